@@ -1,0 +1,64 @@
+"""Writes that leave the old thing or the new one, never half of one."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import HeadwayError
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _partial(folder: Path, suffix: str = "") -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f".partial-{uuid.uuid4().hex[:12]}{suffix}"
+
+
+def refuse_existing(path: Path) -> None:
+    """An empty folder does not count."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise HeadwayError(f"{path} already exists; choose another --out, or delete it")
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[Path]:
+    """A path to write, with the same suffix, which replaces `path` if the block succeeds."""
+    partial = _partial(path.parent, path.suffix)
+    try:
+        yield partial
+        _sync(partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def staging_folder(parent: Path) -> Iterator[Path]:
+    """A hidden folder to fill and then `publish`. It is deleted if the block ends without that."""
+    partial = _partial(parent)
+    partial.mkdir()
+    try:
+        yield partial
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def publish(staged: Path, path: Path) -> None:
+    refuse_existing(path)
+    for file in staged.rglob("*"):
+        if file.is_file():
+            _sync(file)
+    if path.exists():
+        path.rmdir()
+    staged.rename(path)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_file(path) as partial:
+        partial.write_text(text, encoding="utf-8")

@@ -1,0 +1,1 @@
+from .players import load_teacher as load_teacher
