@@ -1,0 +1,6 @@
+from .actions.space import Action as Action
+from .actions.space import Place as Place
+from .actions.space import Verb as Verb
+from .games import Games as Games
+from .player import Player as Player
+from .settings import GameSettings as GameSettings

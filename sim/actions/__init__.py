@@ -1,0 +1,1 @@
+"""Macro actions: their numbering, when each is legal, and what each does."""

@@ -1,0 +1,81 @@
+"""The two decorators that compile Headway's kernels, and their cache.
+
+Kernels allocate nothing, release the GIL and never use fastmath, so they run on a thread pool and give
+the same results on every processor. They compile on first use.
+"""
+
+import functools
+import hashlib
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core.registry import CPUDispatcher
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SIM = Path(__file__).parents[1]
+_SHARED_SOURCES = (_SIM / "compiled", _SIM / "engine", _SIM / "actions")
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _Entry(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Compile once for all widths and literal values of a number, rather than once for each."""
+        return super().get_call_template([_widened(arg) for arg in args], kws)
+
+
+class _Kernel(_Entry):
+    def __call__(self, *args: Any) -> None:
+        raise TypeError(f"{self.__name__} has no Python wrapper: call it from a kernel or make it an @entry")
+
+
+def _widened(kind: Any) -> Any:
+    kind = numba.types.unliteral(kind)
+    if isinstance(kind, numba.types.Integer | numba.types.IntEnumMember) and kind != numba.uint64:
+        return numba.int64
+    return numba.float64 if isinstance(kind, numba.types.Float) else kind
+
+
+@functools.cache
+def _cache_folder(folder: Path) -> Path | None:
+    """Where the kernels defined in `folder` are cached, or None when nowhere is writable.
+
+    Numba watches only a function's own file and would keep a caller whose callee has changed. So the
+    folder's name is a hash of every source that these kernels can call.
+    """
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for source in sorted({path for each in (*_SHARED_SOURCES, folder) for path in each.glob("*.py")}):
+        digest.update(source.read_bytes())
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_path("headway") / "kernels"
+    cache = Path(root) / digest.hexdigest()[:16]
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return cache if os.access(cache, os.W_OK) else None
+
+
+def _compiled(function: F, kind: type[_Entry], **options: bool) -> F:
+    dispatcher = kind(function, targetoptions=_OPTIONS | options)
+    if cache := _cache_folder(Path(inspect.getfile(function)).parent):
+        users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache)
+        try:
+            dispatcher.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = users_choice
+    return cast(F, dispatcher)
+
+
+def kernel(function: F) -> F:
+    """Compile a function that only other kernels call. Going without a wrapper compiles faster."""
+    return _compiled(function, _Kernel, no_cpython_wrapper=True)
+
+
+def entry(function: F) -> F:
+    """Compile a function that Python calls too."""
+    return _compiled(function, _Entry)

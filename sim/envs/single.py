@@ -1,0 +1,72 @@
+"""One game as a Gymnasium env."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from ..actions.space import ACTIONS
+from ..games import Games
+from ..observe.observation import Observation, Observer
+from ..settings import GameSettings
+from .spaces import as_space_types, next_seed, observation_space
+
+
+class MetroEnv(gymnasium.Env[Observation, np.int64]):
+    """`Headway/City-v1`: build a metro, and deliver passengers until a station overcrowds.
+
+    ## Actions
+    One `Discrete` over every macro action; `headway.sim.Action` converts. The legal ones are in
+    `info["action_mask"]` and `action_masks()`. An illegal action acts as `wait`, or takes the first offer.
+
+    ## Observations
+    A `Dict` of padded arrays, which `observe/observation.py` lists.
+
+    ## Rewards
+    The passengers delivered during the step. Only `wait` lets time pass.
+
+    ## Start
+    Three stations and no line. `reset(seed=n)` plays the same game as `headway record --seed n`.
+
+    ## End
+    Terminated when a station overcrowds; truncated at `max_seconds`, if that is set.
+
+    ## Arguments
+    Those of `GameSettings`: `city`, `difficulty` and `max_seconds`.
+    """
+
+    def __init__(self, render_mode: None = None, **settings: Any) -> None:
+        self.render_mode = render_mode
+        self.observation_space = observation_space()
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.games = Games(GameSettings.parse(settings, "env"), [0])
+        self._observer, self._row = Observer(1), np.zeros(1, np.int64)
+        self._arrays = as_space_types(self._observer.fill(self.games.states, self._row))
+
+    def _observe(self) -> tuple[Observation, dict[str, Any]]:
+        self._observer.fill(self.games.states, self._row)
+        observation = {name: array[0].copy() for name, array in self._arrays.items()}
+        state = self.games.states[0]
+        info = {
+            "action_mask": observation["action_mask"],
+            "deliveries": int(state["delivered"]),
+            "illegal_actions": int(state["illegal_actions"]),
+        }
+        return observation, info
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.games.restart([next_seed(seed, self.np_random)])
+        return self._observe()
+
+    def step(self, action: np.int64) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        reward = float(self.games.step([int(action)])[0])
+        observation, info = self._observe()
+        lost = bool(self.games.lost[0])
+        return observation, reward, lost, bool(self.games.finished[0]) and not lost, info
+
+    def action_masks(self) -> np.ndarray:
+        """The legal actions as booleans, under the name that sb3-contrib looks for."""
+        return np.array(self._arrays["action_mask"][0], np.bool_)

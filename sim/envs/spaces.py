@@ -1,0 +1,35 @@
+"""What the single env and the vector env share."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..engine.names import MAX_STATIONS, NONE
+from ..observe.features import FEATURES, LIMIT
+from ..observe.observation import Observer
+from ..settings import GAMES_PER_SPLIT, game_seeds
+
+
+def observation_space() -> spaces.Dict:
+    boxes: dict[str, spaces.Space[Any]] = {}
+    for name, array in Observer(1).arrays.items():
+        if name in FEATURES:
+            boxes[name] = spaces.Box(-LIMIT, LIMIT, array.shape[1:], np.float32)
+        elif array.dtype == np.bool_:
+            boxes[name] = spaces.MultiBinary(array.shape[1] if array.ndim == 2 else array.shape[1:])
+        else:
+            boxes[name] = spaces.Box(NONE, MAX_STATIONS - 1, array.shape[1:], np.int8)
+    return spaces.Dict(boxes)
+
+
+def as_space_types(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Gymnasium's binary arrays are int8."""
+    return {name: array.view(np.int8) if array.dtype == np.bool_ else array for name, array in arrays.items()}
+
+
+def next_seed(seed: int | None, stream: np.random.Generator) -> int:
+    """The seed that was asked for, or else a training game that the env's own stream picks."""
+    if seed is not None:
+        return seed % (1 << 63)
+    return game_seeds("ppo", int(stream.integers(GAMES_PER_SPLIT)), 1, int(stream.integers(1 << 32)))[0]

@@ -1,0 +1,117 @@
+"""Many games as one Gymnasium vector env, with no Python for each game."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ..actions.space import ACTIONS
+from ..games import Games
+from ..observe.observation import Observation, Observer
+from ..settings import GameSettings
+from ..threads import run_all, slices
+from .spaces import as_space_types, next_seed, observation_space
+
+Info = dict[str, Any]
+
+
+class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
+    """Gives what a `SyncVectorEnv` of `MetroEnv`s gives, in each autoreset mode.
+
+    With `copy=False` the next call overwrites the observations and masks, and no memory is allocated for them.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        threads: int = 1,
+        copy: bool = True,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        render_mode: None = None,
+        **settings: Any,
+    ) -> None:
+        self.num_envs, self.copy, self.render_mode = num_envs, copy, render_mode
+        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode)}
+        self.single_observation_space = observation_space()
+        self.single_action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.games = Games(GameSettings.parse(settings, "env"), range(num_envs), threads)
+        self._max_steps = max_episode_steps
+        self._observer, self._rows = Observer(num_envs), np.arange(num_envs)
+        self._arrays = as_space_types(self._observer.arrays)
+        self._streams = [seeding.np_random()[0] for _ in range(num_envs)]
+        self._done = np.zeros(num_envs, np.bool_)
+
+    def _restart(self, rows: np.ndarray, seeds: Sequence[int | None] | None = None) -> None:
+        seeds = seeds or [None] * self.num_envs
+        for row in rows:
+            if seeds[row] is not None:
+                self._streams[row] = seeding.np_random(seeds[row])[0]
+        self.games.restart([next_seed(seeds[row], self._streams[row]) for row in rows], rows)
+        self._done[rows] = False
+
+    def _observe(self) -> Observation:
+        threads, states = self.games.threads, self.games.states
+        parts = [None] if threads == 1 else slices(self.num_envs, threads)
+        run_all(lambda part: self._observer.fill(states, self._rows, part), parts, threads)
+        return {name: array.copy() if self.copy else array for name, array in self._arrays.items()}
+
+    def _info(self, masks: np.ndarray, rows: np.ndarray | None = None) -> Info:
+        """Gymnasium's layout: beside each key, `_key` says which games it is given for."""
+        illegal = self.games.states["illegal_actions"].astype(np.int64)
+        info = {"action_mask": masks, "deliveries": self.games.scores, "illegal_actions": illegal}
+        given = np.ones(self.num_envs, np.bool_) if rows is None else rows
+        if rows is not None:
+            info = {key: (values.T * rows).T for key, values in info.items()}
+        return info | {f"_{key}": given.copy() for key in info}
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        seeds = range(seed, seed + self.num_envs) if isinstance(seed, int) else seed
+        if seeds is not None and len(seeds) != self.num_envs:
+            raise ValueError(f"expected one seed or {self.num_envs} of them, got {len(seeds)}")
+        chosen = (options or {}).get("reset_mask")
+        self._restart(self._rows if chosen is None else self._rows[chosen], seeds)
+        observation = self._observe()
+        return observation, self._info(observation["action_mask"], chosen)
+
+    def step(self, actions: np.ndarray) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
+        mode, games = self.metadata["autoreset_mode"], self.games
+        if mode == AutoresetMode.DISABLED and self._done.any():
+            raise gymnasium.error.ResetNeeded("a game has ended: call reset(options={'reset_mask': done})")
+        rewards = games.step(actions).astype(np.float64)
+        if self._done.any():
+            rewards[self._done] = 0
+            self._restart(self._rows[self._done])
+        terminated = games.lost
+        truncated = games.finished & ~terminated
+        if self._max_steps is not None:
+            truncated |= games.states["decisions"] >= self._max_steps
+        self._done = terminated | truncated
+
+        final: Info = {}
+        if mode == AutoresetMode.SAME_STEP and self._done.any():
+            final = self._final(self._done.copy())
+            self._restart(self._rows[self._done])
+        observation = self._observe()
+        return observation, rewards, terminated, truncated, self._info(observation["action_mask"]) | final
+
+    def _final(self, done: np.ndarray) -> Info:
+        last = as_space_types(self.games.observe(self._rows[done]))
+        observations = np.full(self.num_envs, None, object)
+        observations[done] = [{name: array[i] for name, array in last.items()} for i in range(done.sum())]
+        masks = np.zeros((self.num_envs, ACTIONS), np.int8)
+        masks[done] = last["action_mask"]
+        info = self._info(masks, done)
+        return {"final_obs": observations, "_final_obs": done, "final_info": info, "_final_info": done.copy()}
+
+    def action_masks(self) -> np.ndarray:
+        return self._arrays["action_mask"].astype(np.bool_)

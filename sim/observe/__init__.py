@@ -1,0 +1,1 @@
+"""What a player sees: named feature arrays made from a state."""

@@ -1,0 +1,63 @@
+"""Observations: named arrays, padded with zeros, for a batch of B games with room for L lines and S stations.
+
+| Name            | Shape         | Holds                                                       |
+|-----------------|---------------|-------------------------------------------------------------|
+| game            | B, F          | features; `features.py` names them all                      |
+| stations        | B, S, F       |                                                             |
+| lines           | B, L, F       |                                                             |
+| links           | B, L, S, F    | the link on which a line leaves a station                   |
+| pairs           | B, L, S, F    | every drawn line with every open station                    |
+| link_ends       | B, L, S       | the station that the link reaches, or -1 for no link        |
+| station_present | B, S          |                                                             |
+| line_present    | B, L          |                                                             |
+| action_mask     | B, actions    | the legal actions, as `actions.space.cropped_actions` lists |
+"""
+
+import numpy as np
+
+from ..actions.space import action_count
+from ..engine.names import MAX_LINES, MAX_STATIONS
+from .describe import describe_games
+from .features import GAME_ROW, LINE_ROW, LINK_ROW, PAIR_ROW, STATION_ROW
+
+Observation = dict[str, np.ndarray]
+
+
+class Observer:
+    """Buffers of one size, which every call overwrites."""
+
+    def __init__(self, count: int, lines: int = MAX_LINES, stations: int = MAX_STATIONS) -> None:
+        records = {
+            "game": np.empty(count, GAME_ROW),
+            "stations": np.empty((count, stations), STATION_ROW),
+            "lines": np.empty((count, lines), LINE_ROW),
+            "links": np.empty((count, lines, stations), LINK_ROW),
+            "pairs": np.empty((count, lines, stations), PAIR_ROW),
+        }
+        rest = {
+            "link_ends": np.empty((count, lines, stations), np.int8),
+            "station_present": np.empty((count, stations), np.bool_),
+            "line_present": np.empty((count, lines), np.bool_),
+            "action_mask": np.empty((count, action_count(lines, stations)), np.bool_),
+        }
+        features = {name: array[..., None].view(np.float32) for name, array in records.items()}
+        self.arrays: Observation = features | rest
+        self._out = (*records.values(), *rest.values())
+        self._padded = tuple(array.reshape(count, -1) for name, array in features.items() if name != "game")
+
+    def fill(self, states: np.ndarray, rows: np.ndarray, part: slice | None = None) -> Observation:
+        """Observe `states[rows]`, or only `part` of those rows. The games must fit the buffers."""
+        if part is None:
+            describe_games(states, rows, self._out, self._padded)
+        else:
+            out, padded = (tuple(array[part] for array in group) for group in (self._out, self._padded))
+            describe_games(states, rows[part], out, padded)
+        return self.arrays
+
+
+def observe(states: np.ndarray, rows: np.ndarray, *, crop: bool = False) -> Observation:
+    """Fresh arrays for `states[rows]`. Cropping leaves only as much room as the largest game needs."""
+    if not crop:
+        return Observer(len(rows)).fill(states, rows)
+    lines, stations = int(states["line_count"][rows].max()), int(states["station_count"][rows].max())
+    return Observer(len(rows), lines, stations).fill(states, rows)

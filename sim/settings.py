@@ -1,0 +1,55 @@
+"""Which game to play, and on which seeds."""
+
+import os
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from ..store.settings import Settings
+from .city import City, load_city
+from .rules import VALUES, VERSIONS
+
+Split = Literal["test", "validation", "corpus", "ppo"]
+"""`corpus` and `ppo` are the two halves of the training split."""
+_SPLITS: tuple[Split, ...] = ("test", "validation", "corpus", "ppo")
+
+GAMES_PER_SPLIT = 1 << 29
+RunSeed = Annotated[int, Field(ge=0, lt=1 << 32)]
+Threads = Annotated[int, Field(ge=1, le=1024)]
+
+
+def game_seeds(split: Split, first: int, count: int, run_seed: int = 0) -> range:
+    """Seeds that no other split and no other run seed shares. Test game n of run seed 0 has seed n."""
+    start = (_SPLITS.index(split) << 32 | run_seed) * GAMES_PER_SPLIT + first
+    return range(start, start + count)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class GameSettings(Settings):
+    rules: Literal["city"] = "city"
+    city: City = Field(default_factory=lambda: load_city("london"))
+    """Give a name, a path to a TOML file, or the city itself."""
+    difficulty: float = Field(1.0, ge=0.1, le=100)
+    """Stretches the gaps between passengers, so 2 is half the demand."""
+    max_seconds: int | None = Field(None, ge=1, le=1_000_000)
+    """Truncates a game, which is not a loss."""
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("city", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        return load_city(os.fspath(value).strip()) if isinstance(value, str | os.PathLike) else value
+
+    @property
+    def rules_version(self) -> str:
+        return VERSIONS[self.rules]
+
+    def rule_values(self) -> dict[str, Any]:
+        return VALUES[self.rules] | {"difficulty": self.difficulty}

@@ -1,0 +1,68 @@
+"""States as data: blank ones, copies, plain columns and hashes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..store.hashing import hash_arrays
+from .compiled.records import columns
+from .engine.names import NEVER
+from .engine.state import GAME
+from .settings import GameSettings
+
+_BYTES = np.dtype((np.void, GAME.itemsize))
+_CACHES = ("signs",)
+_PLAYER_BOOKS = ("edits", "decisions", "illegal_actions", "signals", "rules.limit_ms")
+_NOT_VISIBLE = ("rules.", "city.", "future.", *_CACHES)
+
+
+def raw(states: np.ndarray) -> np.ndarray:
+    """A view of states as opaque blocks, which NumPy copies far faster than it does nested fields."""
+    return states.view(_BYTES)
+
+
+def take(states: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """A copy of some states."""
+    taken = raw(states)[rows]
+    return (taken.copy() if isinstance(rows, slice) else taken).view(GAME)
+
+
+def join(parts: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate([raw(part) for part in parts]).view(GAME)
+
+
+def blank_states(settings: GameSettings, count: int = 1) -> np.ndarray:
+    """States that hold the rules and the city, and in which nothing has happened."""
+    state = np.zeros(1, GAME)
+    for name, value in settings.rule_values().items():
+        state["rules"][name] = value
+    state["rules"]["limit_ms"] = settings.max_seconds * 1000 if settings.max_seconds else NEVER
+
+    city, water = state["city"], settings.city.water()
+    for name in ("tunnels", "max_lines", "station_capacity", "seats", "spread"):
+        city[name] = getattr(settings.city, name)
+    city["centre_x"], city["centre_y"] = settings.city.centre
+    city["waters"] = len(water)
+    city["water_ends"][0, : len(water)] = np.cumsum([len(polygon) for polygon in water])
+    points = np.array([point for polygon in water for point in polygon]).reshape(-1, 2)
+    city["water_x"][0, : len(points)], city["water_y"][0, : len(points)] = points.T
+    return take(state, np.zeros(count, np.intp))
+
+
+def visible_columns(states: np.ndarray) -> dict[str, np.ndarray]:
+    """Views of all that a player can see or work out, apart from the rules and the city."""
+    return {name: view for name, view in columns(states).items() if not name.startswith(_NOT_VISIBLE)}
+
+
+def from_visible(settings: GameSettings, visible: Mapping[str, np.ndarray]) -> np.ndarray:
+    """States that can be observed, and played on once `Games.restore` has drawn them a future."""
+    states = blank_states(settings, len(visible["time_ms"]))
+    for name, view in visible_columns(states).items():
+        view[...] = visible[name]
+    return states
+
+
+def state_sha256(states: np.ndarray) -> str:
+    """A hash of the games themselves: it is the same whether a program or a person made the moves."""
+    ignored = (*_CACHES, *_PLAYER_BOOKS)
+    return hash_arrays({name: view for name, view in columns(states).items() if not name.startswith(ignored)})
