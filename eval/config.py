@@ -1,0 +1,18 @@
+"""Settings of an evaluation."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ..sim.settings import GameSettings, Threads, available_cores
+from ..store.settings import Settings
+
+
+class EvalConfig(Settings):
+    game: GameSettings = Field(default_factory=GameSettings)
+    games: int = Field(200, ge=1, le=1_000_000)
+    first_seed: int = Field(0, ge=0, le=500_000_000)
+    """The first game's number within the split."""
+    split: Literal["test", "validation"] = "test"
+    """Develop on `validation`, and keep `test` for results."""
+    threads: Threads = Field(default_factory=available_cores, exclude=True)

@@ -1,0 +1,19 @@
+"""Bootstrap intervals. A paired difference is the interval of two players' differences, seed by seed."""
+
+import numpy as np
+
+_RESAMPLES = 10_000
+_DRAWS_AT_ONCE = 1 << 20
+
+
+def ci95(values: np.ndarray) -> tuple[float, float]:
+    """The 95% percentile-bootstrap interval of the mean. The same values always give the same interval."""
+    stream = np.random.default_rng(0)
+    count = len(values)
+    block = max(1, _DRAWS_AT_ONCE // count)
+    means = [
+        values[stream.integers(count, size=(min(block, _RESAMPLES - done), count))].mean(axis=1)
+        for done in range(0, _RESAMPLES, block)
+    ]
+    low, high = np.percentile(np.concatenate(means), [2.5, 97.5])
+    return float(low), float(high)

@@ -1,0 +1,39 @@
+"""`random`: any legal action, each as likely as the next."""
+
+from typing import Annotated
+
+from ..sim.actions.legal import mask_all
+from ..sim.actions.space import ACTIONS, WAIT
+from ..sim.compiled.jit import entry, kernel
+from ..sim.compiled.records import Array, Flag, dtype_of, local
+from ..sim.engine.chance import fraction
+from ..sim.engine.names import MAX_LINES, MAX_STATIONS
+from ..sim.engine.state import Game
+
+
+class _Mask:
+    legal: Annotated[Array[Flag], ACTIONS]
+
+
+_MASK = dtype_of(_Mask)
+
+
+@kernel
+def _choose(g: Game) -> int:
+    mask: _Mask = local(_MASK)
+    mask_all(g, mask.legal, MAX_LINES, MAX_STATIONS)
+    count = 0
+    for action in range(ACTIONS):
+        count += mask.legal[action]
+    skip = int(fraction(g.dice, g.decisions) * count)
+    for action in range(ACTIONS):
+        skip -= mask.legal[action]
+        if skip < 0:
+            return action
+    return WAIT
+
+
+@entry
+def choose_at_random(games: Array[Game], rows: Array[int], actions: Array[int]) -> None:
+    for i in range(len(rows)):
+        actions[i] = _choose(games[rows[i]])

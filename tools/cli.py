@@ -1,0 +1,35 @@
+"""The `headway` command."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from ..store.errors import HeadwayError
+from .commands import stages
+
+app = typer.Typer(
+    help="Teach a neural network to run a metro.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(stages.app)
+
+
+def main(args: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status. Bad input gets one line on stderr."""
+    args = sys.argv[1:] if args is None else args
+    try:
+        return app(list(args) or ["--help"], prog_name="headway", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        message, status = f"{error.format_message()} See --help.", 2
+    except HeadwayError as error:
+        message, status = str(error), 1
+    except OSError as error:
+        message, status = (
+            f"{error.filename or 'a file'}: {error.strerror or error}; check the path and the disk",
+            1,
+        )
+    print("headway:", *message.splitlines(), file=sys.stderr)
+    return status

@@ -1,0 +1,34 @@
+"""Flags that several commands share, and how a result is printed."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
+Rules = Annotated[str | None, typer.Option(help="The rule set.", show_default="city")]
+City = Annotated[
+    str | None, typer.Option(help="A city's name, or a path to a .toml file.", show_default="london")
+]
+Threads = Annotated[int | None, typer.Option(help="Threads to use.", show_default="one for each core")]
+Split = Annotated[
+    str | None, typer.Option(help="Which games: test, or validation to develop on.", show_default="test")
+]
+Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")]
+Seed = Annotated[int | None, typer.Option(help="The run's seed.", show_default="0")]
+Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda.", show_default="auto")]
+
+PLAYER_HELP = "A teacher (random, greedy, planner), a checkpoint or a run folder."
+
+
+def show(result: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, default=str))
+        return
+    width = max(map(len, result))
+    for key, value in result.items():
+        if isinstance(value, Mapping):
+            value = ", ".join(f"{name} {count}" for name, count in value.items())
+        print(f"{key:<{width}}  {value:,.1f}" if isinstance(value, float) else f"{key:<{width}}  {value}")

@@ -1,0 +1,5 @@
+"""The pipeline's commands."""
+
+import typer
+
+app = typer.Typer()
