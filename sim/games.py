@@ -39,7 +39,7 @@ class Games:
 
     @staticmethod
     def _one_each(values: Indices, rows: np.ndarray) -> np.ndarray:
-        array = np.require(values, np.int64, "CW")
+        array = np.require(values, np.int64, ["C", "W"])
         if array.shape != rows.shape:
             raise ValueError(f"expected one value for each of {len(rows)} games, got shape {array.shape}")
         return array

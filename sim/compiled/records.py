@@ -5,7 +5,7 @@ them by key (`states["trains"]["line"]`).
 """
 
 import typing
-from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
 import numpy as np
 from numba.extending import intrinsic
@@ -24,14 +24,12 @@ F32 = Annotated[float, np.float32]
 F64 = Annotated[float, np.float64]
 
 
-class Array(Generic[T]):
+class Array(Protocol[T]):
     """An array in a kernel. As a field it is annotated with its length: `Annotated[Array[U8], 50]`."""
 
-    if TYPE_CHECKING:
-
-        def __getitem__(self, index: int) -> T: ...
-        def __setitem__(self, index: int | slice, value: T) -> None: ...
-        def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> T: ...
+    def __setitem__(self, index: Any, value: T, /) -> None: ...
+    def __len__(self) -> int: ...
 
 
 def dtype_of(hint: Any) -> np.dtype[Any]:

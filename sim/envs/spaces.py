@@ -11,7 +11,7 @@ from ..observe.observation import Observer
 from ..settings import GAMES_PER_SPLIT, game_seeds
 
 
-def observation_space() -> spaces.Dict:
+def observation_space() -> spaces.Space[Any]:
     boxes: dict[str, spaces.Space[Any]] = {}
     for name, array in Observer(1).arrays.items():
         if name in FEATURES:

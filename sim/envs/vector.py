@@ -22,7 +22,7 @@ Info = dict[str, Any]
 class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
     """Gives what a `SyncVectorEnv` of `MetroEnv`s gives, in each autoreset mode.
 
-    With `copy=False` the next call overwrites the observations and masks, and no memory is allocated for them.
+    With `copy=False` the next call overwrites the observations and masks, so none is allocated.
     """
 
     def __init__(
