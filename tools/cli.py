@@ -1,12 +1,13 @@
 """The `headway` command."""
 
+import os
 import sys
 from collections.abc import Sequence
 
 import typer
 
 from ..store.errors import HeadwayError
-from .commands import stages
+from .commands import show, stages
 
 app = typer.Typer(
     help="Teach a neural network to run a metro.",
@@ -15,11 +16,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(stages.app)
+app.add_typer(show.app)
 
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Bad input gets one line on stderr."""
     args = sys.argv[1:] if args is None else args
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its banner would go to stdout
     try:
         return app(list(args) or ["--help"], prog_name="headway", standalone_mode=False) or 0
     except typer.TyperException as error:

@@ -1,0 +1,156 @@
+"""A pygame surface with smooth shapes.
+
+pygame cannot anti-alias a thick path or place one between pixels, so Agg, the rasteriser inside
+matplotlib, draws the shapes straight into the surface's memory.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import resources
+from typing import Any, Literal
+
+import numpy as np
+import pygame
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D
+
+from . import theme
+from .camera import Box, Camera
+from .shapes import arc, rounded_box
+from .theme import Colour
+
+Paths = np.ndarray | Sequence[np.ndarray]
+"""One path, a list of paths, or an array with a path in each row."""
+Align = Literal["left", "centre", "right"]
+
+_CAP_HEIGHT = 0.73
+_SHARE_TO_THE_LEFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
+
+
+def _compound(paths: Paths, closed: bool) -> Path:
+    if isinstance(paths, np.ndarray):
+        rows = np.atleast_2d(paths)
+        rows = np.concatenate([rows, rows[:, :1]], axis=1) if closed else rows
+        points, ends = rows.ravel(), np.arange(1, len(rows) + 1) * rows.shape[1]
+    else:
+        parts = [np.append(path, path[0]) for path in paths] if closed else paths
+        points, ends = np.concatenate(parts), np.cumsum([len(part) for part in parts])
+    codes = np.full(len(points), Path.LINETO, np.uint8)
+    codes[0] = codes[ends[:-1]] = Path.MOVETO
+    if closed:
+        codes[ends - 1] = Path.CLOSEPOLY
+    path = Path(np.ascontiguousarray(points, complex).view(float).reshape(-1, 2), codes)
+    path.should_simplify = False
+    return path
+
+
+def _for_agg(colour: Colour, opacity: float) -> tuple[float, float, float, float]:
+    """Agg believes that the bytes are RGBA. They are BGRA, which displays take without conversion."""
+    return colour[2] / 255, colour[1] / 255, colour[0] / 255, opacity
+
+
+class Canvas:
+    """Positions and sizes are in pixels, or in map units inside `with canvas.through(camera)`."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+        self._agg: Any = RendererAgg(*size, dpi=72)  # type: ignore[no-untyped-call]
+        self.pixels: memoryview = self._agg.buffer_rgba()
+        """(height, width, 4) bytes: blue, green, red and 255."""
+        self.surface = pygame.image.frombuffer(self.pixels, size, "BGRA")
+        self.surface.set_alpha(None)
+        self._pen = self._agg.new_gc()
+        self._pen.set_snap(False)
+        self._pen.set_joinstyle("round")
+        self._fonts: dict[int, pygame.font.Font] = {}
+        self._veil: pygame.Surface | None = None
+        self._look(Camera())
+
+    def _look(self, camera: Camera) -> None:
+        self._camera = camera
+        zoom, x, y = camera.zoom, camera.origin.real, self.size[1] - camera.origin.imag
+        self._transform = Affine2D.from_values(zoom, 0, 0, -zoom, x, y)
+
+    @contextmanager
+    def through(self, camera: Camera) -> Iterator[None]:
+        before = self._camera
+        self._look(camera)
+        try:
+            yield
+        finally:
+            self._look(before)
+
+    def rgb(self) -> np.ndarray:
+        """A copy of the picture: (height, width, 3)."""
+        return np.asarray(self.pixels)[..., 2::-1].copy()
+
+    def fill(
+        self, paths: Paths, colour: Colour, edge: Colour | None = None, width: float = 0, opacity: float = 1
+    ) -> None:
+        if len(paths):
+            self._pen.set_linewidth(width * self._camera.zoom if edge else 0)
+            self._pen.set_foreground(_for_agg(edge or colour, opacity), isRGBA=True)
+            self._agg.draw_path(self._pen, _compound(paths, True), self._transform, _for_agg(colour, opacity))
+
+    def stroke(
+        self, paths: Paths, colour: Colour, width: float, opacity: float = 1, round_ends: bool = True
+    ) -> None:
+        if len(paths):
+            self._pen.set_linewidth(width * self._camera.zoom)
+            self._pen.set_foreground(_for_agg(colour, opacity), isRGBA=True)
+            self._pen.set_capstyle("round" if round_ends else "butt")
+            self._agg.draw_path(self._pen, _compound(paths, False), self._transform)
+
+    def disc(self, centre: complex, radius: float, colour: Colour, opacity: float = 1) -> None:
+        self.fill(arc(centre, radius), colour, opacity=opacity)
+
+    def plate(
+        self, box: Box, radius: float, colour: Colour = theme.PAPER, edge: Colour | None = None
+    ) -> None:
+        self.fill(rounded_box(box, radius), colour, edge or theme.FAINT, 1.2)
+
+    def veil(self, opacity: float) -> None:
+        """Fade all that is drawn so far towards the ground's colour."""
+        if self._veil is None:
+            self._veil = pygame.Surface(self.size, pygame.SRCALPHA)
+        self._veil.fill((*theme.GROUND, round(255 * opacity)))
+        self.surface.blit(self._veil)
+
+    def _font(self, size: float) -> pygame.font.Font:
+        pixels = max(4, round(size * self._camera.zoom))
+        if pixels not in self._fonts:
+            pygame.font.init()
+            file = resources.files(pygame) / pygame.font.get_default_font()
+            self._fonts[pixels] = pygame.font.Font(str(file), pixels)
+        return self._fonts[pixels]
+
+    def text_width(self, text: str, size: float) -> float:
+        return self._font(size).size(_printable(text))[0] / self._camera.zoom
+
+    def text(
+        self,
+        text: str,
+        at: complex,
+        size: float,
+        colour: Colour = theme.INK,
+        align: Align = "left",
+        room: float = np.inf,
+    ) -> None:
+        """One line, with the middle of its capitals level with `at`. Too wide for `room`, it is cut short."""
+        text = _printable(text)
+        kept, shown = len(text), text
+        while kept > 2 and self.text_width(shown, size) > room:
+            # A path says most at its two ends.
+            kept -= 1
+            shown = f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
+        font, pixel = self._font(size), self._camera.to_screen(at)
+        if font.size(shown)[0] > 0:
+            image = font.render(shown, True, colour)
+            x = pixel.real - image.get_width() * _SHARE_TO_THE_LEFT[align]
+            y = pixel.imag + font.point_size * _CAP_HEIGHT / 2 - font.get_ascent()
+            self.surface.blit(image, (round(x), round(y)))
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)

@@ -1,0 +1,45 @@
+"""The score card that closes a video or a game."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from . import theme
+from .camera import Box
+from .canvas import Canvas
+from .shapes import rounded_box
+
+_WIDTH, _MARGIN, _HEAD = 600, 38, 112
+
+
+class Standing(NamedTuple):
+    name: str
+    score: int | None
+    """None while it is being worked out."""
+    note: str
+
+
+def score_card_box(size: complex, rows: int, footer: float = 0) -> Box:
+    """Where the card lies in a picture of `size` points, with `footer` points to spare at its foot."""
+    return Box.around(size / 2, complex(_WIDTH, _HEAD + min(78 * rows, 500) + 14 + footer))
+
+
+def draw_score_card(
+    canvas: Canvas, box: Box, title: str, subtitle: str, standings: Sequence[Standing], footer: float = 0
+) -> None:
+    canvas.plate(box, 18)
+    left, room = box.corner + _MARGIN, _WIDTH - 2 * _MARGIN
+    canvas.text(title, left + 48j, 34, room=room)
+    canvas.text(subtitle, left + 84j, 16, theme.SOFT_INK, room=room)
+    pitch = (box.size.imag - _HEAD - 14 - footer) / len(standings)
+    best = max(1, *(standing.score or 0 for standing in standings))
+    for i, (name, score, note) in enumerate(standings):
+        row = left + 1j * (_HEAD + pitch * (i + 0.33))
+        canvas.text(name, row, 23, room=220)
+        beside = min(canvas.text_width(name, 23), 220) + 14
+        canvas.text(note, row + beside + 3j, 15, theme.SOFT_INK, room=room - beside - 110)
+        canvas.text("…" if score is None else f"{score:,}", row + room - 2j, 30, align="right")
+        bar = row + 0.3j * pitch
+        canvas.fill(rounded_box(Box(bar, complex(room, 10)), 5), theme.GROUND)
+        if score:
+            colour = theme.LINES[0] if score == best else theme.SOFT_INK
+            canvas.fill(rounded_box(Box(bar, complex(max(10, room * score / best), 10)), 5), colour)

@@ -1,0 +1,56 @@
+"""Where the map and the controls lie in a picture of any size.
+
+Controls are laid out in points: a picture is at least 760 x 780 of them, whatever its pixels.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .camera import Box, Camera, frame_city
+
+STOCK = ("trains", "carriages", "interchanges", "tunnels")
+BUTTON_RADIUS = 17.0
+_LEAST = 760 + 780j
+_HEADER, _FOOTER = 78, 68
+_STOCK_PITCH, _LINE_PITCH = 76, 40
+
+
+def interface(size: tuple[int, int]) -> tuple[Camera, complex]:
+    """The camera through which controls are drawn, and the picture's size in points."""
+    zoom = min(size[0] / _LEAST.real, size[1] / _LEAST.imag)
+    return Camera(zoom), complex(*size) / zoom
+
+
+class Layout(NamedTuple):
+    map: Camera
+    controls: Camera
+    size: complex
+    tray: Box
+    stock: dict[str, complex]
+    lines: list[complex]
+    dialog: Box
+    offers: list[Box]
+
+
+def layout_of(
+    state: np.void, pixels: tuple[int, int], time_ms: float | None = None, sidebar: float = 0
+) -> Layout:
+    """`time_ms` is the moment for which the camera is set. The map leaves `sidebar` points on its left."""
+    controls, size = interface(pixels)
+    # In a wide picture the map rises between the title and the score.
+    header = float(np.interp((size.real - sidebar) / size.imag, [1.45, 1.7], [_HEADER, 14]))
+    area = Box(complex(sidebar, header), size - complex(sidebar, header + _FOOTER))
+    camera = frame_city(state, Box(area.corner * controls.zoom, area.size * controls.zoom), time_ms)
+
+    slots = int(state["city"]["max_lines"])
+    width = len(STOCK) * _STOCK_PITCH + slots * _LINE_PITCH + 30
+    tray = Box.around(complex(size.real / 2, size.imag - 39), complex(width, 54))
+    left = tray.centre - width / 2
+    stock = {name: left + 28 + i * _STOCK_PITCH for i, name in enumerate(STOCK)}
+    lines = [left + len(STOCK) * _STOCK_PITCH + 40 + k * _LINE_PITCH for k in range(slots)]
+
+    dialog = Box.around(size / 2, 520 + 340j)
+    shown = np.count_nonzero(state["offers"])
+    offers = [Box.around(size / 2 + 45j + 236 * (i - (shown - 1) / 2), 216 + 190j) for i in range(shown)]
+    return Layout(camera, controls, size, tray, stock, lines, dialog, offers)

@@ -1,0 +1,1 @@
+"""One game at a time: played move by move, saved as a scenario file, and replayed exactly."""

@@ -1,0 +1,112 @@
+"""The commands that show a game: in a window, as a video, or as the outcome of a scenario."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ...store.errors import HeadwayError
+from .common import PLAYER_HELP, City, Json, Rules, Split, Threads, show
+
+if TYPE_CHECKING:
+    from ...sim.player import Player
+    from ...sim.scenario.format import Scenario
+
+app = typer.Typer()
+
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+Difficulty = Annotated[
+    float | None, typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default="1")
+]
+_PLAYER_OR_SCENARIO_HELP = f"{PLAYER_HELP} Or a scenario, which ends in .json."
+
+
+def _given(**flags: Any) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _check_output(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise HeadwayError(f"{path} is a folder; give a file's name")
+    if path.exists() and not overwrite:
+        raise HeadwayError(f"{path} already exists; choose another name, or pass --overwrite")
+    if not (folder := next(parent for parent in path.absolute().parents if parent.exists())).is_dir():
+        raise HeadwayError(f"cannot write {path}: {folder} is not a folder; choose another place")
+
+
+def _load(name: str, game_flags: dict[str, Any]) -> "tuple[str, Player | Scenario]":
+    """A player or a scenario, and what to call it on screen."""
+    if not name.lower().endswith(".json") or Path(name).name == "manifest.json":
+        from ..players import load_player
+
+        return name, load_player(name)
+    from ...sim.scenario.format import read_scenario
+
+    if game_flags:
+        raise HeadwayError(f"{name} says which game it is; leave out --{next(iter(game_flags))}")
+    scenario = read_scenario(Path(name))
+    return scenario.player or Path(name).stem, scenario
+
+
+@app.command()
+def record(
+    players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help=_PLAYER_OR_SCENARIO_HELP)],
+    out: Annotated[Path, typer.Option(help="An .mp4, a .gif, a .png of the final map, or a .json scenario.")],
+    seed: Annotated[
+        int | None, typer.Option(help="The game, as eval numbers them.", show_default="0")
+    ] = None,
+    size: Annotated[
+        str | None,
+        typer.Option(metavar="WxH", help="In pixels.", show_default="1920x1080; 960x540 for a GIF"),
+    ] = None,
+    seconds: Annotated[float | None, typer.Option(help="The video's length.", show_default="30")] = None,
+    fps: Annotated[int | None, typer.Option(help="Frames a second.", show_default="30; 20 for a GIF")] = None,
+    best_of: Annotated[
+        int | None, typer.Option(metavar="N", help="Film the first player's best of N seeds, from --seed up.")
+    ] = None,
+    rules: Rules = None,
+    city: City = None,
+    difficulty: Difficulty = None,
+    split: Split = None,
+    threads: Threads = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Film whole games as a time lapse, side by side on one seed. Needs no display."""
+    from ..video.config import RecordConfig
+
+    game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
+    flags = _given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
+    config = RecordConfig.parse({"game": game} | which | flags, "")
+    _check_output(out, overwrite)
+    cast: dict[str, Player | Scenario] = {}
+    for name in players:
+        label, player = _load(name, game | which)
+        cast[f"{label} ({len(cast) + 1})" if label in cast else label] = player
+
+    from ..video import recorder
+
+    result = asdict(recorder.record(cast, config, out))
+    if not as_json:
+        result["scores"] = dict(zip(result.pop("players"), result["scores"], strict=True))
+    show(result, as_json)
+
+
+@app.command()
+def replay(
+    file: Annotated[Path, typer.Argument(help="A scenario: a saved game, or one written by hand.")],
+    as_json: Json = False,
+) -> None:
+    """Rerun a scenario exactly, and print its outcome."""
+    from ...sim.scenario.format import read_scenario
+
+    scenario = read_scenario(file)
+
+    from ...sim.scenario import drivers
+
+    result = drivers.replay(scenario)._asdict()
+    if not as_json:
+        del result["delivery_times_ms"]
+        result["refused"] = "; ".join(result["refused"]) or "nothing"
+    show(result, as_json)

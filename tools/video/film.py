@@ -1,0 +1,125 @@
+"""The frames of a time lapse: games side by side, then the score card."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ...sim.draw import theme
+from ...sim.draw.canvas import Canvas
+from ...sim.draw.cards import Standing, draw_score_card, score_card_box
+from ...sim.draw.hud import draw_outcome, outcome
+from ...sim.draw.layout import interface, layout_of
+from ...sim.draw.scene import draw_game
+from ...sim.scenario.drivers import Playback
+from ...sim.scenario.format import Scenario
+
+_CLOSING_SECONDS = 4.0
+_CAMERA_MOVES = 5
+
+
+def panel_grid(size: tuple[int, int], count: int) -> list[tuple[int, int, int, int]]:
+    """Each panel's left, top, width and height, in the grid that leaves the maps largest."""
+    width, height = size
+    # Two abreast compare better than two stacked, so a panel counts as a little narrower than its map.
+    columns = max(range(1, count + 1), key=lambda n: min(width / n / 1.2, height / math.ceil(count / n)))
+    rows = math.ceil(count / columns)
+    xs, ys = [width * i // columns for i in range(columns + 1)], [height * i // rows for i in range(rows + 1)]
+    cells = itertools.product(itertools.pairwise(ys), itertools.pairwise(xs))
+    return [(left, top, right - left, bottom - top) for (top, bottom), (left, right) in cells][:count]
+
+
+def game_times(frames: int, end_ms: int) -> list[int]:
+    """The moment in each frame. The opening and the collapse, where the story is, run slower."""
+    share = np.linspace(0, 1, max(frames, 2))
+    speed = np.interp(share[1:], [0, 0.2, 0.8, 1], [0.3, 1, 1, 0.2])
+    return [0, *np.rint(end_ms * speed.cumsum() / speed.sum()).astype(int).tolist()][-frames:]
+
+
+class Film:
+    """Scenarios and captions are by player. Each scenario's `until_ms` is the moment at which it ends."""
+
+    def __init__(self, scenarios: Mapping[str, Scenario], captions: Mapping[str, str], size: tuple[int, int]):
+        self.canvas = Canvas(size)
+        self._playbacks = {name: Playback(scenario) for name, scenario in scenarios.items()}
+        self._captions = captions
+        self._end_ms = max(scenario.until_ms for scenario in scenarios.values())
+        self._grid = panel_grid(size, len(scenarios))
+        alone = len(scenarios) == 1
+        self._panels = [
+            self.canvas if alone else Canvas((width, height)) for _, _, width, height in self._grid
+        ]
+        self.canvas.surface.fill(theme.GROUND)
+
+    def draw(self, time_ms: int, camera_ms: float) -> None:
+        """Times must not go back."""
+        for (name, playback), panel, cell in zip(
+            self._playbacks.items(), self._panels, self._grid, strict=True
+        ):
+            playback.advance(time_ms)
+            state = playback.match.state
+            layout = layout_of(state, panel.size, camera_ms)
+            draw_game(panel, state, name, self._captions[name], layout)
+            if playback.finished:
+                with panel.through(layout.controls):
+                    draw_outcome(panel, state)
+            if panel is not self.canvas:
+                self.canvas.surface.blit(panel.surface, cell[:2])
+        rule = max(1, self.canvas.size[1] // 400)
+        for left, top, width, height in self._grid:
+            if left:
+                self.canvas.surface.fill(theme.FAINT, (left, top, rule, height))
+            if top:
+                self.canvas.surface.fill(theme.FAINT, (left, top, width, rule))
+
+    def draw_end(self) -> None:
+        self.draw(self._end_ms, self._end_ms)
+
+    def _draw_card(self, shown: float) -> None:
+        """The card rises into place as `shown` goes from 0 to 1."""
+        self.canvas.surface.fill(theme.GROUND)
+        self.draw_end()
+        self.canvas.veil(0.6 * shown)
+        standings = [
+            Standing(name, playback.match.score, outcome(playback.match.state).lower())
+            for name, playback in self._playbacks.items()
+        ]
+        camera, size = interface(self.canvas.size)
+        box = score_card_box(size, len(standings))
+        box = box._replace(corner=box.corner + 1j * (1 - shown) ** 3 * (size.imag - box.corner.imag))
+        subtitle = " / ".join(dict.fromkeys(self._captions.values()))
+        with self.canvas.through(camera):
+            draw_score_card(self.canvas, box, "Passengers delivered", subtitle, standings)
+
+    def frames(self, count: int, fps: int, still_camera: bool = False) -> Iterator[memoryview]:
+        """Each frame overwrites the last.
+
+        A GIF stores only the pixels that change, so with `still_camera` the view widens in a few short moves.
+        """
+        closing = min(round(_CLOSING_SECONDS * fps), math.ceil(count / 4))
+        times = game_times(count - closing, self._end_ms) if count > closing else []
+        ahead = self._stepped(times, max(1, fps // 4)) if still_camera else times
+        for time_ms, camera_ms in zip(times, ahead, strict=True):
+            self.draw(time_ms, camera_ms)
+            yield self.canvas.pixels
+        pause, rise = closing // 5, 1 if still_camera else max(1, closing // 8)
+        for frame in range(closing):
+            if frame == 0 and pause:
+                self.draw_end()
+            elif pause <= frame < pause + rise:
+                self._draw_card((frame - pause + 1) / rise)
+            yield self.canvas.pixels
+
+    @staticmethod
+    def _stepped(times: list[int], glide: int) -> list[float]:
+        """Camera times that hold still for most frames, and are never behind the game's."""
+        if not times:
+            return []
+        stops = np.linspace(0, len(times) - 1, _CAMERA_MOVES + 2).astype(int)[1:]
+        frames = np.arange(len(times))
+        moments = np.full(len(times), float(times[stops[0]]))
+        for here, there in itertools.pairwise(stops):
+            share = np.clip((frames - here + glide) / glide, 0, 1)
+            moments += (times[there] - times[here]) * share * share * (3 - 2 * share)
+        return list(moments)

@@ -1,0 +1,120 @@
+"""Play whole games, then film them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pygame
+
+from ...eval.config import EvalConfig
+from ...eval.play import play
+from ...sim.player import Player
+from ...sim.scenario.drivers import Playback, played_by
+from ...sim.scenario.format import Scenario, write_scenario
+from ...sim.scenario.match import Match
+from ...sim.settings import game_seeds
+from ...store.atomic import atomic_file
+from ...store.errors import HeadwayError
+from ...store.progress import Progress
+from ..captions import caption
+from .config import MOST_PLAYERS, RecordConfig
+from .encode import write_gif, write_mp4
+from .film import Film
+
+_GIF_FPS = (1, 2, 4, 5, 10, 20, 25, 50)
+"""A GIF counts time in hundredths of a second, and browsers slow down a frame of less than two."""
+
+
+@dataclass(frozen=True)
+class Recording:
+    video: Path
+    frames: int
+    scores: list[int]
+    """In the order of `players`."""
+    players: list[str]
+    seed: int
+    """The first player's game: its number within the split, or a scenario's own seed."""
+
+
+def _format(out: Path, config: RecordConfig, players: int) -> tuple[str, tuple[int, int], int]:
+    """The kind of file, its size and its frames a second."""
+    kind = out.suffix.lower()
+    if kind not in (".mp4", ".gif", ".png", ".json"):
+        raise HeadwayError(f"cannot write {out}; end --out in .mp4, .gif, .png or, for a scenario, .json")
+    if not 1 <= players <= MOST_PLAYERS:
+        raise HeadwayError(f"cannot record {players} players; give from 1 to {MOST_PLAYERS}")
+    if kind == ".json" and players > 1:
+        raise HeadwayError("a scenario file holds one game; give one player")
+    width, height = config.size or ((960, 540) if kind == ".gif" else (1920, 1080))
+    fps = config.fps or (20 if kind == ".gif" else 30)
+    if kind == ".mp4" and (width % 2 or height % 2):
+        raise HeadwayError(f"an MP4 needs even sides; use --size {width + width % 2}x{height + height % 2}")
+    if kind == ".gif" and fps not in _GIF_FPS:
+        raise HeadwayError(f"a GIF cannot run at {fps} frames a second; set --fps to one of {_GIF_FPS}")
+    return kind, (width, height), fps
+
+
+def _best_seed(player: Player, config: RecordConfig) -> int:
+    if config.best_of == 1:
+        return config.seed
+    trials = EvalConfig(
+        game=config.game,
+        games=config.best_of,
+        first_seed=config.seed,
+        split=config.split,
+        threads=config.threads,
+    )
+    with Progress("best of", config.best_of) as progress:
+        return config.seed + int(np.argmax(play("", player, trials, progress).scores))
+
+
+def _whole_game(player: Player | Scenario, start: Scenario) -> Match:
+    if not isinstance(player, Scenario):
+        return played_by(player, start)
+    playback = Playback(player)
+    playback.advance()
+    return playback.match
+
+
+def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: Path) -> Recording:
+    """Write `out`, replacing any file there. Its suffix says what it is.
+
+    A scenario is shown as it was played. If there is one, the other players play its game, not `config`'s.
+    """
+    kind, size, fps = _format(out, config, len(players))
+    saved = [player for player in players.values() if isinstance(player, Scenario)]
+    first_name, first = next(iter(players.items()))
+    if saved or isinstance(first, Scenario):
+        if config.best_of > 1:
+            raise HeadwayError("a scenario has its own seed; leave out --best-of")
+        start, seed = saved[0], saved[0].seed
+    else:
+        seed = _best_seed(first, config)
+        start = Scenario.fresh(config.game, game_seeds(config.split, seed, 1)[0])
+
+    matches = {name: _whole_game(player, start) for name, player in players.items()}
+    scenarios = {name: match.scenario(name) for name, match in matches.items()}
+    frames = {".json": 0, ".png": 1}.get(kind, max(1, round(config.seconds * fps)))
+    if kind == ".json":
+        write_scenario(scenarios[first_name], out)
+    else:
+        whose = f" for {first_name}" if len(players) > 1 else ""
+        picked = f" · best of {config.best_of}{whose}" if config.best_of > 1 else ""
+        film = Film(scenarios, {name: caption(each) + picked for name, each in scenarios.items()}, size)
+        with atomic_file(out) as partial:
+            if kind == ".png":
+                film.draw_end()
+                pygame.image.save(pygame.image.frombuffer(film.canvas.rgb().data, size, "RGB"), partial)
+            else:
+                with Progress("record", frames) as progress:
+                    write = write_gif if kind == ".gif" else write_mp4
+                    stream = film.frames(frames, fps, still_camera=kind == ".gif")
+                    write(_counted(stream, progress), size, fps, config.threads, partial)
+    return Recording(out, frames, [match.score for match in matches.values()], list(players), seed)
+
+
+def _counted(frames: Iterable[memoryview], progress: Progress) -> Iterator[memoryview]:
+    for frame in frames:
+        yield frame
+        progress.advance()
