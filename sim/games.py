@@ -35,7 +35,11 @@ class Games:
 
     def checked(self, rows: Indices | None) -> np.ndarray:
         """`rows` as kernels want them. Kernels do not check bounds; this does."""
-        return self._all if rows is None else self._all[np.asarray(rows, np.intp)]
+        if rows is None:
+            return self._all
+        if len(rows) and (kind := np.asarray(rows).dtype).kind not in "iu":
+            raise ValueError(f"expected the indices of games, got values of type {kind}")
+        return self._all[np.asarray(rows, np.intp)]
 
     @staticmethod
     def _one_each(values: Indices, rows: np.ndarray) -> np.ndarray:
@@ -74,8 +78,9 @@ class Games:
     def restore(self, snapshots: np.ndarray, seeds: Indices, rows: Indices | None = None) -> None:
         """Carry on from snapshots, each with a new future drawn from its seed."""
         rows = self.checked(rows)
+        seeds = self._one_each(seeds, rows)
         raw(self.states)[rows] = raw(snapshots)
-        redraw_futures(self.states, rows, self._one_each(seeds, rows))
+        redraw_futures(self.states, rows, seeds)
 
     @property
     def scores(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from ..store.errors import HeadwayError
 from ..store.settings import Settings
 from .city import City, load_city
 from .rules import VALUES, VERSIONS
@@ -20,6 +21,11 @@ Threads = Annotated[int, Field(ge=1, le=1024)]
 
 def game_seeds(split: Split, first: int, count: int, run_seed: int = 0) -> range:
     """Seeds that no other split and no other run seed shares. Test game n of run seed 0 has seed n."""
+    if not 0 <= first <= first + count <= GAMES_PER_SPLIT:
+        raise HeadwayError(
+            f"games {first} to {first + count - 1} are not all between 0 and {GAMES_PER_SPLIT - 1}; "
+            "start from another seed, or play fewer"
+        )
     start = (_SPLITS.index(split) << 32 | run_seed) * GAMES_PER_SPLIT + first
     return range(start, start + count)
 

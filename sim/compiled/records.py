@@ -41,7 +41,8 @@ def dtype_of(hint: Any) -> np.dtype[Any]:
     if typing.get_origin(kind) is not Array:
         return typing.cast(np.dtype[Any], np.dtype(detail))
     item = dtype_of(typing.get_args(kind)[0])
-    return np.dtype((item.base, (detail, *item.shape)))
+    base = np.dtype(np.uint8) if item.base == np.bool_ else item.base  # Numba cannot nest arrays of booleans
+    return np.dtype((base, (detail, *item.shape)))
 
 
 def columns(records: np.ndarray, prefix: str = "") -> dict[str, np.ndarray]:

@@ -41,7 +41,7 @@ def begin(g: Game, seed: int, with_stations: bool) -> bool:
     if not with_stations:
         return True
     has_room = open_first_stations(g)
-    schedule_station(g)
+    schedule_station(g, 0)
     return has_room
 
 

@@ -30,9 +30,9 @@ def seed_streams(g: Game, seed: int) -> None:
 
 
 @kernel
-def schedule_station(g: Game) -> None:
-    """Draw when the next station opens, given that it has not opened yet."""
-    usual = g.last_station_ms + g.rules.station_gap_ms
+def schedule_station(g: Game, since_ms: int) -> None:
+    """Draw when the next station opens, given the last try and that this one has not come yet."""
+    usual = since_ms + g.rules.station_gap_ms
     earliest = max(g.time_ms + 1, usual - g.rules.station_jitter_ms)
     latest = max(earliest, usual + g.rules.station_jitter_ms)
     drawn = earliest + below(g.future.map_stream, latest - earliest + 1)
@@ -49,7 +49,10 @@ def schedule_passenger(g: Game) -> None:
 def redraw_future(g: Game, seed: int) -> None:
     """Keep all that a player can see, and draw the rest anew."""
     seed_streams(g, seed)
-    schedule_station(g)
+    since_ms = g.last_station_ms
+    while since_ms + g.rules.station_gap_ms + g.rules.station_jitter_ms <= g.time_ms:
+        since_ms += g.rules.station_gap_ms  # one was skipped, and nobody saw exactly when
+    schedule_station(g, since_ms)
     schedule_passenger(g)
 
 
@@ -129,8 +132,8 @@ def _draw_shape(g: Game) -> int:
 def open_station(g: Game) -> None:
     if _place_station(g, _draw_shape(g)):
         g.signals |= Signal.STATION.value
-    g.last_station_ms = g.time_ms
-    schedule_station(g)
+        g.last_station_ms = g.time_ms
+    schedule_station(g, g.time_ms)
 
 
 @kernel

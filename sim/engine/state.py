@@ -149,7 +149,7 @@ class Game:
     week: I32  # from 1
     ending: I8
     offers: Annotated[Array[I8], OFFERS]  # the first is Upgrade.NOTHING unless a choice is pending
-    last_station_ms: I32  # when a station last opened or was skipped
+    last_station_ms: I32  # when a station last opened
     collapse_ms: I32  # when the first timer runs out if no queue shrinks
     spawned: I32
     delivered: I32

@@ -78,8 +78,10 @@ def _keep_headings(g: Game, k: int) -> None:
         train = g.trains[t]
         came, goes = line.place[train.origin], line.place[train.stop]
         if serves(train, k) and min(came, goes) != NONE and came != goes:
-            forward = 2 * ((goes - came) % line.length) <= line.length if line.loop else goes > came
-            train.direction = FORWARD if forward else BACKWARD
+            # On a loop it took the shorter way round. Where both ways are as long, its direction stands.
+            lead = line.length - 2 * ((goes - came) % line.length) if line.loop else goes - came
+            if lead != 0:
+                train.direction = FORWARD if lead > 0 else BACKWARD
     alternate_directions(g, k)
 
 

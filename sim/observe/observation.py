@@ -13,6 +13,8 @@
 | action_mask     | B, actions    | the legal actions, as `actions.space.cropped_actions` lists |
 """
 
+import math
+
 import numpy as np
 
 from ..actions.space import action_count
@@ -43,7 +45,8 @@ class Observer:
         features = {name: array[..., None].view(np.float32) for name, array in records.items()}
         self.arrays: Observation = features | rest
         self._out = (*records.values(), *rest.values())
-        self._padded = tuple(array.reshape(count, -1) for name, array in features.items() if name != "game")
+        padded = (array for name, array in features.items() if name != "game")
+        self._padded = tuple(array.reshape(count, math.prod(array.shape[1:])) for array in padded)
 
     def fill(self, states: np.ndarray, rows: np.ndarray, part: slice | None = None) -> Observation:
         """Observe `states[rows]`, or only `part` of those rows. The games must fit the buffers."""
@@ -59,5 +62,5 @@ def observe(states: np.ndarray, rows: np.ndarray, *, crop: bool = False) -> Obse
     """Fresh arrays for `states[rows]`. Cropping leaves only as much room as the largest game needs."""
     if not crop:
         return Observer(len(rows)).fill(states, rows)
-    lines, stations = int(states["line_count"][rows].max()), int(states["station_count"][rows].max())
+    lines, stations = (int(states[name][rows].max(initial=1)) for name in ("line_count", "station_count"))
     return Observer(len(rows), lines, stations).fill(states, rows)
