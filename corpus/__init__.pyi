@@ -1,0 +1,3 @@
+from .collector import collect as collect
+from .config import CollectConfig as CollectConfig
+from .reader import Corpus as Corpus

@@ -1,0 +1,3 @@
+from .config import ReservoirConfig as ReservoirConfig
+from .config import TrainConfig as TrainConfig
+from .trainer import train as train

@@ -13,25 +13,17 @@ from ..sim.compiled.records import Array, local
 from ..sim.engine import stock
 from ..sim.engine.flow import FLOW, Flow, estimate, imagine_present, line_squeeze
 from ..sim.engine.geometry import UNIT
-from ..sim.engine.growth import offer_pending
-from ..sim.engine.names import COMMON_SHAPES, NONE, Ending, Refusal, Upgrade
+from ..sim.engine.names import COMMON_SHAPES, NONE, Refusal
 from ..sim.engine.platforms import capacity
 from ..sim.engine.state import Game, Line
-from ..sim.engine.track import free_line
+from .upgrades import liking, must_choose
 
 _ALL_COMMON = (1 << COMMON_SHAPES) - 1
-_NOT_WORTH_IT = 1e9
-
-
-@kernel
-def _liking(g: Game, upgrade: int, P) -> float:
-    if upgrade == Upgrade.TUNNELS:
-        return P[0] if g.stock.tunnels == 0 else 0.5
-    if upgrade == Upgrade.LINE:
-        return P[1]
-    if upgrade == Upgrade.INTERCHANGE:
-        return P[2]
-    return 2.0 if upgrade == Upgrade.CARRIAGE else 0.0
+_HUGE = 1e9
+# Tuned on validation games.
+_PRICE_OF_A_LIKE_NEIGHBOUR = 75
+_PRICE_OF_A_STOP = 30
+_FAIR_SHARE = 0.9  # a line with less than this much of its share of the stations takes more
 
 
 @kernel
@@ -53,45 +45,45 @@ def _served(g: Game) -> int:
 
 
 @kernel
-def _price(g: Game, line: Line, survey: Survey, s: int, P) -> float:
+def _price(g: Game, line: Line, survey: Survey, s: int) -> float:
     """The detour, in map units, with extra for like neighbours and for a line that is long already."""
     a, b = stop_before(line, survey.slot[s]), stop_after(line, survey.slot[s])
     shape = g.stations[s].shape
     alike = (a != NONE and g.stations[a].shape == shape) + (b != NONE and g.stations[b].shape == shape)
-    return survey.detour[s] / UNIT + P[3] * alike + P[4] * line.length
+    return survey.detour[s] / UNIT + _PRICE_OF_A_LIKE_NEIGHBOUR * alike + _PRICE_OF_A_STOP * line.length
 
 
 @kernel
-def _extend(g: Game, served: int, P) -> int:
-    """Join a station that no line serves, or give a line a common shape or a junction that it lacks."""
+def _extend(g: Game, served: int) -> int:
+    """Join a station that no line serves, or add to a line that is short or lacks a common shape."""
     survey: Survey = local(SURVEY)
-    best, least = WAIT, _NOT_WORTH_IT
+    best, least = WAIT, _HUGE
     everyone = (1 << g.station_count) - 1
     for k in range(g.line_count):
         line = g.lines[k]
         missing = _ALL_COMMON & ~_shapes_on(g, line)
-        short = line.length < P[5] * g.station_count / g.line_count
+        short = line.length < _FAIR_SHARE * g.station_count / g.line_count
         if line.length == 0 or (served == everyone and not missing and not short):
             continue
         survey_line(g, line, survey)
         for s in range(g.station_count):
             wanted = not (served >> s) & 1 or (missing >> g.stations[s].shape) & 1 or short
             if wanted and add_stop_refusal(line, survey, s, Place.CHEAPEST) == Refusal.ALLOWED:
-                price = _price(g, line, survey, s, P)
+                price = _price(g, line, survey, s)
                 if price < least:
                     best, least = index_of(Verb.ADD_STOP, k, s, Place.CHEAPEST), price
     return best
 
 
 @kernel
-def _use_stock(g: Game, served: int, P) -> int:
+def _use_stock(g: Game, served: int) -> int:
     flow: Flow = local(FLOW)
     imagine_present(g, flow)
     estimate(g, flow)
     best, highest = WAIT, -1.0
     for s in range(g.station_count):
         load = flow.queue[s] * (1 + flow.squeeze[s]) / capacity(g, g.stations[s])
-        load += _NOT_WORTH_IT * (not (served >> s) & 1)
+        load += _HUGE * (not (served >> s) & 1)
         if load <= highest:
             continue
         if g.stock.trains > 0 and open_line_refusal(g, s) == Refusal.ALLOWED:
@@ -101,7 +93,7 @@ def _use_stock(g: Game, served: int, P) -> int:
     if best != WAIT:
         return best
     for k in range(g.line_count):
-        load = line_squeeze(flow, k) if g.lines[k].trains > 0 else _NOT_WORTH_IT
+        load = line_squeeze(flow, k) if g.lines[k].trains > 0 else _HUGE
         if g.lines[k].length == 0 or load <= highest:
             continue
         if stock.add_train_refusal(g, k) == Refusal.ALLOWED:
@@ -112,20 +104,20 @@ def _use_stock(g: Game, served: int, P) -> int:
 
 
 @kernel
-def _choose(g: Game, P) -> int:
-    if offer_pending(g) and g.ending == Ending.PLAYING:
-        second = _liking(g, g.offers[1], P) > _liking(g, g.offers[0], P)
+def _choose(g: Game) -> int:
+    if must_choose(g):
+        second = liking(g, 1, False) > liking(g, 0, False)
         return index_of(Verb.CHOOSE_UPGRADE, NONE, NONE, 1 if second else 0)
     if not may_edit(g):
         return WAIT
     served = _served(g)
-    action = _extend(g, served, P)
+    action = _extend(g, served)
     if action == WAIT and g.stock.trains + g.stock.carriages + g.stock.interchanges > 0:
-        action = _use_stock(g, served, P)
+        action = _use_stock(g, served)
     return action
 
 
 @entry
-def choose_greedily(games: Array[Game], rows: Array[int], actions: Array[int], P) -> None:
+def choose_greedily(games: Array[Game], rows: Array[int], actions: Array[int]) -> None:
     for i in range(len(rows)):
-        actions[i] = _choose(games[rows[i]], P)
+        actions[i] = _choose(games[rows[i]])

@@ -1,6 +1,9 @@
-"""`planner`: scores edits with the flow model, and takes the best while it gains."""
+"""`planner`: scores edits by the fall in `strain`, and takes the best while it gains.
 
-import math
+It passes over edits that hardly ever win: long detours to calm stations, dropping a station's only line, and
+taking stock off the map.
+"""
+
 from typing import Annotated
 
 from ..sim.actions.index import index_of
@@ -11,20 +14,27 @@ from ..sim.actions.survey import Survey, survey_line
 from ..sim.compiled.jit import entry, kernel
 from ..sim.compiled.records import F32, F64, I16, Array, dtype_of, local
 from ..sim.engine import stock
-from ..sim.engine.flow import Flow, estimate, imagine_line, imagine_present
+from ..sim.engine.flow import imagine_line
 from ..sim.engine.geometry import UNIT
-from ..sim.engine.growth import offer_pending
-from ..sim.engine.names import MAX_STATIONS, NONE, Ending, Refusal, Signal, Upgrade
-from ..sim.engine.platforms import capacity, timer_ms
+from ..sim.engine.names import MAX_STATIONS, NONE, OFFERS, Refusal, Upgrade
 from ..sim.engine.state import Game, Line
 from ..sim.engine.track import free_line
+from .strain import Outlook, look_at, strain
+from .upgrades import liking, must_choose
 
 RANKED = 6
 """How many of its best actions the planner reports."""
 
+_WORTH_AN_EDIT = 0.005
+_FOR_USING_STOCK = 0.02
+_FOR_A_NEW_LINE = 0.13  # it starts with two stops, so the gain comes from the edits that follow
+_STEP_OF_LIKING = 0.03
+_REACH = 300 * UNIT  # the longest detour tried for a calm station; twice this for the most troubled
+_LONGEST_MOVE = 20 * UNIT
+
 
 class Ranking:
-    """Best first. A score is the fall in the logarithm of the strain; an unused place has action NONE."""
+    """Best first. An unused place has the action NONE."""
 
     actions: Annotated[Array[I16], RANKED]
     scores: Annotated[Array[F32], RANKED]
@@ -34,13 +44,11 @@ RANKING = dtype_of(Ranking)
 
 
 class _Desk:
-    flow: Flow
+    outlook: Outlook
     survey: Survey
     draft: Line
-    weight: Annotated[Array[F32], MAX_STATIONS]
-    trouble: Annotated[Array[F32], MAX_STATIONS]
-    strain: F64  # of the present network
-    P: Annotated[Array[F64], 24]
+    reach: Annotated[Array[F32], MAX_STATIONS]
+    present: F64  # the strain of the network as it is
 
 
 _DESK = dtype_of(_Desk)
@@ -58,74 +66,10 @@ def _rank(ranking: Ranking, action: int, score: float) -> None:
 
 
 @kernel
-def _trouble(desk: _Desk, s: int) -> float:
-    """The queue to expect at a station, over what it holds."""
-    squeeze = desk.flow.squeeze[s]
-    return desk.flow.queue[s] * (1 + desk.P[0] * squeeze * squeeze) * desk.weight[s]
-
-
-@kernel
-def _strain(g: Game, desk: _Desk) -> float:
-    """The logarithm of how badly the imagined network would cope."""
-    flow = desk.flow
-    estimate(g, flow)
-    squares = trips = stranded = 0.0
-    for s in range(g.station_count):
-        trouble = _trouble(desk, s)
-        squares += trouble * trouble
-        trips += flow.trip[s]
-        stranded += flow.stranded[s]
-    n = g.station_count
-    return math.log(math.sqrt(squares / n) + (desk.P[1] * trips + desk.P[2] * stranded) / n + 1e-9)
-
-
-@kernel
 def _gain(g: Game, desk: _Desk, k: int) -> float:
     """From putting the draft in slot `k`."""
-    imagine_line(g, desk.flow, k, desk.draft)
-    return desk.strain - _strain(g, desk)
-
-
-@kernel
-def _try_track(g: Game, desk: _Desk, ranking: Ranking, verb: int, k: int, s: int, place: int) -> None:
-    draft_edit(g, g.lines[k], desk.survey, verb, s, place, desk.draft)
-    _rank(ranking, index_of(verb, k, s, place), _gain(g, desk, k) + (desk.P[11] if verb == Verb.DROP_STOP else 0))
-
-
-@kernel
-def _try_line(g: Game, desk: _Desk, ranking: Ranking, k: int) -> None:
-    line, survey = g.lines[k], desk.survey
-    survey_line(g, line, survey)
-    for verb in (Verb.TOGGLE_LOOP.value, Verb.UNTANGLE.value):
-        if line_refusal(g, survey, verb, k) == Refusal.ALLOWED:
-            _try_track(g, desk, ranking, verb, k, NONE, NONE)
-    for s in range(g.station_count):
-        reach = desk.P[3] * UNIT * (1 + desk.P[12] * desk.trouble[s])
-        for place in range(PLACES):
-            if add_stop_refusal(line, survey, s, place) != Refusal.ALLOWED:
-                continue
-            if place == Place.CHEAPEST:
-                promising = survey.detour[s] < reach
-            else:
-                detour = survey.head[s] if place == Place.HEAD else survey.tail[s]
-                promising = survey.detour[s] < detour < reach * desk.P[13]
-            if promising:
-                _try_track(g, desk, ranking, Verb.ADD_STOP, k, s, place)
-        if stop_refusal(line, survey, Verb.DROP_STOP, s) == Refusal.ALLOWED and _is_junction(g, s):
-            _try_track(g, desk, ranking, Verb.DROP_STOP, k, s, NONE)
-        if stop_refusal(line, survey, Verb.MOVE_STOP, s) == Refusal.ALLOWED:
-            if survey.detour[s] - survey.saving[s] < desk.P[4] * UNIT:
-                _try_track(g, desk, ranking, Verb.MOVE_STOP, k, s, NONE)
-
-    if stock.add_train_refusal(g, k) == Refusal.ALLOWED:
-        copy_line(line, desk.draft)
-        desk.draft.trains += 1
-        _rank(ranking, index_of(Verb.ADD_TRAIN, k, NONE, NONE), _gain(g, desk, k) + desk.P[5])
-    if stock.add_carriage_refusal(g, k) == Refusal.ALLOWED:
-        copy_line(line, desk.draft)
-        desk.draft.carriages += 1
-        _rank(ranking, index_of(Verb.ADD_CARRIAGE, k, NONE, NONE), _gain(g, desk, k) + desk.P[5])
-    imagine_line(g, desk.flow, k, line)
+    imagine_line(g, desk.outlook.flow, k, desk.draft)
+    return desk.present - strain(g, desk.outlook)
 
 
 @kernel
@@ -137,55 +81,90 @@ def _is_junction(g: Game, s: int) -> bool:
 
 
 @kernel
+def _is_promising(g: Game, desk: _Desk, line: Line, verb: int, s: int, place: int) -> bool:
+    survey = desk.survey
+    if verb == Verb.ADD_STOP:
+        if add_stop_refusal(line, survey, s, place) != Refusal.ALLOWED:
+            return False
+        if place == Place.CHEAPEST:
+            return survey.detour[s] < desk.reach[s]
+        return survey.detour[s] < (survey.head[s] if place == Place.HEAD else survey.tail[s]) < desk.reach[s]
+    if stop_refusal(line, survey, verb, s) != Refusal.ALLOWED:
+        return False
+    if verb == Verb.DROP_STOP:
+        return _is_junction(g, s)
+    return survey.detour[s] - survey.saving[s] < _LONGEST_MOVE
+
+
+@kernel
+def _try_line(g: Game, desk: _Desk, ranking: Ranking, k: int) -> None:
+    line, survey, draft = g.lines[k], desk.survey, desk.draft
+    survey_line(g, line, survey)
+    for verb in (Verb.TOGGLE_LOOP.value, Verb.UNTANGLE.value, Verb.ADD_TRAIN.value, Verb.ADD_CARRIAGE.value):
+        if line_refusal(g, survey, verb, k) != Refusal.ALLOWED:
+            continue
+        if verb < Verb.ADD_TRAIN:
+            draft_edit(g, line, survey, verb, NONE, NONE, draft)
+        else:
+            copy_line(line, draft)
+            draft.trains += verb == Verb.ADD_TRAIN
+            draft.carriages += verb == Verb.ADD_CARRIAGE
+        bonus = 0 if verb < Verb.ADD_TRAIN else _FOR_USING_STOCK
+        _rank(ranking, index_of(verb, k, NONE, NONE), _gain(g, desk, k) + bonus)
+    for s in range(g.station_count):
+        for verb in (Verb.ADD_STOP.value, Verb.DROP_STOP.value, Verb.MOVE_STOP.value):
+            for place in range(PLACES if verb == Verb.ADD_STOP else 1):
+                if _is_promising(g, desk, line, verb, s, place):
+                    draft_edit(g, line, survey, verb, s, place, draft)
+                    _rank(ranking, index_of(verb, k, s, place), _gain(g, desk, k))
+    imagine_line(g, desk.outlook.flow, k, line)
+
+
+@kernel
 def _try_stations(g: Game, desk: _Desk, ranking: Ranking) -> None:
+    outlook = desk.outlook
     for s in range(g.station_count):
         if stock.interchange_refusal(g, s) == Refusal.ALLOWED:
-            desk.weight[s] /= g.rules.interchange_factor
-            _rank(ranking, index_of(Verb.INTERCHANGE, NONE, s, NONE), desk.strain - _strain(g, desk))
-            desk.weight[s] *= g.rules.interchange_factor
+            weight = outlook.weight[s]
+            outlook.weight[s] = weight / g.rules.interchange_factor
+            _rank(ranking, index_of(Verb.INTERCHANGE, NONE, s, NONE), desk.present - strain(g, outlook))
+            outlook.weight[s] = weight
     k = free_line(g)
     if k != NONE and g.stock.trains > 0:
         for s in range(g.station_count):
             if open_line_refusal(g, s) == Refusal.ALLOWED:
                 draft_new_line(g, s, desk.draft)
-                _rank(ranking, index_of(Verb.OPEN_LINE, NONE, s, NONE), _gain(g, desk, k) + desk.P[6])
-        imagine_line(g, desk.flow, k, g.lines[k])
+                _rank(ranking, index_of(Verb.OPEN_LINE, NONE, s, NONE), _gain(g, desk, k) + _FOR_A_NEW_LINE)
+        imagine_line(g, outlook.flow, k, g.lines[k])
 
 
 @kernel
-def _liking(g: Game, upgrade: int, P) -> float:
-    if upgrade == Upgrade.TUNNELS:
-        return P[7] if g.stock.tunnels == 0 else 0.5
-    if upgrade == Upgrade.LINE:
-        return P[8]
-    if upgrade == Upgrade.INTERCHANGE:
-        return P[9]
-    return 2.0 if upgrade == Upgrade.CARRIAGE else 0.0
+def _set_reach(g: Game, desk: _Desk) -> None:
+    """A station from which many passengers have no route is worth any detour."""
+    outlook, worst = desk.outlook, 1e-9
+    for s in range(g.station_count):
+        worst = max(worst, outlook.trouble[s])
+    for s in range(g.station_count):
+        cut_off = outlook.flow.stranded[s] > 0.3 * g.demand / g.station_count
+        desk.reach[s] = _REACH * (100 if cut_off else 1 + outlook.trouble[s] / worst)
 
 
 @kernel
 def _plan(g: Game, desk: _Desk, ranking: Ranking) -> None:
     ranking.actions[:] = NONE
     ranking.scores[:] = 0
-    if offer_pending(g) and g.ending == Ending.PLAYING:
-        for offer in range(2):
+    if must_choose(g):
+        for offer in range(OFFERS):
             if g.offers[offer] != Upgrade.NOTHING:
-                _rank(ranking, index_of(Verb.CHOOSE_UPGRADE, NONE, NONE, offer), _liking(g, g.offers[offer], desk.P))
+                score = _STEP_OF_LIKING * liking(g, offer, True)
+                _rank(ranking, index_of(Verb.CHOOSE_UPGRADE, NONE, NONE, offer), score)
         return
-    _rank(ranking, WAIT, desk.P[10])
-    if not may_edit(g) or (g.pause_signals & ~int(desk.P[16])) == 0:
+    _rank(ranking, WAIT, _WORTH_AN_EDIT)
+    if not may_edit(g):
         return
-    for s in range(g.station_count):
-        station = g.stations[s]
-        holds = capacity(g, station)
-        desk.weight[s] = (1 + desk.P[14] * timer_ms(g, station) / g.rules.patience_ms + desk.P[15] * station.waiting / holds) / holds
-    imagine_present(g, desk.flow)
-    desk.strain = _strain(g, desk)
-    worst = 1e-9
-    for s in range(g.station_count):
-        worst = max(worst, _trouble(desk, s))
-    for s in range(g.station_count):
-        desk.trouble[s] = 100 if desk.flow.stranded[s] > 0.3 * g.demand / g.station_count else _trouble(desk, s) / worst
+    look_at(g, desk.outlook)
+    desk.present = strain(g, desk.outlook)
+    _set_reach(g, desk)
     _try_stations(g, desk, ranking)
     for k in range(g.line_count):
         if g.lines[k].length > 0:
@@ -193,9 +172,7 @@ def _plan(g: Game, desk: _Desk, ranking: Ranking) -> None:
 
 
 @entry
-def plan_games(games: Array[Game], rows: Array[int], rankings: Array[Ranking], P) -> None:
+def plan_games(games: Array[Game], rows: Array[int], rankings: Array[Ranking]) -> None:
     desk: _Desk = local(_DESK)
-    for i in range(len(P)):
-        desk.P[i] = P[i]
     for i in range(len(rows)):
         _plan(games[rows[i]], desk, rankings[i])

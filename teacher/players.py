@@ -14,9 +14,6 @@ from .greedy import choose_greedily
 from .planner import RANKING, plan_games
 from .random_play import choose_at_random
 
-G = np.array([0.6, 0.7, 1, 80, 30, 1.0])
-PL = np.array([2,.05,100,150,20,.02,.1,3.5,3,1,.01,0,1,1,0,0,24])
-
 
 class Ranked(NamedTuple):
     """(games, places), best first. An unused place has action -1. A higher score is better."""
@@ -45,7 +42,7 @@ class _Script:
 class _Planner:
     def rank(self, games: Games, rows: np.ndarray) -> Ranked:
         rankings: Any = np.empty(len(rows), RANKING)
-        plan_games(games.states, games.checked(rows), rankings, PL)
+        plan_games(games.states, games.checked(rows), rankings)
         return Ranked(rankings["actions"], rankings["scores"])
 
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
@@ -54,7 +51,7 @@ class _Planner:
 
 TEACHERS: dict[str, Player] = {
     "random": _Script(choose_at_random),
-    "greedy": _Script(lambda *a: choose_greedily(*a, G)),
+    "greedy": _Script(choose_greedily),
     "planner": _Planner(),
 }
 

@@ -2,17 +2,19 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from ..sim.actions.legal import mask_all
 from ..sim.actions.space import ACTIONS, WAIT
 from ..sim.compiled.jit import entry, kernel
-from ..sim.compiled.records import Array, Flag, dtype_of, local
+from ..sim.compiled.records import Array, dtype_of, local
 from ..sim.engine.chance import fraction
 from ..sim.engine.names import MAX_LINES, MAX_STATIONS
 from ..sim.engine.state import Game
 
 
 class _Mask:
-    legal: Annotated[Array[Flag], ACTIONS]
+    legal: Annotated[Array[Annotated[bool, np.int8]], ACTIONS]  # Numba has no boolean arrays in records
 
 
 _MASK = dtype_of(_Mask)

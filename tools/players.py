@@ -1,8 +1,41 @@
 """From a PLAYER's name to a `Player`."""
 
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..corpus.config import CollectConfig
 from ..sim.player import Player
-from ..teacher.players import load_teacher
+from ..store.errors import HeadwayError
+from ..store.settings import unknown
+from ..teacher.players import TEACHERS
 
 
-def load_player(name: str) -> Player:
-    return load_teacher(name)
+def load_player(name: str, *, sample: bool = False) -> Player:
+    """A teacher by name, or the network in a checkpoint or a run folder, which samples if told to."""
+    if name.lower() in TEACHERS:
+        return TEACHERS[name.lower()]
+    if not name or not Path(name).exists():
+        raise HeadwayError(
+            unknown("player", name, [*TEACHERS, "or the path of a checkpoint or a run folder"])
+        )
+    from ..policy.checkpoint import load_checkpoint  # torch is slow to load, and teachers do without
+    from ..policy.player import NetworkPlayer
+
+    return NetworkPlayer(load_checkpoint(Path(name)).network, sample=sample)
+
+
+def load_players(names: Sequence[str], *, sample: bool = False) -> dict[str, Player]:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise HeadwayError(f"the player {repeated[0]!r} is named twice; name each once")
+    return {name: load_player(name, sample=sample) for name in names}
+
+
+def load_named_teacher(config: CollectConfig) -> tuple[Player, CollectConfig]:
+    """The config's teacher, and the config with a name for it that holds no path, as ids must not."""
+    player, name = load_player(config.teacher), config.teacher.lower()
+    if name not in TEACHERS:
+        from ..policy.checkpoint import load_checkpoint
+
+        name = f"checkpoint {load_checkpoint(Path(config.teacher)).manifest.id}"
+    return player, config.model_copy(update={"teacher": name})

@@ -1,5 +1,181 @@
 """The pipeline's commands."""
 
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from . import bench
+from .common import PLAYER_HELP, City, Config, Device, Json, Rules, Seed, Split, Threads, show
+
 app = typer.Typer()
+corpus_app = typer.Typer(help="Inspect a corpus.")
+app.add_typer(corpus_app, name="corpus")
+app.add_typer(bench.app)
+
+Out = Annotated[Path, typer.Option(help="The folder to write.")]
+Preset = Annotated[str, typer.Option(help="The settings to start from: quick or standard.")]
+Games = Annotated[int | None, typer.Option(help="How many games to play.")]
+CorpusPath = Annotated[Path, typer.Argument(help="A corpus, or a folder that holds only one.")]
+
+
+@app.command()
+def run(
+    out: Out,
+    preset: Preset = "quick",
+    config: Config = None,
+    seed: Seed = None,
+    rules: Rules = None,
+    city: City = None,
+    split: Split = None,
+    device: Device = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Collect, clone, train, evaluate and record. A rerun skips what is done."""
+    from ..run_config import run_config
+
+    game = {"rules": rules, "city": city}
+    flags = {"game": game, "seed": seed, "split": split, "device": device, "threads": threads}
+    settings = run_config(preset, config, flags)
+    from .. import pipeline, table
+
+    result = pipeline.run(settings, out)
+    if not as_json:
+        table.print_players(result)
+        result = {key: value for key, value in result.items() if isinstance(value, Path)}
+    show(result, as_json)
+
+
+@app.command()
+def collect(
+    out: Annotated[Path, typer.Option(help="The corpus goes to OUT/<id>.")],
+    teacher: Annotated[str | None, typer.Option(help=PLAYER_HELP, show_default="planner")] = None,
+    games: Games = None,
+    seed: Seed = None,
+    rules: Rules = None,
+    city: City = None,
+    config: Config = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Let a teacher play, and store its games as a corpus."""
+    from ..run_config import run_config
+
+    own = {"teacher": teacher, "games": games}
+    flags = {"game": {"rules": rules, "city": city}, "seed": seed, "threads": threads, "collect": own}
+    settings = run_config("quick", config, flags).collect
+    from ...corpus import collector
+    from ..players import load_named_teacher
+
+    player, settings = load_named_teacher(settings)
+    show(collector.collect(player, settings, out, out / "tensorboard").info(), as_json)
+
+
+@corpus_app.command()
+def info(path: CorpusPath, as_json: Json = False) -> None:
+    """Show what a corpus holds and how it was made."""
+    from ...corpus.reader import Corpus
+
+    show(Corpus(path).info(), as_json)
+
+
+@corpus_app.command()
+def verify(path: CorpusPath, as_json: Json = False) -> None:
+    """Check every file's digest, and that the decoded arrays give the id."""
+    from ...corpus.reader import Corpus
+
+    corpus = Corpus(path)
+    corpus.verify()
+    show({"id": corpus.id, "path": corpus.path, "files": len(corpus.manifest.files), "ok": True}, as_json)
+
+
+@app.command()
+def pretrain(
+    corpus: CorpusPath,
+    out: Out,
+    epochs: Annotated[int | None, typer.Option(help="Passes over the corpus.")] = None,
+    preset: Preset = "quick",
+    config: Config = None,
+    seed: Seed = None,
+    device: Device = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Clone a corpus's teacher into an actor-critic."""
+    from ..run_config import run_config
+
+    flags = {"seed": seed, "device": device, "threads": threads, "pretrain": {"epochs": epochs}}
+    settings = run_config(preset, config, flags).pretrain
+    from ...corpus.reader import Corpus
+
+    opened = Corpus(corpus)
+    from ...pretrain import trainer
+
+    show(dataclasses.asdict(trainer.pretrain(opened, settings, out)), as_json)
+
+
+@app.command()
+def train(
+    out: Out,
+    init: Annotated[
+        Path | None, typer.Option(help="A checkpoint or run folder.", show_default="from scratch")
+    ] = None,
+    corpus: Annotated[Path | None, typer.Option(help="A corpus to take start states from.")] = None,
+    updates: Annotated[int | None, typer.Option(help="The run's total of updates.")] = None,
+    minutes: Annotated[float | None, typer.Option(help="Stop early, with a checkpoint.")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Carry on from OUT's last checkpoint, if any.")
+    ] = False,
+    preset: Preset = "quick",
+    config: Config = None,
+    seed: Seed = None,
+    rules: Rules = None,
+    city: City = None,
+    device: Device = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Improve a policy with PPO on the live simulator."""
+    from ..run_config import run_config
+
+    own, game = {"updates": updates, "minutes": minutes}, {"rules": rules, "city": city}
+    flags = {"game": game, "seed": seed, "device": device, "threads": threads, "train": own}
+    settings = run_config(preset, config, flags).train
+    from ...corpus.reader import Corpus
+    from ...ppo import trainer
+
+    result = trainer.train(settings, out, init=init, corpus=Corpus(corpus) if corpus else None, resume=resume)
+    show(dataclasses.asdict(result), as_json)
+
+
+@app.command("eval")
+def evaluate(
+    players: Annotated[list[str], typer.Argument(help=PLAYER_HELP)],
+    games: Games = None,
+    first_seed: Annotated[int | None, typer.Option(help="The first game's number.", show_default="0")] = None,
+    split: Split = None,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Networks sample, in place of the argmax.")
+    ] = False,
+    rules: Rules = None,
+    city: City = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Play every player on the same seeds, and give scores with 95% intervals."""
+    from ...eval.config import EvalConfig
+    from ...store.settings import merged
+
+    flags = {"games": games, "first_seed": first_seed, "split": split, "threads": threads}
+    settings = EvalConfig.parse(merged({}, flags, {"game": {"rules": rules, "city": city}}), "flags")
+    from ...eval import play
+    from .. import table
+    from ..players import load_players
+
+    results = play.evaluate(load_players(players, sample=sample), settings).to_json()
+    if as_json:
+        show(results, as_json)
+    else:
+        table.print_players(results)

@@ -1,0 +1,40 @@
+"""From states to the network's input.
+
+Games of like size go together in a chunk, and each chunk is cropped to its largest game, so little is
+spent on padding. On a CPU the chunks run side by side, each on one thread. That is faster than splitting
+such small operations, and the result does not depend on the number of threads.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..sim.observe.observation import observe
+from ..sim.threads import slices
+from ..store.errors import HeadwayError
+from .config import Device
+from .network import ActorCritic, Graph
+
+_CHUNK_ROWS = {"cpu": 128, "cuda": 8192}
+
+
+def choose_device(name: Device) -> torch.device:
+    """Also limits torch's own operations to one thread each."""
+    torch.set_num_threads(1)
+    if name == "cuda" and not torch.cuda.is_available():
+        raise HeadwayError("torch finds no CUDA device; use --device cpu, or install a CUDA build of torch")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def chunks(states: np.ndarray, rows: np.ndarray, device: torch.device) -> list[np.ndarray]:
+    """Positions in `rows`, cut into chunks with the largest games first."""
+    size = states["line_count"][rows].astype(np.int64) * 4 + states["station_count"][rows]
+    order = np.argsort(-size, kind="stable")
+    return [order[part] for part in slices(len(rows), -(-len(rows) // _CHUNK_ROWS[device.type]))]
+
+
+def look(network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> tuple[Graph, Tensor]:
+    """The graph and the action mask of `states[rows]`."""
+    arrays = observe(states, rows, crop=True)
+    observation = {name: torch.from_numpy(array).to(network.device) for name, array in arrays.items()}
+    return network.graph(observation), observation["action_mask"]

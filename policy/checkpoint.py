@@ -1,0 +1,102 @@
+"""Checkpoints: safetensors and JSON, with no pickle and no device inside.
+
+    checkpoints/<step>/manifest.json
+    checkpoints/<step>/weights.safetensors
+    checkpoints/<step>/training.safetensors   only from PPO: all else that resuming needs
+
+A checkpoint's id is the hash of its weights.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+
+from ..store.atomic import publish, staging_folder
+from ..store.errors import HeadwayError
+from ..store.hashing import hash_arrays
+from ..store.manifest import MANIFEST, Manifest, damaged, read_manifest, verify_files, write_manifest
+from .config import NetworkConfig
+from .network import ActorCritic
+
+KIND, FORMAT = "checkpoint", 1
+_WEIGHTS, _TRAINING = "weights.safetensors", "training.safetensors"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    manifest: Manifest
+    network: ActorCritic
+
+    def training_state(self) -> dict[str, np.ndarray]:
+        return safetensors.numpy.load((self.path / _TRAINING).read_bytes())
+
+
+def checkpoints_of(run: Path) -> list[Path]:
+    """Oldest first."""
+    return sorted((run / "checkpoints").glob("[0-9]" * 8))
+
+
+def save_checkpoint(
+    run: Path,
+    step: int,
+    network: ActorCritic,
+    *,
+    rules: str,
+    settings: dict[str, Any],
+    parents: dict[str, str],
+    details: dict[str, Any],
+    training: dict[str, np.ndarray] | None = None,
+) -> Checkpoint:
+    path = run / "checkpoints" / f"{step:08}"
+    weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+    shape = {"network": network.config.model_dump(mode="json"), "features": network.features}
+    manifest = Manifest(
+        kind=KIND,
+        format=FORMAT,
+        id=hash_arrays(weights),
+        rules=rules,
+        settings=settings,
+        parents=parents,
+        details=details | shape,
+    )
+    with staging_folder(path.parent) as staged:
+        for name, arrays in ((_WEIGHTS, weights), (_TRAINING, training)):
+            if arrays:
+                packed = {key: np.asarray(array, order="C") for key, array in arrays.items()}
+                (staged / name).write_bytes(safetensors.numpy.save(packed))
+        manifest = write_manifest(staged, manifest)
+        publish(staged, path)
+    return Checkpoint(path, manifest, network)
+
+
+def find_checkpoint(path: Path) -> Path:
+    """`path` if it is a checkpoint, else the last one of a run folder: PPO's if there is any."""
+    if (path / MANIFEST).exists() or (path / _WEIGHTS).exists() or not path.exists():
+        return path
+    for run in (path, path / "ppo", path / "clone"):
+        if found := checkpoints_of(run):
+            return found[-1]
+    raise HeadwayError(
+        f"{path} holds no checkpoint; give a checkpoint's folder, or the --out of a finished stage"
+    )
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    """On the CPU. `path` may be a run folder."""
+    path = find_checkpoint(path)
+    manifest = read_manifest(path, KIND, FORMAT)
+    verify_files(path, manifest)
+    with torch.random.fork_rng(devices=[]):
+        config = NetworkConfig.parse(manifest.details["network"], str(path))
+        network = ActorCritic(config, manifest.details["features"])
+    weights = safetensors.numpy.load((path / _WEIGHTS).read_bytes())
+    try:
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    except RuntimeError:
+        raise damaged(path / _WEIGHTS, "does not fit the network in its manifest") from None
+    return Checkpoint(path, manifest, network)

@@ -1,0 +1,55 @@
+"""The HL-Gauss value head (Farebrother et al., 2024, "Stop Regressing").
+
+The critic gives a histogram over bins of equal width in signed-log space. It trains by cross-entropy
+against a Gaussian around the target.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from ..store.errors import HeadwayError
+
+_SIGMA_IN_BINS = 0.75
+_SPARE_BINS = 4  # past each end, so that no target's Gaussian is cut off
+_LOWEST = -1.0
+
+
+def signed_log(values: Tensor) -> Tensor:
+    return values.sign() * values.abs().log1p()
+
+
+class Histogram(nn.Module):
+    edges: Tensor
+    values: Tensor
+
+    def __init__(self, bins: int, max_return: float) -> None:
+        super().__init__()
+        self.max_return = max_return
+        low, high = -math.log1p(-_LOWEST), math.log1p(max_return)
+        spare = min(_SPARE_BINS, bins // 4)
+        width = (high - low) / (bins - 2 * spare)
+        self.sigma = _SIGMA_IN_BINS * width
+        edges = low + width * (torch.arange(bins + 1) - spare)
+        centres = (edges[:-1] + edges[1:]) / 2
+        # Blurring in log space inflates the raw mean. Bootstrapping would compound that, so take it out.
+        inflation = (self.sigma**2 + width**2 / 12) / 2
+        self.register_buffer("edges", edges, persistent=False)
+        self.register_buffer("values", centres.sign() * (centres.abs() - inflation).expm1(), persistent=False)
+
+    def mean(self, logits: Tensor) -> Tensor:
+        """In raw space, and within the range that `loss` accepts."""
+        return (logits.softmax(-1) @ self.values).clamp(0, self.max_return)
+
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """For each row."""
+        if (largest := float(targets.max())) > self.max_return:
+            raise HeadwayError(
+                f"a return of {largest:.0f} is past the critic's support of {self.max_return:.0f}; "
+                "raise network.max_return and train a new network"
+            )
+        scaled = (self.edges - signed_log(targets.clamp(min=_LOWEST))[:, None]) / (self.sigma * math.sqrt(2))
+        below = torch.erf(scaled)
+        wanted = below.diff() / (below[:, -1:] - below[:, :1])
+        return -(wanted * logits.log_softmax(-1)).sum(-1)

@@ -1,0 +1,62 @@
+"""Settings of PPO."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from ..policy.config import Device, NetworkConfig
+from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
+from ..store.settings import Settings
+
+
+class ReservoirConfig(Settings):
+    fresh: float = Field(6, gt=0)
+    """The weight of lanes that start new games. Only these count towards the logged score."""
+    policy: float = Field(4, ge=0)
+    """The weight of lanes that start from the policy's own snapshots."""
+    teacher: float = Field(2, ge=0)
+    """The weight of lanes that start from the teacher's, until the policy has filled the strata."""
+    capacity: int = Field(256, ge=1, le=100_000)
+    """Snapshots in each stratum."""
+    intake: int = Field(16, ge=1, le=100_000)
+    """The most snapshots that a stratum takes from one rollout."""
+
+
+class TrainConfig(Settings):
+    game: GameSettings = Field(default_factory=GameSettings)
+    network: NetworkConfig | None = None
+    """For training from scratch. A checkpoint brings its own."""
+    reservoir: ReservoirConfig = Field(default_factory=ReservoirConfig)
+    updates: int = Field(150, ge=1, le=99_999_999)
+    """The run's total, warm-up included."""
+    warmup_updates: int = Field(4, ge=0)
+    """The first updates train only the critic."""
+    lanes: int = Field(512, ge=1, le=65_536)
+    """Games played at once."""
+    steps: int = Field(32, ge=1, le=4096)
+    """Decisions in each lane between updates."""
+    epochs: int = Field(1, ge=1, le=100)
+    batch_size: int = Field(1024, ge=1, le=1 << 20)
+    learning_rate: float = Field(1e-3, gt=0, le=1)
+    critic_learning_rate: float = Field(2e-3, gt=0, le=1)
+    decay_updates: int = Field(150, ge=1)
+    """Both rates fall in a line to a tenth at this update, and stay there."""
+    gamma: float = Field(1.0, gt=0, le=1)
+    actor_lambda: float = Field(0.8, ge=0, le=1)
+    """Like `gamma` and `critic_lambda`, it applies once for each `wait`, as edits take no time."""
+    critic_lambda: float = Field(0.9, ge=0, le=1)
+    clip: float = Field(0.2, gt=0, le=10)
+    entropy: float = Field(0.0, ge=0)
+    """The weight of the entropy bonus."""
+    seed: RunSeed = 0
+    checkpoint_every: int = Field(25, ge=1, exclude=True)
+    minutes: float | None = Field(None, gt=0, exclude=True)
+    """Stop early, with a checkpoint, after this long."""
+    device: Device = Field("auto", exclude=True)
+    threads: Threads = Field(default_factory=available_cores, exclude=True)
+
+    @model_validator(mode="after")
+    def _rollout_fits(self) -> Self:
+        if self.lanes * self.steps > 1 << 21:
+            raise ValueError("lanes x steps is over 2,097,152, or 20 GB of states; lower one of them")
+        return self

@@ -1,0 +1,82 @@
+"""The live games, and where each starts again when it ends."""
+
+from collections import Counter
+from enum import IntEnum
+
+import numpy as np
+
+from ..sim.compiled.records import columns
+from ..sim.engine.state import GAME
+from ..sim.games import Games
+from ..sim.settings import GAMES_PER_SPLIT, game_seeds
+from ..sim.snapshots import raw
+from .config import TrainConfig
+from .reservoir import BEFORE_LOSS, LEAD_MS, STRATA, Reservoir
+
+
+class Start(IntEnum):
+    FRESH = 0
+    POLICY = 1
+    TEACHER = 2
+
+
+class Lanes:
+    """Each lane has one kind of start. One whose reservoir has nothing for it yet starts fresh."""
+
+    def __init__(self, config: TrainConfig) -> None:
+        self._config, mix, count = config, config.reservoir, config.lanes
+        bounds = np.cumsum([mix.fresh, mix.policy]) / (mix.fresh + mix.policy + mix.teacher)
+        self.kinds = np.searchsorted(bounds, np.arange(count) / count, side="right")
+        self.games = Games(config.game, range(count))
+        self.own, self.teachers = Reservoir(mix.capacity), Reservoir(mix.capacity)
+        self.starts = np.zeros(count, np.int64)  # how each lane's present game began
+        self._games_begun = np.zeros(1, np.int64)
+        # Two snapshots of each lane, the older at least LEAD_MS old, in case its game is lost.
+        self._older, self._newer = np.zeros(count, GAME), np.zeros(count, GAME)
+
+    def _source(self, kind: int, stream: np.random.Generator) -> tuple[Start, int]:
+        stratum = int(stream.integers(len(STRATA)))
+        unfilled = stream.random() >= self.own.sizes[stratum] / self.own.capacity
+        if kind == Start.TEACHER and unfilled and self.teachers.sizes[stratum]:
+            return Start.TEACHER, stratum
+        return Start.POLICY if kind != Start.FRESH and self.own.sizes[stratum] else Start.FRESH, stratum
+
+    def restart(self, rows: np.ndarray, stream: np.random.Generator) -> None:
+        for row in rows:
+            seed = game_seeds("ppo", int(self._games_begun[0]) % GAMES_PER_SPLIT, 1, self._config.seed)
+            self._games_begun += 1
+            start, stratum = self._source(self.kinds[row], stream)
+            self.starts[row] = start
+            if start == Start.FRESH:
+                self.games.restart(seed, [row])
+            else:
+                reservoir = self.own if start == Start.POLICY else self.teachers
+                self.games.restore(reservoir.draw(stratum, stream), seed, [row])
+        raw(self._older)[rows] = raw(self._newer)[rows] = raw(self.games.states)[rows]
+
+    def remember(self, stream: np.random.Generator, room: int) -> int:
+        """After a step: keep states from before the losses of fresh games, up to `room`. Gives how many."""
+        states, lost = self.games.states, self.games.lost
+        doomed = np.flatnonzero(lost & (self.starts == Start.FRESH.value))
+        if len(doomed):
+            self.own.add(BEFORE_LOSS, self._older, doomed, room, stream)
+        due = np.flatnonzero(states["time_ms"] - self._newer["time_ms"] >= LEAD_MS)
+        raw(self._older)[due] = raw(self._newer)[due]
+        raw(self._newer)[due] = raw(states)[due]
+        return min(len(doomed), room)
+
+    def figures(self) -> dict[str, float]:
+        starts = Counter(self.starts.tolist())
+        mix = {f"lanes/{start.name.lower()}": starts[start] / len(self.starts) for start in Start}
+        return mix | {
+            f"reservoir/{name}": int(size) for name, size in zip(STRATA, self.own.sizes, strict=True)
+        }
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Views of everything that changes. Assigning to them restores it."""
+        arrays = {"starts": self.starts, "games_begun": self._games_begun}
+        arrays |= {"own_added": self.own.added, "teachers_added": self.teachers.added}
+        records = {"games": self.games.states, "older": self._older, "newer": self._newer}
+        for name, states in (records | {"own": self.own.states, "teachers": self.teachers.states}).items():
+            arrays |= columns(states, f"{name}.")
+        return arrays

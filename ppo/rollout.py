@@ -1,0 +1,72 @@
+"""Playing the lanes for some steps with the present policy."""
+
+import functools
+
+import numpy as np
+import torch
+
+from ..policy.batches import chunks, look
+from ..policy.network import ActorCritic
+from ..sim.engine.state import GAME
+from ..sim.snapshots import raw
+from ..sim.threads import run_all
+from .config import TrainConfig
+from .lanes import Lanes, Start
+
+
+class Rollout:
+    """Buffers of (steps, lanes), made once. States are kept whole, and observed again when learning."""
+
+    def __init__(self, config: TrainConfig) -> None:
+        self._config = config
+        shape = (config.steps, config.lanes)
+        self.states = np.zeros(shape, GAME)
+        self.actions = np.zeros(shape, np.int64)
+        self.log_probs, self.values, self.next_values, self.rewards = np.zeros((4, *shape), np.float32)
+        self.waited, self.ended, self.fresh = np.zeros((3, *shape), np.bool_)
+        self.scores: list[int] = []
+        """Of the fresh games that ended. Restored games never count."""
+
+    @torch.inference_mode()
+    def _play(
+        self, network: ActorCritic, lanes: Lanes, t: int, uniforms: np.ndarray, rows: np.ndarray
+    ) -> None:
+        games = lanes.games
+        raw(self.states)[t, rows] = raw(games.states)[rows]
+        graph, mask = look(network, games.states, rows)
+        policy = network.policy(graph, mask)
+        actions = policy.sample(torch.from_numpy(uniforms[rows]).to(network.device))
+        self.actions[t, rows] = actions.cpu().numpy()
+        self.log_probs[t, rows] = policy.log_prob(actions).cpu().numpy()
+        self.values[t, rows] = network.value(graph).cpu().numpy()
+        self.rewards[t, rows] = games.step(self.actions[t, rows], rows)
+
+    def _values(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        values = np.empty(len(rows), np.float32)
+
+        @torch.inference_mode()
+        def fill(chunk: np.ndarray) -> None:
+            values[chunk] = network.value(look(network, states, rows[chunk])[0]).cpu().numpy()
+
+        run_all(fill, chunks(states, rows, network.device), self._config.threads)
+        return values
+
+    def collect(self, network: ActorCritic, lanes: Lanes, stream: np.random.Generator) -> None:
+        config, games, everyone = self._config, lanes.games, np.arange(self._config.lanes)
+        self.scores = []
+        self.next_values[:] = 0
+        room = config.reservoir.intake
+        for t in range(config.steps):
+            play = functools.partial(self._play, network, lanes, t, stream.random(config.lanes))
+            run_all(play, chunks(games.states, everyone, network.device), config.threads)
+            self.waited[t] = games.states["time_ms"] > self.states[t]["time_ms"]
+            self.ended[t], self.fresh[t] = games.finished, lanes.starts == Start.FRESH.value
+            self.scores += games.scores[self.ended[t] & self.fresh[t]].tolist()
+            if len(truncated := np.flatnonzero(self.ended[t] & ~games.lost)):
+                self.next_values[t, truncated] = self._values(network, games.states, truncated)
+            room -= lanes.remember(stream, room)
+            lanes.restart(np.flatnonzero(self.ended[t]), stream)
+
+        following = np.concatenate([self.values[1:], self._values(network, games.states, everyone)[None]])
+        np.copyto(self.next_values, following, where=~self.ended)
+        lanes.own.add_events(self.states.reshape(-1), self.fresh.reshape(-1), config.reservoir.intake, stream)

@@ -1,0 +1,177 @@
+"""The training loop, its checkpoints and resuming."""
+
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..corpus.reader import Corpus
+from ..policy.batches import choose_device
+from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
+from ..policy.config import NetworkConfig
+from ..policy.network import new_network
+from ..policy.optimiser import Optimiser
+from ..store.errors import HeadwayError
+from ..store.progress import Progress
+from ..store.settings import differences
+from .config import TrainConfig
+from .lanes import Lanes
+from .reservoir import fill_from_teacher
+from .rollout import Rollout
+from .update import update
+
+_CHECKPOINTS_KEPT = 2
+_FINAL_RATE = 0.1
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    policy: Path
+    weights_sha256: str
+    updates: int
+    decisions: int
+    decisions_per_second: float
+    """Over the updates of this call, learning included; 0 if there were none left to do."""
+
+
+class Learner:
+    """All that changes during training. Each update's randomness comes from the seed and its number."""
+
+    def __init__(self, config: TrainConfig, start: Checkpoint | None) -> None:
+        self.config, self.updates = config, 0
+        network = start.network if start else new_network(config.network or NetworkConfig(), config.seed)
+        self.network = network.to(choose_device(config.device))
+        self.optimiser = Optimiser(self.network, config.threads)
+        self.lanes, self.rollout = Lanes(config), Rollout(config)
+
+    def begin(self, corpus: Corpus | None) -> None:
+        config, stream = self.config, np.random.default_rng([self.config.seed, 0])
+        if config.reservoir.teacher > 0:
+            fill_from_teacher(self.lanes.teachers, config.game, corpus, config.seed, stream)
+        self.lanes.restart(np.arange(config.lanes), stream)
+
+    def advance(self) -> dict[str, float]:
+        """One rollout and one update. Gives the figures to log."""
+        config, stream = self.config, np.random.default_rng([self.config.seed, self.updates + 1])
+        share = max(_FINAL_RATE, 1 - (1 - _FINAL_RATE) * self.updates / config.decay_updates)
+        self.optimiser.set_rates(share * config.learning_rate, share * config.critic_learning_rate)
+        self.rollout.collect(self.network, self.lanes, stream)
+        warming = self.updates < config.warmup_updates
+        losses = update(self.network, self.optimiser, self.rollout, config, stream, critic_only=warming)
+        self.updates += 1
+
+        figures = {f"losses/{name}": value for name, value in losses.items()} | self.lanes.figures()
+        figures["charts/learning_rate"] = share * config.learning_rate
+        figures["charts/edits_per_wait"] = float(1 / max(self.rollout.waited.mean(), 1e-3) - 1)
+        if self.rollout.scores:
+            figures["charts/episodic_return"] = float(np.mean(self.rollout.scores))
+        return figures
+
+    def save(self, out: Path, parents: dict[str, str]) -> Checkpoint:
+        parts = {"optimiser": self.optimiser.state(), "lanes": self.lanes.state()}
+        saved = save_checkpoint(
+            out,
+            self.updates,
+            self.network,
+            rules=self.config.game.rules_version,
+            settings=self.config.model_dump(mode="json"),
+            parents=parents,
+            details={"stage": "train", "updates": self.updates},
+            training={
+                f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()
+            },
+        )
+        for old in checkpoints_of(out)[:-_CHECKPOINTS_KEPT]:
+            shutil.rmtree(old)
+        return saved
+
+    def load(self, checkpoint: Checkpoint) -> None:
+        state = checkpoint.training_state()
+        for name, view in self.lanes.state().items():
+            view[...] = state.pop(f"lanes/{name}")
+        self.optimiser.load({name.removeprefix("optimiser/"): array for name, array in state.items()})
+        self.updates = checkpoint.manifest.details["updates"]
+
+
+def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus | None) -> None:
+    if init and config.network:
+        raise HeadwayError("the network's settings cannot change a checkpoint's shape; drop them or --init")
+    if corpus and (
+        found := differences(corpus.manifest.settings["game"], config.game.model_dump(mode="json"))
+    ):
+        raise HeadwayError(
+            f"the corpus is of another game ({found[0]}); match its settings, or drop --corpus"
+        )
+
+
+def _last_checkpoint(
+    config: TrainConfig, out: Path, parents: dict[str, str], resume: bool
+) -> Checkpoint | None:
+    if not checkpoints_of(out):
+        return None
+    if not resume:
+        raise HeadwayError(f"{out} already holds a run; add --resume to carry it on, or choose another --out")
+    last = load_checkpoint(out)
+    manifest = last.manifest
+    if manifest.details["stage"] != "train":
+        raise HeadwayError(f"{out} holds a clone, not a PPO run; give it as --init and choose another --out")
+    before = (
+        manifest.settings
+        | {"updates": config.updates}
+        | {role: manifest.parents.get(role) for role in parents}
+    )
+    if found := differences(before, config.model_dump(mode="json") | parents):
+        raise HeadwayError(
+            f"cannot resume {out}: {'; '.join(found[:3])}; restore that, or choose another --out"
+        )
+    if manifest.details["updates"] > config.updates:
+        raise HeadwayError(
+            f"{out} is at update {manifest.details['updates']} already; raise --updates, the total"
+        )
+    return last
+
+
+def train(
+    config: TrainConfig,
+    out: Path,
+    *,
+    init: Path | None = None,
+    corpus: Corpus | None = None,
+    resume: bool = False,
+) -> TrainResult:
+    """Improve `init`, or a new network, with PPO. `corpus` supplies the teacher's start states.
+
+    With `resume`, carry on from the last checkpoint in `out`, if there is one, exactly as if never stopped.
+    """
+    start = load_checkpoint(init) if init else None
+    _check_inputs(config, start, corpus)
+    parents = ({"init": start.manifest.id} if start else {}) | ({"corpus": corpus.id} if corpus else {})
+    saved = _last_checkpoint(config, out, parents, resume)
+    learner = Learner(config, saved or start)
+    if saved:
+        learner.load(saved)
+        parents = saved.manifest.parents
+    else:
+        learner.begin(corpus)
+
+    size, first, started = config.lanes * config.steps, learner.updates, time.perf_counter()
+    speed, out_of_time = 0.0, False
+    with Progress("train", config.updates * size, out / "tensorboard", first * size) as progress:
+        while learner.updates < config.updates and not out_of_time:
+            figures = learner.advance()
+            seconds = time.perf_counter() - started
+            speed = (learner.updates - first) * size / seconds
+            score = figures.get("charts/episodic_return")
+            progress.advance(size, None if score is None else f"score {score:.0f}, {speed:,.0f} decisions/s")
+            progress.log(figures | {"charts/SPS": speed})
+            out_of_time = config.minutes is not None and seconds >= 60 * config.minutes
+            if (
+                out_of_time
+                or learner.updates == config.updates
+                or learner.updates % config.checkpoint_every == 0
+            ):
+                saved = learner.save(out, parents)
+    assert saved is not None
+    return TrainResult(saved.path, saved.manifest.id, learner.updates, learner.updates * size, speed)

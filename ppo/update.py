@@ -1,0 +1,67 @@
+"""Learning from one rollout (Schulman et al., 2017)."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..policy.batches import look
+from ..policy.network import ActorCritic
+from ..policy.optimiser import Optimiser
+from ..sim.threads import slices
+from .advantages import advantages
+from .config import TrainConfig
+from .rollout import Rollout
+
+
+def clipped_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    """-min(r A, clip(r, 1 - clip, 1 + clip) A), for each row."""
+    return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
+
+
+def update(
+    network: ActorCritic,
+    optimiser: Optimiser,
+    rollout: Rollout,
+    config: TrainConfig,
+    stream: np.random.Generator,
+    *,
+    critic_only: bool,
+) -> dict[str, float]:
+    """Gives the mean of each figure over the minibatches."""
+    steps = (rollout.rewards, rollout.values, rollout.next_values, rollout.ended, rollout.waited)
+    returns = rollout.values + advantages(*steps, config.gamma, config.critic_lambda)
+    gains = advantages(*steps, config.gamma, config.actor_lambda)
+    gains = (gains - gains.mean()) / (gains.std() + 1e-8)
+    states = rollout.states.reshape(-1)
+
+    def losses(rows: np.ndarray) -> tuple[Tensor, dict[str, Tensor]]:
+        def column(array: np.ndarray) -> Tensor:
+            return torch.from_numpy(array.reshape(-1)[rows]).to(network.device)
+
+        graph, mask = look(network, states, rows)
+        value_loss = network.histogram.loss(network.critic(graph), column(returns))
+        if critic_only:
+            return value_loss, {"value_loss": value_loss}
+        policy = network.policy(graph, mask)
+        log_ratio = policy.log_prob(column(rollout.actions)) - column(rollout.log_probs)
+        ratio = log_ratio.exp()
+        policy_loss = clipped_loss(ratio, column(gains), config.clip)
+        with torch.set_grad_enabled(config.entropy > 0):
+            entropy = policy.entropy()
+        return policy_loss - config.entropy * entropy + value_loss, {
+            "policy_loss": policy_loss,
+            "value_loss": value_loss,
+            "entropy": entropy,
+            "approx_kl": ratio - 1 - log_ratio,
+            "clipfrac": (ratio - 1).abs() > config.clip,
+        }
+
+    figures = []
+    for _ in range(config.epochs):
+        order = stream.permutation(len(states))
+        for part in slices(len(order), round(len(order) / config.batch_size)):
+            figures.append(optimiser.step(losses, states, order[part]))
+    means = {name: float(np.mean([each[name] for each in figures])) for name in figures[0]}
+    return means | {
+        "explained_variance": float(1 - (returns - rollout.values).var() / (returns.var() + 1e-8))
+    }

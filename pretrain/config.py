@@ -1,0 +1,26 @@
+"""Settings of behaviour cloning."""
+
+from pydantic import Field
+
+from ..policy.config import Device, NetworkConfig
+from ..sim.settings import RunSeed, Threads, available_cores
+from ..store.settings import Settings
+
+
+class PretrainConfig(Settings):
+    network: NetworkConfig = Field(default_factory=NetworkConfig)
+    epochs: int = Field(2, ge=1, le=10_000)
+    batch_size: int = Field(512, ge=1, le=1 << 20)
+    learning_rate: float = Field(5e-3, gt=0, le=1)
+    """At its peak. It rises over the first twentieth of the rows, then falls to zero."""
+    temperature: float = Field(0.01, gt=0)
+    """Turns the teacher's scores for its best actions into a soft label."""
+    smoothing: float = Field(0.01, ge=0, le=1)
+    """The share of each label that is spread over all legal actions. A soft clone explores under PPO."""
+    held_out: float = Field(0.03, ge=0, le=0.5)
+    """The share of games kept out of training, to measure the loss on."""
+    validation_games: int = Field(64, ge=1, le=100_000)
+    """Played after each epoch. The best epoch's weights are kept."""
+    seed: RunSeed = 0
+    device: Device = Field("auto", exclude=True)
+    threads: Threads = Field(default_factory=available_cores, exclude=True)

@@ -1,0 +1,58 @@
+"""Minibatches from a corpus of any size, in a fixed amount of memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..corpus.layout import BLOCK_ROWS
+from ..corpus.reader import Corpus
+from ..sim.engine.state import GAME
+from ..sim.snapshots import raw
+from ..sim.threads import run_all, slices
+
+_BLOCKS_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Some blocks of the corpus, in memory. `usable` lists the rows on the wanted side of the split."""
+
+    states: np.ndarray
+    rows: dict[str, np.ndarray]
+    usable: np.ndarray
+
+    def minibatches(self, size: int, stream: np.random.Generator) -> list[np.ndarray]:
+        order = stream.permutation(self.usable)
+        return [order[part] for part in slices(len(order), round(len(order) / size))]
+
+
+def split_by_game(corpus: Corpus, held_out: float) -> tuple[range, range]:
+    """The training rows and the held-out rows. The last games are held out: all are drawn alike."""
+    lengths = corpus.games["rows"]
+    games = min(int(np.ceil(held_out * len(lengths))), len(lengths) - 1)
+    boundary = int(lengths[: len(lengths) - games].sum())
+    return range(boundary), range(boundary, len(corpus))
+
+
+def pools(corpus: Corpus, wanted: range, stream: np.random.Generator, threads: int) -> Iterator[Pool]:
+    """Every row of `wanted` once, a few random blocks at a time. Each pool overwrites the last."""
+    if not wanted:
+        return
+    blocks = stream.permutation(np.arange(wanted.start // BLOCK_ROWS, -(-wanted.stop // BLOCK_ROWS)))
+    states = np.zeros(min(len(blocks), _BLOCKS_AT_ONCE) * BLOCK_ROWS, GAME)
+
+    def read(item: tuple[int, int]) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        place, block = item
+        found, rows = corpus.read_block(block)
+        first, numbers = place * BLOCK_ROWS, block * BLOCK_ROWS + np.arange(len(found))
+        raw(states)[first : first + len(found)] = raw(found)
+        usable = first + np.flatnonzero((numbers >= wanted.start) & (numbers < wanted.stop))
+        return {
+            name: np.resize(column, (BLOCK_ROWS, *column.shape[1:])) for name, column in rows.items()
+        }, usable
+
+    for part in slices(len(blocks), -(-len(blocks) // _BLOCKS_AT_ONCE)):
+        rows, usable = zip(*run_all(read, list(enumerate(blocks[part].tolist())), threads), strict=True)
+        joined = {name: np.concatenate([block[name] for block in rows]) for name in rows[0]}
+        yield Pool(states, joined, np.concatenate(usable))

@@ -1,0 +1,126 @@
+"""Cloning: actor and critic learn together, and validation games pick the epoch to keep."""
+
+import copy
+import functools
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..corpus.reader import Corpus
+from ..eval.config import EvalConfig
+from ..eval.play import play
+from ..policy.batches import choose_device, chunks, look
+from ..policy.checkpoint import save_checkpoint
+from ..policy.network import ActorCritic, new_network
+from ..policy.optimiser import Optimiser
+from ..policy.player import NetworkPlayer
+from ..store.atomic import refuse_existing
+from ..store.progress import Progress
+from .config import PretrainConfig
+from .data import Pool, pools, split_by_game
+from .loss import imitation_loss, soft_label
+
+_SUPPORT_OVER_BEST = 10
+_RISING_SHARE = 0.05
+_STEPS_BETWEEN_LOGS = 16
+
+
+@dataclass(frozen=True)
+class PretrainResult:
+    policy: Path
+    weights_sha256: str
+    epoch: int
+    validation_score: float
+    rows_per_second: float
+    """Reading and features included; validation is not."""
+
+
+def _losses(
+    network: ActorCritic, config: PretrainConfig, truncated: np.ndarray, pool: Pool, rows: np.ndarray
+) -> tuple[Tensor, dict[str, Tensor]]:
+    def column(name: str) -> Tensor:
+        return torch.from_numpy(pool.rows[name][rows]).to(network.device)
+
+    graph, mask = look(network, pool.states, rows)
+    policy, label = network.policy(graph, mask), column("label").long()
+    if "alternatives" in pool.rows:
+        actions = column("alternatives").long()
+        weights = soft_label(actions, column("alternative_scores"), config.temperature)
+    else:
+        actions, weights = label[:, None], torch.ones(1, device=network.device)
+    actor = imitation_loss(policy, actions, weights, config.smoothing)
+    # A game that was cut short does not show what was still to come.
+    complete = torch.from_numpy(~truncated[pool.rows["game"][rows]]).to(network.device)
+    critic = network.histogram.loss(network.critic(graph), column("return").float()) * complete
+    figures = {"policy_loss": actor, "value_loss": critic, "label_probability": policy.log_prob(label).exp()}
+    return actor + critic, figures
+
+
+@torch.no_grad()
+def _held_out_figures(
+    network: ActorCritic, config: PretrainConfig, corpus: Corpus, rows: range
+) -> dict[str, float]:
+    means: dict[str, float] = {}
+    for pool in pools(corpus, rows, np.random.default_rng(0), config.threads):
+        for chunk in chunks(pool.states, pool.usable, network.device):
+            _, figures = _losses(network, config, corpus.games["truncated"], pool, pool.usable[chunk])
+            for name, figure in figures.items():
+                means[f"held_out/{name}"] = means.get(f"held_out/{name}", 0) + float(figure.sum()) / len(rows)
+    return means
+
+
+def pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResult:
+    """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events."""
+    refuse_existing(out / "checkpoints")
+    device, stream = choose_device(config.device), np.random.default_rng(config.seed)
+    max_return = config.network.max_return or float(_SUPPORT_OVER_BEST * corpus.games["score"].max())
+    network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed).to(
+        device
+    )
+    optimiser = Optimiser(network, config.threads)
+    training, held_out = split_by_game(corpus, config.held_out)
+    validation = EvalConfig(
+        game=corpus.config.game, games=config.validation_games, split="validation", threads=config.threads
+    )
+
+    total, seen, steps, seconds = config.epochs * len(training), 0, 0, 0.0
+    best, best_epoch, best_score = network, 0, -1.0
+    with Progress("pretrain", total, out / "tensorboard") as progress:
+        for epoch in range(1, config.epochs + 1):
+            started = time.perf_counter()
+            for pool in pools(corpus, training, stream, config.threads):
+                losses = functools.partial(_losses, network, config, corpus.games["truncated"], pool)
+                for rows in pool.minibatches(config.batch_size, stream):
+                    rising, falling = (seen + len(rows)) / total / _RISING_SHARE, 1 - seen / total
+                    rate = config.learning_rate * min(rising, falling)
+                    optimiser.set_rates(rate, rate)
+                    figures = optimiser.step(losses, pool.states, rows)
+                    seen, steps = seen + len(rows), steps + 1
+                    progress.advance(len(rows), f"loss {figures['policy_loss']:.2f}")
+                    if steps % _STEPS_BETWEEN_LOGS == 0:
+                        progress.log({f"losses/{name}": value for name, value in figures.items()})
+            seconds += time.perf_counter() - started
+            del pool, losses  # so that two pools are never in memory at once
+
+            score = play("clone", NetworkPlayer(network), validation).mean
+            progress.log(
+                {"charts/validation_score": score} | _held_out_figures(network, config, corpus, held_out)
+            )
+            if score > best_score:
+                best, best_epoch, best_score = copy.deepcopy(network), epoch, score
+
+    game = corpus.config.game
+    saved = save_checkpoint(
+        out,
+        best_epoch,
+        best,
+        rules=game.rules_version,
+        settings=config.model_dump(mode="json"),
+        parents={"corpus": corpus.id},
+        details={"stage": "pretrain", "validation_score": best_score, "game": game.model_dump(mode="json")},
+    )
+    return PretrainResult(saved.path, saved.manifest.id, best_epoch, best_score, seen / seconds)

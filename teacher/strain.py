@@ -1,0 +1,55 @@
+"""The planner's measure of how badly a network would cope. Its weights were tuned on validation games."""
+
+import math
+from typing import Annotated
+
+from ..sim.compiled.jit import kernel
+from ..sim.compiled.records import F32, Array
+from ..sim.engine.flow import Flow, estimate, imagine_present
+from ..sim.engine.names import MAX_STATIONS
+from ..sim.engine.platforms import capacity, timer_ms
+from ..sim.engine.state import Game
+
+_BUNCHING = 0.5  # trains that share a circuit bunch up, so each one more widens the gaps by this share
+_FULL_TRAINS = 2.0
+_RUNNING_TIMER = 3.0
+_PRESENT_QUEUE = 0.1
+_TRIP_TIME = 0.015
+_STRANDED = 100.0
+
+
+class Outlook:
+    flow: Flow
+    weight: Annotated[Array[F32], MAX_STATIONS]  # of one passenger in a station's queue
+    trouble: Annotated[Array[F32], MAX_STATIONS]  # the weighted queue to expect there
+
+
+@kernel
+def look_at(g: Game, outlook: Outlook) -> None:
+    """Imagine the present network, and weigh most the stations that are in trouble now."""
+    imagine_present(g, outlook.flow)
+    for s in range(g.station_count):
+        station = g.stations[s]
+        holds, timer = capacity(g, station), timer_ms(g, station) / g.rules.patience_ms
+        outlook.weight[s] = (1 + _RUNNING_TIMER * timer + _PRESENT_QUEUE * station.waiting / holds) / holds
+
+
+@kernel
+def strain(g: Game, outlook: Outlook) -> float:
+    """Of the imagined network: log(root mean square trouble + trip time + passengers with no route)."""
+    flow = outlook.flow
+    estimate(g, flow)
+    for s in range(g.station_count):
+        outlook.trouble[s] = 0
+    for c in range(2 * g.line_count):
+        circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
+        gap, per_capacity = traffic.headway * (1 + _BUNCHING * (circuit.trains - 1)), 1 / traffic.capacity
+        for call in range(circuit.calls):
+            s, squeeze = circuit.station[call], traffic.carried[call] * per_capacity
+            queue = traffic.boarding[call] * gap * (1 + _FULL_TRAINS * squeeze * squeeze)
+            outlook.trouble[s] += queue * outlook.weight[s]
+    squares = others = 0.0
+    for s in range(g.station_count):
+        squares += outlook.trouble[s] * outlook.trouble[s]
+        others += _TRIP_TIME * flow.trip[s] + _STRANDED * flow.stranded[s]
+    return math.log(math.sqrt(squares / g.station_count) + others / g.station_count + 1e-9)

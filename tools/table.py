@@ -1,0 +1,43 @@
+"""An evaluation as a table in the terminal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+
+def _interval(figure: Mapping[str, Any], sign: str = "") -> str:
+    low, high = figure["ci95"]
+    return f"{figure['mean']:{sign}.1f} [{low:{sign}.1f}, {high:{sign}.1f}]"
+
+
+def print_players(results: Mapping[str, Any]) -> None:
+    """`results` is `Evaluation.to_json()`."""
+    figures = ("deliveries [95%]", "less the row above [95%]", "cut short", "illegal")
+    table = Table(
+        Column("player", overflow="fold"),
+        *(Column(title, justify="right") for title in map(Text, figures)),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    gaps = {(gap["baseline"], gap["player"]): gap for gap in results["differences"]}
+    above = None
+    for player in results["players"]:
+        gap = gaps.get((above, player["name"]))
+        mean = ("at least " if player["truncated"] else "") + _interval(player)
+        cells = (
+            player["name"],
+            mean,
+            _interval(gap, "+") if gap else "",
+            player["truncated"],
+            player["illegal_actions"],
+        )
+        table.add_row(*(Text(str(cell)) for cell in cells))
+        above = player["name"]
+    first, games = results["first_seed"], results["games"]
+    print(f"{results['city']}, {results['rules']}, {results['split']} games {first} to {first + games - 1}")
+    Console().print(table)
