@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -91,7 +92,8 @@ def load_city(name: str) -> City:
     """A city of the package by name, or one from a path that ends in `.toml`."""
     if name.lower().endswith(".toml"):
         return City.parse(read_toml(Path(name)), name)
-    key = name.lower().replace(" ", "")
+    letters = unicodedata.normalize("NFD", name.lower().replace(" ", ""))
+    key = "".join(letter for letter in letters if not unicodedata.combining(letter))
     if key not in city_names():
         raise HeadwayError(unknown("city", name, [*city_names(), "a path to a .toml file"]))
     return _built_in(key)

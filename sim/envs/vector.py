@@ -50,11 +50,14 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         self._done = np.zeros(num_envs, np.bool_)
 
     def _restart(self, rows: np.ndarray, seeds: Sequence[int | None] | None = None) -> None:
-        seeds = seeds or [None] * self.num_envs
+        starts = []
         for row in rows:
-            if seeds[row] is not None:
-                self._streams[row] = seeding.np_random(seeds[row])[0]
-        self.games.restart([next_seed(seeds[row], self._streams[row]) for row in rows], rows)
+            asked = None if seeds is None else seeds[row]
+            seed = None if asked is None else int(asked)
+            if seed is not None:
+                self._streams[row] = seeding.np_random(seed)[0]
+            starts.append(next_seed(seed, self._streams[row]))
+        self.games.restart(starts, rows)
         self._done[rows] = False
 
     def _observe(self) -> Observation:
@@ -75,7 +78,7 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        seeds = range(seed, seed + self.num_envs) if isinstance(seed, int) else seed
+        seeds = range(seed, seed + self.num_envs) if isinstance(seed, int | np.integer) else seed
         if seeds is not None and len(seeds) != self.num_envs:
             raise ValueError(f"expected one seed or {self.num_envs} of them, got {len(seeds)}")
         chosen = (options or {}).get("reset_mask")
