@@ -1,0 +1,75 @@
+"""The kernels' cache, and the rule tests with bounds checking."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from headway.sim.compiled import jit
+from headway.sim.engine.chance import mix
+
+TESTS = Path(__file__).parents[2]
+CALLEE = "from headway.sim.compiled.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
+CALLER = """
+from callee import inner
+from headway.sim.compiled.jit import entry
+@entry
+def outer():
+    return inner()
+print(outer(), sum(outer.stats.cache_hits.values()))
+"""
+PAST_THE_LAST_STATION = """
+import sim_probes, sim_scenes
+sim_probes.timer_ms(sim_scenes.Scene([]).g, 50)
+"""
+
+
+def python(*arguments, cwd=TESTS, **variables):
+    command = [sys.executable, "-B", *arguments]
+    return subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True)
+
+
+def call(folder, value, cache):
+    """What the caller returns when its callee returns `value`, and whether it came from the cache."""
+    (folder / "callee.py").write_text(CALLEE.format(value))
+    if not (folder / "caller.py").exists():
+        (folder / "caller.py").write_text(CALLER)
+    result = python("caller.py", cwd=folder, NUMBA_CACHE_DIR=str(cache))
+    assert result.returncode == 0, result.stderr
+    return tuple(map(int, result.stdout.split()))
+
+
+def test_a_cached_caller_is_reused_until_its_callee_changes(tmp_path):
+    assert [call(tmp_path, value, tmp_path / "cache") for value in (1, 1, 2)] == [(1, 0), (1, 1), (2, 0)]
+
+
+def test_kernels_in_other_folders_are_keyed_on_the_engine_too(tmp_path, monkeypatch):
+    (tmp_path / "engine").mkdir()
+    monkeypatch.setattr(jit, "_SHARED_SOURCES", (tmp_path / "engine",))
+    monkeypatch.setattr(jit.numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    folders = []
+    for source in ("one", "two", "one"):
+        (tmp_path / "engine" / "rule.py").write_text(source)
+        folders.append(jit._cache_folder.__wrapped__(tmp_path / "teacher"))
+    assert folders[0] == folders[2] != folders[1]
+
+
+def test_kernels_run_when_the_cache_cannot_be_written(tmp_path):
+    (tmp_path / "a file").touch()
+    assert call(tmp_path, 1, tmp_path / "a file" / "cache") == (1, 0)
+
+
+def test_calling_a_kernel_from_python_says_what_to_do():
+    with pytest.raises(TypeError, match="make it an @entry"):
+        mix(1, 2)
+
+
+def test_the_rule_tests_pass_with_bounds_checking():
+    assert "IndexError" in python("-c", PAST_THE_LAST_STATION, NUMBA_BOUNDSCHECK="1").stderr
+    folders = [str(TESTS / "sim" / name) for name in ("engine", "actions", "observe")]
+    result = python(
+        "-m", "pytest", "-qx", "-pno:cacheprovider", *folders, cwd=TESTS.parent, NUMBA_BOUNDSCHECK="1"
+    )
+    assert result.returncode == 0, result.stdout[-3000:]
