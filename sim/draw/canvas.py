@@ -4,10 +4,9 @@ pygame cannot anti-alias a thick path or place one between pixels, so Agg, the r
 matplotlib, draws the shapes straight into the surface's memory.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib import resources
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pygame
@@ -17,6 +16,7 @@ from matplotlib.transforms import Affine2D
 
 from . import theme
 from .camera import Box, Camera
+from .lettering import CAP_HEIGHT, Lettering
 from .shapes import arc, rounded_box
 from .theme import Colour
 
@@ -24,7 +24,6 @@ Paths = np.ndarray | Sequence[np.ndarray]
 """One path, a list of paths, or an array with a path in each row."""
 Align = Literal["left", "centre", "right"]
 
-_CAP_HEIGHT = 0.73
 _SHARE_TO_THE_LEFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
 
 
@@ -55,16 +54,16 @@ class Canvas:
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size
-        self._agg: Any = RendererAgg(*size, dpi=72)  # type: ignore[no-untyped-call]
-        self.pixels: memoryview = self._agg.buffer_rgba()
+        self._agg = cast(Any, RendererAgg)(*size, dpi=72)
+        self.pixels = np.asarray(self._agg.buffer_rgba())
         """(height, width, 4) bytes: blue, green, red and 255."""
-        self.surface = pygame.image.frombuffer(self.pixels, size, "BGRA")
-        self.surface.set_alpha(None)
+        self.surface = pygame.image.frombuffer(self.pixels.data, size, "BGRA")
         self._pen = self._agg.new_gc()
         self._pen.set_snap(False)
         self._pen.set_joinstyle("round")
-        self._fonts: dict[int, pygame.font.Font] = {}
+        self._lettering = Lettering()
         self._veil: pygame.Surface | None = None
+        self._kept: dict[Box, tuple[object, np.ndarray]] = {}
         self._look(Camera())
 
     def _look(self, camera: Camera) -> None:
@@ -83,7 +82,13 @@ class Canvas:
 
     def rgb(self) -> np.ndarray:
         """A copy of the picture: (height, width, 3)."""
-        return np.asarray(self.pixels)[..., 2::-1].copy()
+        return self.pixels[..., 2::-1].copy()
+
+    def copy_to(self, screen: pygame.Surface) -> None:
+        # A second surface over the same bytes: without blending, pygame would zero the alpha that Agg reads.
+        opaque = pygame.image.frombuffer(self.pixels.data, self.size, "BGRA")
+        opaque.set_alpha(None)
+        screen.blit(opaque)
 
     def fill(
         self, paths: Paths, colour: Colour, edge: Colour | None = None, width: float = 0, opacity: float = 1
@@ -117,16 +122,23 @@ class Canvas:
         self._veil.fill((*theme.GROUND, round(255 * opacity)))
         self.surface.blit(self._veil)
 
-    def _font(self, size: float) -> pygame.font.Font:
-        pixels = max(4, round(size * self._camera.zoom))
-        if pixels not in self._fonts:
-            pygame.font.init()
-            file = resources.files(pygame) / pygame.font.get_default_font()
-            self._fonts[pixels] = pygame.font.Font(str(file), pixels)
-        return self._fonts[pixels]
+    def paste(self, picture: np.ndarray, left: int, top: int) -> None:
+        """Copy in another canvas's `pixels`."""
+        place = self.pixels[top : top + picture.shape[0], left : left + picture.shape[1]]
+        place[...] = picture[: place.shape[0], : place.shape[1]]
 
-    def text_width(self, text: str, size: float) -> float:
-        return self._font(size).size(_printable(text))[0] / self._camera.zoom
+    def keep(self, box: Box, contents: object, draw: Callable[[], None]) -> None:
+        """Call `draw` to fill an opaque `box`, or reuse its last pixels if `contents` is the same."""
+        start, end = self._camera.to_screen(box.corner), self._camera.to_screen(box.corner + box.size)
+        left, top = max(0, int(start.real)), max(0, int(start.imag))
+        if box in self._kept and self._kept[box][0] == contents:
+            self.paste(self._kept[box][1], left, top)
+        else:
+            draw()
+            self._kept[box] = contents, self.pixels[top : int(end.imag) + 1, left : int(end.real) + 1].copy()
+
+    def text_width(self, text: str, size: float, room: float = np.inf) -> float:
+        return self._lettering.fitted(text, size, room)[1]
 
     def text(
         self,
@@ -138,19 +150,9 @@ class Canvas:
         room: float = np.inf,
     ) -> None:
         """One line, with the middle of its capitals level with `at`. Too wide for `room`, it is cut short."""
-        text = _printable(text)
-        kept, shown = len(text), text
-        while kept > 2 and self.text_width(shown, size) > room:
-            # A path says most at its two ends.
-            kept -= 1
-            shown = f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
-        font, pixel = self._font(size), self._camera.to_screen(at)
-        if font.size(shown)[0] > 0:
-            image = font.render(shown, True, colour)
-            x = pixel.real - image.get_width() * _SHARE_TO_THE_LEFT[align]
-            y = pixel.imag + font.point_size * _CAP_HEIGHT / 2 - font.get_ascent()
-            self.surface.blit(image, (round(x), round(y)))
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+        shown, width = self._lettering.fitted(text, size, room)
+        if width:
+            image, above = self._lettering.image(shown, max(1, size * self._camera.zoom), colour)
+            baseline = self._camera.to_screen(at + 0.5j * size * CAP_HEIGHT)
+            x = baseline.real - image.width * _SHARE_TO_THE_LEFT[align]
+            self.surface.blit(image, (round(x), round(baseline.imag) - above))

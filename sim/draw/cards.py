@@ -35,7 +35,7 @@ def draw_score_card(
     for i, (name, score, note) in enumerate(standings):
         row = left + 1j * (_HEAD + pitch * (i + 0.33))
         canvas.text(name, row, 23, room=220)
-        beside = min(canvas.text_width(name, 23), 220) + 14
+        beside = canvas.text_width(name, 23, 220) + 14
         canvas.text(note, row + beside + 3j, 15, theme.SOFT_INK, room=room - beside - 110)
         canvas.text("…" if score is None else f"{score:,}", row + room - 2j, 30, align="right")
         bar = row + 0.3j * pitch

@@ -55,6 +55,13 @@ def draw_outcome(canvas: Canvas, state: np.void) -> None:
 def draw_tray(canvas: Canvas, state: np.void, layout: Layout) -> None:
     """The stock, then a button for each line: full if drawn, a ring if free, a dot if not yet won."""
     canvas.plate(layout.tray, 27)
+    lines = state["lines"][["length", "trains", "closing"]].tolist()
+    contents = (state["stock"].item(), int(state["line_count"]), lines)
+    inside = Box.around(layout.tray.centre, layout.tray.size - (20 + 17j))
+    canvas.keep(inside, contents, lambda: _draw_buttons(canvas, state, layout))
+
+
+def _draw_buttons(canvas: Canvas, state: np.void, layout: Layout) -> None:
     for name, centre in layout.stock.items():
         count = int(state["stock"][name])
         draw_icon(canvas, name, centre, BUTTON_RADIUS, theme.INK if count else theme.FAINT)
@@ -90,6 +97,6 @@ def draw_offers(canvas: Canvas, state: np.void, layout: Layout, pointed_at: int 
 def draw_notice(canvas: Canvas, layout: Layout, text: str, colour: theme.Colour = theme.INK) -> None:
     """A line of text in a lozenge, above the tray."""
     centre, room = layout.tray.centre - 56j, layout.size.real - 80
-    width = min(canvas.text_width(text, 17), room) + 36
+    width = canvas.text_width(text, 17, room) + 36
     canvas.plate(Box.around(centre, complex(width, 36)), 18, colour, colour)
     canvas.text(text, centre, 17, theme.PAPER, "centre", room)

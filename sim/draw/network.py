@@ -18,7 +18,7 @@ _QUEUE_SIZE = complex(theme.QUEUE_COLUMNS, theme.QUEUE_ROWS) * theme.SEAT_PITCH
 _QUEUE_SITES = np.array(
     [
         [(complex(x * right, y * down), complex(right, down)) for down in (-1, 1) for right in (1, -1)]
-        for x, y in ((24, 11), (28, -4), (11, 24), (-8, 28))
+        for x, y in ((26, 12), (30, -4), (12, 26), (-8, 30))
     ]
 ).reshape(-1, 2)
 

@@ -1,6 +1,7 @@
 """Painting the map, from the water up. The canvas looks through the map's camera."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
@@ -24,7 +25,10 @@ def station_timers(state: np.void) -> np.ndarray:
     return np.asarray(np.clip(timers / state["rules"]["patience_ms"], 0, 1))
 
 
-def paint_map(canvas: Canvas, state: np.void, network: Network) -> None:
+def paint_map(
+    canvas: Canvas, state: np.void, network: Network, marks: Callable[[], None] | None = None
+) -> None:
+    """`marks` draws whatever belongs over the track and under the trains and stations."""
     canvas.surface.fill(theme.GROUND)
     canvas.stroke([np.append(shore, shore[0]) for shore in network.water.outlines], theme.SHALLOWS, 7)
     for shore in network.water.outlines:
@@ -42,6 +46,8 @@ def paint_map(canvas: Canvas, state: np.void, network: Network) -> None:
             canvas.stroke(path, theme.LINES[train.line], theme.TRACK_WIDTH, opacity=0.25)
     for colour, strokes in zip(theme.LINES, network.strokes, strict=False):
         canvas.stroke(strokes, colour, theme.TRACK_WIDTH, round_ends=False)
+    if marks:
+        marks()
     for train in trains:
         _paint_train(canvas, train, int(state["city"]["seats"]))
 
@@ -50,11 +56,11 @@ def paint_map(canvas: Canvas, state: np.void, network: Network) -> None:
         ring = arc(centre, radius - 1, timers[s])
         canvas.stroke(ring, theme.PAPER, 7.4, round_ends=False)
         canvas.stroke(ring, theme.ALARM, 5, round_ends=False)
-    paint_stations(canvas, state, network)
+    _paint_stations(canvas, state, network)
     _paint_queues(canvas, state, network)
 
 
-def paint_stations(canvas: Canvas, state: np.void, network: Network) -> None:
+def _paint_stations(canvas: Canvas, state: np.void, network: Network) -> None:
     stations, points = state["stations"][: state["station_count"]], np.array(network.stations)[:, None]
     halls = points[stations["interchange"]] + arc(0, theme.INTERCHANGE_RADIUS)
     canvas.fill(halls, theme.PAPER, theme.INK, theme.STATION_OUTLINE * 0.8)

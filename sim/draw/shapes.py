@@ -13,9 +13,14 @@ from .camera import Box
 _CORNER_STEPS = np.linspace(0, 1, 7)
 
 
+@functools.lru_cache(maxsize=64)
+def _unit_arc(share: float, points: int) -> np.ndarray:
+    return np.asarray(-1j * np.exp(np.arange(points) * (2j * np.pi * share / (points - 1))))
+
+
 def arc(centre: complex, radius: float, share: float = 1.0, points: int = 48) -> np.ndarray:
     """`share` of a circle, clockwise from the top."""
-    return np.asarray(centre - 1j * radius * np.exp(2j * np.pi * np.linspace(0, share, points)))
+    return np.asarray(centre + radius * _unit_arc(share, points))
 
 
 def _regular(sides: int, radius: float) -> np.ndarray:

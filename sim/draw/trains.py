@@ -10,6 +10,8 @@ from .network import Network, Route
 from .shapes import distances
 
 _OVERRUN = 100.0
+_PLATFORM = 25.0
+"""A train stands this far short of a station, which would otherwise hide it and its riders."""
 
 
 class TrainView(NamedTuple):
@@ -76,7 +78,10 @@ def trains_of(state: np.void, network: Network) -> list[TrainView]:
         rails, first, last = _rails(network, line, a, b)
         along, carriages = distances(rails), int(train["carriages"])
         cars = (carriages / 2 - np.arange(carriages + 1)) * (theme.CAR_LENGTH + theme.CAR_GAP)
-        cars += along[first] + share * (along[last] - along[first])
+        short = min(_PLATFORM, (along[last] - along[first]) / 3)
+        turned_round = _beyond(network.routes[line], b, a) is None
+        start, end = along[first] + (short if turned_round else -short), along[last] - short
+        cars += start + share * (end - start)
         front, back = (np.interp(cars + side * theme.CAR_LENGTH / 3, along, rails) for side in (1, -1))
         views.append(
             TrainView(

@@ -19,6 +19,14 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file i
 Difficulty = Annotated[
     float | None, typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default="1")
 ]
+WindowSeed = Annotated[
+    int | None, typer.Option(help="The first game, as eval numbers them.", show_default="by chance")
+]
+WindowSize = Annotated[
+    str | None, typer.Option(metavar="WxH", help="The window, in pixels.", show_default="most of the screen")
+]
+Save = Annotated[Path | None, typer.Option(help="Keep the latest game in this .json scenario file.")]
+Unthreaded = Annotated[int | None, typer.Option(min=1, help="Has no effect: one game needs one thread.")]
 _PLAYER_OR_SCENARIO_HELP = f"{PLAYER_HELP} Or a scenario, which ends in .json."
 
 
@@ -47,6 +55,70 @@ def _load(name: str, game_flags: dict[str, Any]) -> "tuple[str, Player | Scenari
         raise HeadwayError(f"{name} says which game it is; leave out --{next(iter(game_flags))}")
     scenario = read_scenario(Path(name))
     return scenario.player or Path(name).stem, scenario
+
+
+def _open_window(
+    name: str, watching: bool, game: dict[str, Any], which: dict[str, Any], overwrite: bool, **flags: Any
+) -> None:
+    from ...sim.scenario.format import Scenario
+    from ..window.config import WindowConfig
+
+    config = WindowConfig.parse({"game": game} | which | _given(**flags), "")
+    if config.save:
+        if config.save.suffix.lower() != ".json":
+            raise HeadwayError(f"cannot save a scenario as {config.save}; end --save in .json")
+        _check_output(config.save, overwrite)
+    label, loaded = _load(name, game | which if watching else {})
+    if isinstance(loaded, Scenario) and not watching:
+        raise HeadwayError(f"{name} is a scenario, not a player; run `headway watch {name}`, and press A")
+
+    from ..players import load_player
+    from ..window.display import open_window
+
+    if isinstance(loaded, Scenario):
+        replay = loaded.model_copy(update={"player": label})
+        open_window(config, "planner", load_player("planner"), watching, replay)
+    else:
+        open_window(config, label, loaded, watching)
+
+
+@app.command()
+def play(
+    autopilot: Annotated[
+        str, typer.Option(metavar="PLAYER", help=f"Who takes over on A and gives hints on H. {PLAYER_HELP}")
+    ] = "planner",
+    seed: WindowSeed = None,
+    size: WindowSize = None,
+    save: Save = None,
+    rules: Rules = None,
+    city: City = None,
+    difficulty: Difficulty = None,
+    split: Split = None,
+    threads: Unthreaded = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Play the game yourself, in a window."""
+    game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
+    _open_window(autopilot, False, game, which, overwrite, size=size, save=save)
+
+
+@app.command()
+def watch(
+    player: Annotated[str, typer.Argument(metavar="PLAYER", help=_PLAYER_OR_SCENARIO_HELP)],
+    seed: WindowSeed = None,
+    speed: Annotated[int, typer.Option(help="1, 2, 4, 16 or 64. Keys 1 to 5 change it.")] = 2,
+    size: WindowSize = None,
+    save: Save = None,
+    rules: Rules = None,
+    city: City = None,
+    difficulty: Difficulty = None,
+    split: Split = None,
+    threads: Unthreaded = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Watch a player in a window, with the moves that it weighs."""
+    game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
+    _open_window(player, True, game, which, overwrite, size=size, save=save, speed=speed)
 
 
 @app.command()

@@ -65,7 +65,7 @@ class Film:
                 with panel.through(layout.controls):
                     draw_outcome(panel, state)
             if panel is not self.canvas:
-                self.canvas.surface.blit(panel.surface, cell[:2])
+                self.canvas.paste(panel.pixels, *cell[:2])
         rule = max(1, self.canvas.size[1] // 400)
         for left, top, width, height in self._grid:
             if left:
@@ -102,14 +102,14 @@ class Film:
         ahead = self._stepped(times, max(1, fps // 4)) if still_camera else times
         for time_ms, camera_ms in zip(times, ahead, strict=True):
             self.draw(time_ms, camera_ms)
-            yield self.canvas.pixels
+            yield self.canvas.pixels.data
         pause, rise = closing // 5, 1 if still_camera else max(1, closing // 8)
         for frame in range(closing):
             if frame == 0 and pause:
                 self.draw_end()
             elif pause <= frame < pause + rise:
                 self._draw_card((frame - pause + 1) / rise)
-            yield self.canvas.pixels
+            yield self.canvas.pixels.data
 
     @staticmethod
     def _stepped(times: list[int], glide: int) -> list[float]:

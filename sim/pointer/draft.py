@@ -1,0 +1,71 @@
+"""A line while it is being dragged. The game does not change until the drag ends."""
+
+from dataclasses import dataclass, replace
+
+from ..draw.corridors import Link
+from ..draw.network import Route
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The line runs through `behind`, the stops `added` by this drag, the pointer, and then `ahead`."""
+
+    line: int
+    behind: tuple[int, ...]
+    added: tuple[int, ...] = ()
+    ahead: tuple[int, ...] = ()
+    loop: bool = False
+    backward: bool = False
+    """Whether this order is the reverse of the line's own."""
+    closing: bool = False
+    """Whether the pointer rests on the far end, so that letting go makes a loop."""
+
+    @classmethod
+    def from_end(cls, line: int, route: Route, station: int) -> "Draft":
+        backward = station != route.stops[-1]
+        return cls(line, route.stops[::-1] if backward else route.stops, backward=backward)
+
+    @classmethod
+    def from_link(cls, link: Link, route: Route) -> "Draft":
+        cut = 1 + [Link.between(link.line, a, b) for a, b in route.pairs()].index(link)
+        return cls(link.line, route.stops[:cut], ahead=route.stops[cut:], loop=route.loop)
+
+    @property
+    def route(self) -> Route:
+        stops = self.behind + self.added + self.ahead
+        return Route(stops[::-1] if self.backward else stops, self.loop or self.closing)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.added) or self.closing
+
+    @property
+    def anchors(self) -> tuple[int, ...]:
+        """The stations from which track stretches to the pointer."""
+        following = self.ahead[:1] or self.behind[: self.loop]
+        return () if self.closing else (self.behind + self.added)[-1:] + following
+
+    def reaching(self, station: int | None) -> "Draft":
+        """The draft once the pointer has come to `station`, or has left one for open ground."""
+        chain = self.behind + self.added
+        if station is None:
+            return replace(self, closing=False)
+        if station == chain[0] and len(chain) > 2 and not self.ahead and not self.loop:
+            return replace(self, closing=True)
+        if self.added and station == chain[-2]:
+            return replace(self, added=self.added[:-1], closing=False)
+        if station in chain + self.ahead:
+            return replace(self, closing=False)
+        return replace(self, added=(*self.added, station), closing=False)
+
+
+def without_stop(route: Route, station: int) -> Route:
+    """A loop that is left with two stops becomes a shuttle."""
+    stops = tuple(stop for stop in route.stops if stop != station)
+    return Route(stops, route.loop and len(stops) > 2)
+
+
+def opened_at(route: Route, link: Link) -> Route:
+    """A loop without one of its links."""
+    draft = Draft.from_link(link, route)
+    return Route(draft.ahead + draft.behind, False)

@@ -1,0 +1,85 @@
+"""What lies under the pointer."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..draw import theme
+from ..draw.corridors import Link
+from ..draw.layout import BUTTON_RADIUS, Layout
+from ..draw.network import End, network_of
+from ..draw.shapes import distance_to
+from ..draw.trains import trains_of
+
+STATION_REACH = 21.0
+_END_REACH, _TRACK_REACH = 14.0, 10.0
+
+
+class Station(NamedTuple):
+    number: int
+
+
+class Car(NamedTuple):
+    line: int
+    stock: str
+    """What it counts as: "trains" for the leading car, else "carriages"."""
+
+
+class StockButton(NamedTuple):
+    stock: str
+
+
+class LineButton(NamedTuple):
+    line: int
+
+
+class OfferButton(NamedTuple):
+    offer: int
+
+
+Target = Station | End | Car | Link | StockButton | LineButton | OfferButton | None
+
+
+def nearest_station(state: np.void, point: complex, reach: float = STATION_REACH) -> int | None:
+    gaps = np.abs(np.array(network_of(state).stations) - point)
+    return int(gaps.argmin()) if gaps.min() <= reach else None
+
+
+def nearest_link(state: np.void, point: complex, reach: float = _TRACK_REACH) -> Link | None:
+    gaps = {link: distance_to(path, point) for link, path in network_of(state).links.items()}
+    return min((link for link in gaps if gaps[link] <= reach), key=gaps.__getitem__, default=None)
+
+
+def _control_at(state: np.void, layout: Layout, point: complex) -> Target:
+    for name, centre in layout.stock.items():
+        if abs(point - centre - 10) <= BUTTON_RADIUS + 12:
+            return StockButton(name)
+    for k, centre in enumerate(layout.lines[: state["line_count"]]):
+        if abs(point - centre) <= BUTTON_RADIUS + 2:
+            return LineButton(k)
+    return None
+
+
+def _piece_at(state: np.void, point: complex) -> Target:
+    network, station = network_of(state), nearest_station(state, point)
+    end = min(network.ends, key=lambda end: abs(end.tip - point), default=None)
+    to_end = abs(end.tip - point) if end else np.inf
+    if station is not None and abs(network.stations[station] - point) - network.swell[station] < to_end + 6:
+        return Station(station)
+    if to_end <= _END_REACH:
+        return end
+    for train in trains_of(state, network):
+        inside = (point - train.centres) / train.headings
+        hit = (abs(inside.real) <= theme.CAR_LENGTH / 2) & (abs(inside.imag) <= theme.CAR_WIDTH / 2)
+        if hit.any() and not train.withdrawn:
+            return Car(train.line, "carriages" if hit.argmax() else "trains")
+    return nearest_link(state, point)
+
+
+def target_at(state: np.void, layout: Layout, pixel: complex) -> Target:
+    point = layout.controls.to_map(pixel)
+    if layout.offers:
+        return next((OfferButton(i) for i, box in enumerate(layout.offers) if box.holds(point)), None)
+    if layout.tray.holds(point):
+        return _control_at(state, layout, point)
+    return _piece_at(state, layout.map.to_map(pixel))
