@@ -12,7 +12,7 @@ from .camera import Box, Camera, frame_city
 STOCK = ("trains", "carriages", "interchanges", "tunnels")
 BUTTON_RADIUS = 17.0
 _LEAST = 760 + 780j
-_HEADER, _FOOTER = 78, 68
+_HEADER, _FOOTER = 66, 64
 _STOCK_PITCH, _LINE_PITCH = 76, 40
 
 
@@ -38,9 +38,7 @@ def layout_of(
 ) -> Layout:
     """`time_ms` is the moment for which the camera is set. The map leaves `sidebar` points on its left."""
     controls, size = interface(pixels)
-    # In a wide picture the map rises between the title and the score.
-    header = float(np.interp((size.real - sidebar) / size.imag, [1.45, 1.7], [_HEADER, 14]))
-    area = Box(complex(sidebar, header), size - complex(sidebar, header + _FOOTER))
+    area = Box(complex(sidebar, _HEADER), size - complex(sidebar, _HEADER + _FOOTER))
     camera = frame_city(state, Box(area.corner * controls.zoom, area.size * controls.zoom), time_ms)
 
     slots = int(state["city"]["max_lines"])

@@ -48,12 +48,17 @@ def routes_of(state: np.void) -> tuple[Route, ...]:
     return tuple(Route(tuple(stops[:length]), loop) for stops, length, loop in zip(*columns, strict=True))
 
 
-@functools.lru_cache(maxsize=2048)
-def _laid(course: tuple[complex, ...], water: Water) -> tuple[np.ndarray, list[np.ndarray], np.ndarray]:
-    """A link's path, its pieces between dashes, and evenly spaced points on it."""
+@functools.lru_cache(maxsize=1024)
+def _laid(course: tuple[complex, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """A link's path, and evenly spaced points on it."""
     path = smoothed(course)
     along = distances(path)
-    return path, water.dashed(path), np.interp(np.arange(0, along[-1], 8.0), along, path)
+    return path, np.interp(np.arange(0, along[-1] + 1, 8.0), along, path)
+
+
+@functools.lru_cache(maxsize=1024)
+def _pieces(course: tuple[complex, ...], water: Water, passed: tuple[complex, ...]) -> list[np.ndarray]:
+    return water.dashed(_laid(course)[0], passed)
 
 
 class Network:
@@ -64,8 +69,8 @@ class Network:
         self.swell = np.where(large, theme.INTERCHANGE_RADIUS - theme.STATION_RADIUS - 2, 0)
         """How much further out things stand at each station, for being an interchange."""
         links = [Link.between(k, a, b) for k, route in enumerate(routes) for a, b in route.pairs()]
-        self._laid = {link: _laid(course, water) for link, course in courses(stations, links).items()}
-        self.links = {link: path for link, (path, _, _) in self._laid.items()}
+        self._courses = courses(stations, links)
+        self.links = {link: _laid(course)[0] for link, course in self._courses.items()}
         self.ends = self._place_ends()
         self.queue_starts, self.queue_ways = self._place_queues()
         self.strokes = [self._strokes(k) for k in range(len(routes))]
@@ -81,8 +86,11 @@ class Network:
 
     def _strokes(self, k: int) -> list[np.ndarray]:
         route, strokes = self.routes[k], list[np.ndarray]()
+        unserved = np.delete(np.array(self.stations), list(route.stops))
         for a, b in route.pairs():
-            pieces = self._laid[Link.between(k, a, b)][1]
+            course = self._courses[Link.between(k, a, b)]
+            touched = np.abs(_laid(course)[1][:, None] - unserved).min(axis=0) < theme.STATION_RADIUS + 5
+            pieces = _pieces(course, self.water, tuple(unserved[touched]))
             pieces = pieces if a < b else [piece[::-1] for piece in reversed(pieces)]
             strokes[-1:] = [np.concatenate([*strokes[-1:], pieces[0]]), *pieces[1:]]
         if route.loop:
@@ -127,7 +135,9 @@ class Network:
         stations = np.array(self.stations)
         rims = stations[:, None] + np.array(BEARINGS * 3) * theme.STATION_RADIUS
         tips = [end.tip + end.heading * np.array([-8, 0, 0, 8j, -8j]) for end in self.ends]
-        clutter = np.concatenate([rims.ravel(), *tips, *(points for _, _, points in self._laid.values())])
+        clutter = np.concatenate(
+            [rims.ravel(), *tips, *(_laid(course)[1] for course in self._courses.values())]
+        )
         starts, ways = np.empty((2, len(stations)), complex)
         for s, station in enumerate(stations):
             sites, site_ways = _QUEUE_SITES.T

@@ -30,6 +30,8 @@ BEND_RADIUS = 22.0
 END_LENGTH = 27.0
 END_WIDTH = 20.0
 DASH = 5.5
+PASSING_GAP = 19.0
+"""Track breaks off this far from a station that it runs through without stopping."""
 
 STATION_RADIUS = 10.5
 INTERCHANGE_RADIUS = 19.0

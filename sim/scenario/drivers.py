@@ -64,7 +64,8 @@ class Playback:
 
     @property
     def finished(self) -> bool:
-        return self.match.finished or self.match.time_ms >= self.end_ms
+        played_out = self._next == len(self.scenario.operations) and self.match.time_ms >= self.end_ms
+        return played_out or self.match.finished
 
     def advance(self, until_ms: int = NEVER) -> None:
         operations = self.scenario.operations

@@ -4,15 +4,24 @@ import itertools
 
 import numpy as np
 
+from ...store.errors import HeadwayError
 from ..actions.moves import decide, make_move
 from ..actions.space import WAIT, Action, Verb
+from ..compiled.jit import entry
 from ..engine.clock import begin, run_until
+from ..engine.geometry import on_land
 from ..engine.growth import add_station
 from ..engine.names import Refusal, Shape, Signal
+from ..engine.state import Game
 from ..engine.track import set_line, set_line_refusal
 from ..games import Games
 from ..snapshots import blank_states, raw
 from .format import Move, Operation, Scenario
+
+
+@entry
+def _is_dry(g: Game, x: int, y: int) -> bool:
+    return on_land(g.city, x, y, 1)
 
 
 def explained(refusal: Refusal) -> str:
@@ -33,7 +42,9 @@ class Match:
             raw(self.games.states)[:] = raw(blank_states(start))
             self.state["rules"]["start_lines"] = start.line_slots or self.state["rules"]["start_lines"]
             begin(self.state, start.seed, start.stations is None)
-            for site in start.stations or ():
+            for i, site in enumerate(start.stations or ()):
+                if not _is_dry(self.state, site.x, site.y):
+                    raise HeadwayError(f"stations.{i} is in {start.city.name}'s water; move it onto land")
                 add_station(self.state, site.x, site.y, Shape[site.shape.upper()].value)
 
     @property

@@ -48,11 +48,11 @@ class App:
         self.helping = False
         self.standings: list[Standing] = []
         """Filled in when the game is over and its card is up."""
-        self._name, self._player, self._watching, self._replay = name, player, watching, replay
+        self._name, self._player, self._watching = name, player, watching
         self._thoughts, self._seed, self._ticks_over = watching, config.seed, 0
-        self._pixel, self._pressed = 0j, ""
+        self._pixel, self._pressed, self._peeking = 0j, "", False
         if replay:
-            self._begin(replay)
+            self._begin(replay, replaying=True)
         elif watching:
             self._begin_in(config.game.city)
 
@@ -77,8 +77,8 @@ class App:
                 self._end(session)
 
     def close(self) -> None:
-        """Write the file that `save` asks for."""
-        if self.config.save and self.session and self.session.match.time_ms + self.session.match.moves:
+        """Write the file that `save` asks for, unless the game has hardly begun."""
+        if self.config.save and self.session and (self.session.match.moves or self.session.over):
             write_scenario(self.session.match.scenario(self.session.credit), self.config.save)
 
     def layout(self, session: Session) -> Layout:
@@ -87,7 +87,7 @@ class App:
 
     def buttons(self, session: Session) -> list[Button]:
         """Those of the card that is up, if one is."""
-        if not (self.standings or self.helping):
+        if not (self.helping or (self.standings and not self._peeking)):
             return []
         actions = [("Resume", self._toggle_help), ("Restart", self._restart), ("New map", self._new_map)]
         actions += [("Save", self._save), ("Cities", self._to_menu)]
@@ -161,11 +161,15 @@ class App:
             session.pointer.cancel()
         elif key == pygame.K_ESCAPE:
             self._to_menu() if self.standings else self._toggle_help()
+        elif key == pygame.K_SPACE and self.standings:
+            self._peeking = not self._peeking
         elif buttons := self.buttons(session):
             if key in _ENTER:
                 buttons[0].act()
             elif key == pygame.K_r:
                 self._restart()
+            elif key == pygame.K_a and self.standings:
+                self._game_key(session, key)
         else:
             self._game_key(session, key)
 
@@ -176,7 +180,8 @@ class App:
             session.speed, session.paused = _SPEEDS[key], False
         elif key == pygame.K_a and not session.match.finished:
             session.hand_over()
-            self._ticks_over = 0
+            self.standings, self._ticks_over = [], 0
+            self._watching = self._watching and not session.by_hand
             session.say("You have the game" if session.by_hand else f"Autopilot: {session.name} has the game")
         elif key == pygame.K_h:
             session.hinting = not session.hinting
@@ -185,12 +190,12 @@ class App:
         elif key in _ENTER:
             session.take_hint()
 
-    def _begin(self, start: Scenario) -> None:
+    def _begin(self, start: Scenario, replaying: bool = False) -> None:
         self._save_latest()
-        self.session = Session(start, self._name, self._player, replaying=start is self._replay)
+        self.session = Session(start, self._name, self._player, replaying)
         if self._watching and self.session.by_hand:
             self.session.hand_over()
-        self.session.speed = self.config.speed
+        self.session.speed = 1 if self.session.by_hand else self.config.speed
         self.helping, self.standings, self._ticks_over = False, [], 0
 
     def _begin_in(self, city: City) -> None:
@@ -205,7 +210,7 @@ class App:
 
     def _restart(self) -> None:
         assert self.session
-        self._begin(self.session.match.start)
+        self._begin(self.session.match.start, replaying=self.session.playback is not None)
 
     def _toggle_help(self) -> None:
         self.helping = not self.helping
@@ -220,7 +225,9 @@ class App:
         if session.credit != _RIVAL:
             rival = played_by(load_teacher(_RIVAL), match.start)
             self.standings.append(Standing(_RIVAL, rival.score, outcome(rival.state).lower()))
+        self.helping = self._peeking = False
         session.pointer.cancel()
+        session.say("Space shows the map")
         self._save_latest()
 
     def _save_latest(self) -> None:
