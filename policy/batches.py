@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..sim.memory import keep_freed_memory
 from ..sim.observe.observation import observe
 from ..sim.threads import slices
 from ..store.errors import HeadwayError
@@ -19,8 +20,9 @@ _CHUNK_ROWS = {"cpu": 128, "cuda": 8192}
 
 
 def choose_device(name: Device) -> torch.device:
-    """Also limits torch's own operations to one thread each."""
+    """Also limits torch's own operations to one thread each, and tunes the allocator for them."""
     torch.set_num_threads(1)
+    keep_freed_memory()
     if name == "cuda" and not torch.cuda.is_available():
         raise HeadwayError("torch finds no CUDA device; use --device cpu, or install a CUDA build of torch")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")

@@ -11,9 +11,11 @@ from ..sim.observe.features import FEATURES
 from ..store.errors import HeadwayError
 from .config import NetworkConfig
 from .distribution import MaskedDistribution
+from .pairs import score_pairs
 from .value import Histogram
 
 DEFAULT_MAX_RETURN = 100_000.0
+_CRITIC_HIDDEN = 64
 _FIRST_EDIT_LOGIT = -4.0  # there are hundreds of edits and one `wait`
 
 
@@ -29,6 +31,7 @@ class Graph(NamedTuple):
     calls_at: Tensor  # (B, S, L): 1 where a line calls
     line_mean: Tensor  # (B, L, S): averages over a line's stops
     station_present: Tensor  # (B, S, 1)
+    pair_present: Tensor  # (B, L, S)
     station_mean: Tensor  # (B, 1, S)
     drawn_mean: Tensor  # (B, 1, L)
 
@@ -60,6 +63,7 @@ def make_graph(observation: Mapping[str, Tensor], on_line: Tensor) -> Graph:
         calls_at=on_line.mT.contiguous(),
         line_mean=_averaging(on_line),
         station_present=present[..., None],
+        pair_present=observation["line_present"][:, :, None] & observation["station_present"][:, None],
         station_mean=_averaging(present[:, None]),
         drawn_mean=_averaging(observation["line_present"].float()[:, None]),
     )
@@ -127,13 +131,15 @@ class Actor(nn.Module):
     def forward(self, graph: Graph) -> Tensor:
         context, stations, lines = self.trunk(graph)
         lines = self.line(torch.cat([lines, context.expand_as(lines)], -1)).relu()
-        pairs = self.pair(graph.pairs) + self.pair_line(lines)[:, :, None]
-        pairs = pairs.add_(self.pair_station(stations)[:, None]).relu_()
+        sides = self.pair_line(lines), self.pair_station(stations)
+        pairs = score_pairs(
+            graph.pair_present, graph.pairs, *sides, self.pair.weight.T, self.pair_head.weight.T
+        )
         blocks = (
             self.game_head(context),
             self.station_head(stations),
             self.line_head(lines),
-            self.pair_head(pairs) + self.pair_bias(lines)[:, :, None],
+            pairs + self.pair_bias(lines)[:, :, None],
         )
         return torch.cat([block.flatten(1) for block in blocks], 1)
 
@@ -145,8 +151,8 @@ class Critic(nn.Module):
         super().__init__()
         width = config.critic_width
         self.trunk = Trunk(sizes, width, config.critic_rounds)
-        self.hidden = nn.Linear(width + sizes["game"], 4 * width)
-        self.head = nn.Linear(4 * width, config.value_bins)
+        self.hidden = nn.Linear(width + sizes["game"], _CRITIC_HIDDEN)
+        self.head = nn.Linear(_CRITIC_HIDDEN, config.value_bins)
 
     def forward(self, graph: Graph) -> Tensor:
         hidden = self.hidden(torch.cat([self.trunk(graph).context, graph.game], -1)[:, 0]).relu()

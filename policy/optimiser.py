@@ -1,5 +1,6 @@
 """One gradient step over a minibatch of states."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -9,21 +10,35 @@ from torch import Tensor
 from ..sim.threads import run_all
 from ..store.errors import HeadwayError
 from .batches import chunks
+from .config import OptimiserName
+from .muon import Muon
 from .network import ActorCritic
 
 Losses = Callable[[np.ndarray], tuple[Tensor, dict[str, Tensor]]]
 """From some rows to a loss for each, and named figures for each."""
 
 _MAX_GRADIENT_NORM = 1.0
+_OUTPUT_LAYERS = ("head.weight", "pair_bias.weight")
 
 
 class Optimiser:
-    """AdamW, with the actor's and the critic's gradients clipped apart so that neither slows the other."""
+    """The actor's and the critic's gradients are clipped apart, so that neither slows the other."""
 
-    def __init__(self, network: ActorCritic, threads: int) -> None:
+    def __init__(self, network: ActorCritic, name: OptimiserName, threads: int) -> None:
         self._network, self._threads = network, threads
         self._parameters = dict(network.named_parameters())
-        groups = [{"params": list(part.parameters())} for part in (network.actor, network.critic)]
+        self._parts = [list(network.actor.parameters()), list(network.critic.parameters())]
+        self._muons: list[tuple[int, Muon]] = []
+        groups = []
+        for index, part in enumerate((network.actor, network.critic)):
+            rest, by_shape = [], defaultdict(list)
+            for path, parameter in part.named_parameters():
+                if name == "muon" and parameter.ndim == 2 and not path.endswith(_OUTPUT_LAYERS):
+                    by_shape[parameter.shape].append(parameter)
+                else:
+                    rest.append(parameter)
+            self._muons += [(index, Muon(matrices)) for matrices in by_shape.values()]
+            groups.append({"params": rest})
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.0, fused=True)
 
     def set_rates(self, actor: float, critic: float) -> None:
@@ -41,23 +56,35 @@ class Optimiser:
 
         results = run_all(gradients, chunks(states, rows, self._network.device), self._threads)
         for parameter, *parts in zip(parameters, *(found for found, _ in results), strict=True):
-            parameter.grad = None if parts[0] is None else sum(parts[1:], parts[0])
-        for group in self._adam.param_groups:
-            if not torch.nn.utils.clip_grad_norm_(
-                group["params"], _MAX_GRADIENT_NORM, foreach=True
-            ).isfinite():
+            parameter.grad = None if parts[0] is None else sum(parts[1:], parts[0]).contiguous()
+        for part in self._parts:
+            if not torch.nn.utils.clip_grad_norm_(part, _MAX_GRADIENT_NORM, foreach=True).isfinite():
                 raise HeadwayError("the gradient is not finite; lower the learning rate")
         self._adam.step()
+        for index, muon in self._muons:
+            muon.step(self._adam.param_groups[index]["lr"])
         return {name: sum(figures[name] for _, figures in results) for name in results[0][1]}
 
-    def state(self) -> dict[str, np.ndarray]:
+    def _muon_state(self) -> dict[str, Tensor]:
         return {
-            f"{name}:{key}": value.cpu().numpy()
+            f"muon.{index}:{key}": getattr(muon, key)
+            for index, (_, muon) in enumerate(self._muons)
+            for key in ("momentum", "row_power")
+        }
+
+    def state(self) -> dict[str, np.ndarray]:
+        adam = {
+            f"{name}:{key}": value
             for name, parameter in self._parameters.items()
             for key, value in self._adam.state.get(parameter, {}).items()
         }
+        return {path: value.cpu().numpy() for path, value in (adam | self._muon_state()).items()}
 
     def load(self, state: dict[str, np.ndarray]) -> None:
-        for path, value in state.items():
-            name, key = path.split(":")
-            self._adam.state[self._parameters[name]][key] = torch.tensor(value, device=self._network.device)
+        muon = self._muon_state()
+        for path, array in state.items():
+            (name, key), value = path.split(":"), torch.tensor(array, device=self._network.device)
+            if path in muon:
+                muon[path].copy_(value)
+            else:
+                self._adam.state[self._parameters[name]][key] = value

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from ..policy.config import Device, NetworkConfig
+from ..policy.config import Device, NetworkConfig, OptimiserName
 from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
 from ..store.settings import Settings
 
@@ -37,6 +37,8 @@ class TrainConfig(Settings):
     """Decisions in each lane between updates."""
     epochs: int = Field(1, ge=1, le=100)
     batch_size: int = Field(1024, ge=1, le=1 << 20)
+    optimiser: OptimiserName = "muon"
+    """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
     critic_learning_rate: float = Field(2e-3, gt=0, le=1)
     decay_updates: int = Field(150, ge=1)

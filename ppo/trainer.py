@@ -43,7 +43,7 @@ class Learner:
         self.config, self.updates = config, 0
         network = start.network if start else new_network(config.network or NetworkConfig(), config.seed)
         self.network = network.to(choose_device(config.device))
-        self.optimiser = Optimiser(self.network, config.threads)
+        self.optimiser = Optimiser(self.network, config.optimiser, config.threads)
         self.lanes, self.rollout = Lanes(config), Rollout(config)
 
     def begin(self, corpus: Corpus | None) -> None:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ..policy.config import Device, NetworkConfig
+from ..policy.config import Device, NetworkConfig, OptimiserName
 from ..sim.settings import RunSeed, Threads, available_cores
 from ..store.settings import Settings
 
@@ -11,6 +11,8 @@ class PretrainConfig(Settings):
     network: NetworkConfig = Field(default_factory=NetworkConfig)
     epochs: int = Field(2, ge=1, le=10_000)
     batch_size: int = Field(512, ge=1, le=1 << 20)
+    optimiser: OptimiserName = "muon"
+    """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
     learning_rate: float = Field(5e-3, gt=0, le=1)
     """At its peak. It rises over the first twentieth of the rows, then falls to zero."""
     temperature: float = Field(0.01, gt=0)

@@ -81,7 +81,7 @@ def pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResul
     network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed).to(
         device
     )
-    optimiser = Optimiser(network, config.threads)
+    optimiser = Optimiser(network, config.optimiser, config.threads)
     training, held_out = split_by_game(corpus, config.held_out)
     validation = EvalConfig(
         game=corpus.config.game, games=config.validation_games, split="validation", threads=config.threads
