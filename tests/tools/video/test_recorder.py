@@ -23,7 +23,7 @@ def record(out, *names, **settings):
 
 
 def decoded(path):
-    reader = imageio_ffmpeg.read_frames(str(path), output_params=["-vsync", "passthrough"])
+    reader = imageio_ffmpeg.read_frames(str(path), output_params=["-fps_mode", "passthrough"])
     details = next(reader)
     return details, [np.frombuffer(frame, np.uint8).reshape(*details["size"][::-1], 3) for frame in reader]
 
