@@ -28,7 +28,7 @@ def draw_session(canvas: Canvas, session: Session, layout: Layout, thoughts: boo
     pointing = session.by_hand and not covered
     target = target_at(state, layout, pointer.pixel) if pointing and not pointer.draft else None
     advice = session.opinion if session.by_hand or session.about_to_move else None
-    opened_ms = int(state["last_station_ms"])
+    opened_ms = 0 if session.over else int(state["last_station_ms"])
 
     def mark_track() -> None:
         if advice and not pointer.busy:
