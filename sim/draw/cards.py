@@ -13,8 +13,7 @@ _WIDTH, _MARGIN, _HEAD = 600, 38, 112
 
 class Standing(NamedTuple):
     name: str
-    score: int | None
-    """None while it is being worked out."""
+    score: int
     note: str
 
 
@@ -31,13 +30,13 @@ def draw_score_card(
     canvas.text(title, left + 48j, 34, room=room)
     canvas.text(subtitle, left + 84j, 16, theme.SOFT_INK, room=room)
     pitch = (box.size.imag - _HEAD - 14 - footer) / len(standings)
-    best = max(1, *(standing.score or 0 for standing in standings))
+    best = max(1, *(standing.score for standing in standings))
     for i, (name, score, note) in enumerate(standings):
         row = left + 1j * (_HEAD + pitch * (i + 0.33))
         canvas.text(name, row, 23, room=220)
         beside = canvas.text_width(name, 23, 220) + 14
         canvas.text(note, row + beside + 3j, 15, theme.SOFT_INK, room=room - beside - 110)
-        canvas.text("…" if score is None else f"{score:,}", row + room - 2j, 30, align="right")
+        canvas.text(f"{score:,}", row + room - 2j, 30, align="right")
         bar = row + 0.3j * pitch
         canvas.fill(rounded_box(Box(bar, complex(room, 10)), 5), theme.GROUND)
         if score:

@@ -12,12 +12,12 @@ from ...store.errors import HeadwayError
 
 # Untagged, a player guesses the colour matrix from the picture's size, and the lines change hue.
 _H264 = (
-    "-vf scale=out_color_matrix=bt709:out_range=tv,format=yuv420p,"
+    "-vf scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd+full_chroma_int,format=yuv420p,"
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1 "
     "-c:v libx264 -preset veryfast -crf 19 -movflags +faststart -f mp4"
 )
 _LOSSLESS = "-c:v libx264rgb -preset ultrafast -qp 0 -f matroska"
-_PALETTE = "-vf palettegen=max_colors=64:stats_mode=diff -update 1"
+_PALETTE = "-vf palettegen=max_colors=192:stats_mode=diff -update 1"
 _GIF = "-lavfi paletteuse=dither=none:diff_mode=rectangle -loop 0 -f gif"
 
 

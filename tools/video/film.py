@@ -20,14 +20,17 @@ _CAMERA_MOVES = 5
 
 
 def panel_grid(size: tuple[int, int], count: int) -> list[tuple[int, int, int, int]]:
-    """Each panel's left, top, width and height, in the grid that leaves the maps largest."""
+    """Each panel's left, top, width and height, in the grid that leaves the maps largest.
+
+    The last row may have panels to spare.
+    """
     width, height = size
     # Two abreast compare better than two stacked, so a panel counts as a little narrower than its map.
     columns = max(range(1, count + 1), key=lambda n: min(width / n / 1.2, height / math.ceil(count / n)))
     rows = math.ceil(count / columns)
     xs, ys = [width * i // columns for i in range(columns + 1)], [height * i // rows for i in range(rows + 1)]
     cells = itertools.product(itertools.pairwise(ys), itertools.pairwise(xs))
-    return [(left, top, right - left, bottom - top) for (top, bottom), (left, right) in cells][:count]
+    return [(left, top, right - left, bottom - top) for (top, bottom), (left, right) in cells]
 
 
 def game_times(frames: int, end_ms: int) -> list[int]:
@@ -50,13 +53,10 @@ class Film:
         self._panels = [
             self.canvas if alone else Canvas((width, height)) for _, _, width, height in self._grid
         ]
-        self.canvas.surface.fill(theme.GROUND)
 
-    def draw(self, time_ms: int, camera_ms: float) -> None:
-        """Times must not go back."""
-        for (name, playback), panel, cell in zip(
-            self._playbacks.items(), self._panels, self._grid, strict=True
-        ):
+    def draw(self, time_ms: int, camera_ms: float, scoreboard: bool = True) -> None:
+        """Times must not go back. The `scoreboard` takes a spare panel, if there is one."""
+        for (name, playback), panel in zip(self._playbacks.items(), self._panels, strict=False):
             playback.advance(time_ms)
             state = playback.match.state
             layout = layout_of(state, panel.size, camera_ms)
@@ -64,8 +64,14 @@ class Film:
             if playback.finished:
                 with panel.through(layout.controls):
                     draw_outcome(panel, state)
+        spare = self._panels[len(self._playbacks) :]
+        for panel in spare:
+            panel.surface.fill(theme.GROUND)
+        if spare and scoreboard:
+            self._draw_card(spare[-1])
+        for panel, (left, top, _, _) in zip(self._panels, self._grid, strict=True):
             if panel is not self.canvas:
-                self.canvas.paste(panel.pixels, *cell[:2])
+                self.canvas.paste(panel.pixels, left, top)
         rule = max(1, self.canvas.size[1] // 400)
         for left, top, width, height in self._grid:
             if left:
@@ -76,21 +82,18 @@ class Film:
     def draw_end(self) -> None:
         self.draw(self._end_ms, self._end_ms)
 
-    def _draw_card(self, shown: float) -> None:
+    def _draw_card(self, canvas: Canvas, shown: float = 1) -> None:
         """The card rises into place as `shown` goes from 0 to 1."""
-        self.canvas.surface.fill(theme.GROUND)
-        self.draw_end()
-        self.canvas.veil(0.6 * shown)
         standings = [
             Standing(name, playback.match.score, outcome(playback.match.state).lower())
             for name, playback in self._playbacks.items()
         ]
-        camera, size = interface(self.canvas.size)
+        camera, size = interface(canvas.size)
         box = score_card_box(size, len(standings))
         box = box._replace(corner=box.corner + 1j * (1 - shown) ** 3 * (size.imag - box.corner.imag))
         subtitle = " / ".join(dict.fromkeys(self._captions.values()))
-        with self.canvas.through(camera):
-            draw_score_card(self.canvas, box, "Passengers delivered", subtitle, standings)
+        with canvas.through(camera):
+            draw_score_card(canvas, box, "Passengers delivered", subtitle, standings)
 
     def frames(self, count: int, fps: int, still_camera: bool = False) -> Iterator[memoryview]:
         """Each frame overwrites the last.
@@ -108,7 +111,10 @@ class Film:
             if frame == 0 and pause:
                 self.draw_end()
             elif pause <= frame < pause + rise:
-                self._draw_card((frame - pause + 1) / rise)
+                shown = (frame - pause + 1) / rise
+                self.draw(self._end_ms, self._end_ms, scoreboard=False)
+                self.canvas.veil(0.6 * shown)
+                self._draw_card(self.canvas, shown)
             yield self.canvas.pixels.data
 
     @staticmethod

@@ -1,9 +1,11 @@
 import json
+from pathlib import Path
 
 import pytest
 from show_scenes import town, whole_game
 
 from headway.sim.actions.space import ACTIONS, Action
+from headway.sim.scenario.drivers import replay
 from headway.sim.scenario.format import MAX_BYTES, Move, read_scenario, write_scenario
 from headway.store.errors import HeadwayError
 
@@ -85,3 +87,11 @@ def test_what_is_not_a_scenario_is_refused(tmp_path, text, message):
     (tmp_path / "game.json").write_text(text)
     with pytest.raises(HeadwayError, match=message):
         read_scenario(tmp_path / "game.json")
+
+
+def test_the_manual_s_example_plays(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs" / "playing.md").read_text(encoding="utf-8")
+    (tmp_path / "game.json").write_text(manual.split("```json")[1].split("```")[0])
+    outcome = replay(read_scenario(tmp_path / "game.json"))
+    assert (outcome.time_ms, outcome.game_over) == (50_000, False)
+    assert outcome.deliveries > 10

@@ -59,6 +59,11 @@ def test_a_png_shows_the_final_map(tmp_path):
     assert {*theme.LINES[:3], theme.ALARM, theme.WATER} <= colours
 
 
+def test_a_spare_panel_keeps_the_scores(tmp_path):
+    image = matplotlib.image.imread(record(tmp_path / "map.png", "random", "greedy", "planner").video)
+    assert (image[95:, 165:] == 1).all(axis=2).mean() > 0.1
+
+
 def test_best_of_films_the_best_seed_and_says_so(tmp_path, monkeypatch):
     captions = []
     monkeypatch.setattr(recorder, "Film", lambda *args: captions.append(args[1]) or Film(*args))
