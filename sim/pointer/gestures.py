@@ -23,6 +23,8 @@ from .targets import (
 
 _PIECES = {"trains": "train", "carriages": "carriage", "interchanges": "interchange"}
 _DROP_REACH = 26.0
+_SLIP = 6.0
+"""A shorter drag is a click, which must not move a train to the line that runs beside its own."""
 
 
 class Pointer:
@@ -30,7 +32,7 @@ class Pointer:
 
     def __init__(self, match: Match) -> None:
         self.match = match
-        self.pixel = 0j
+        self.pixel = self._pressed_at = 0j
         self.draft: Draft | None = None
         self.held: Target = None
         """The button or the car on which the pointer went down."""
@@ -53,7 +55,7 @@ class Pointer:
 
     def press(self, pixel: complex, layout: Layout) -> None:
         self.cancel()
-        self.pixel = pixel
+        self.pixel = self._pressed_at = pixel
         state = self.match.state
         match target := target_at(state, layout, pixel):
             case Station(station):
@@ -76,8 +78,8 @@ class Pointer:
         station = nearest_station(self.match.state, layout.map.to_map(pixel), STATION_REACH)
         if station != self._over:
             self._over, wanted = station, self.draft.reaching(station)
-            if not wanted.changed or self._allowed(self.match.refusal(wanted.line, *wanted.route)):
-                self.draft = wanted
+            allowed = not wanted.changed or self._allowed(self.match.refusal(wanted.line, *wanted.route))
+            self.draft = wanted if allowed else self.draft.reaching(None)
 
     def release(self, pixel: complex, layout: Layout) -> None:
         self.move(pixel, layout)
@@ -89,6 +91,8 @@ class Pointer:
             self._allowed(
                 Refusal.TOO_FEW_STOPS if len(draft.route.stops) < 3 else Refusal.ALREADY_ON_THE_LINE
             )
+        elif isinstance(held, Car) and abs(pixel - self._pressed_at) < _SLIP * layout.map.zoom:
+            self.complaints.append(f"drag the {_PIECES[held.stock]} to another line, or off the track")
         elif isinstance(held, StockButton | Car):
             self._drop(held, layout)
         elif held is not None and _same(held, target_at(self.match.state, layout, pixel)):

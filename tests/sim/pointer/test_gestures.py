@@ -130,6 +130,14 @@ def test_stock_goes_where_it_is_dropped():
     assert hand.pointer.complaints == ["no carriage left", "drag the train onto a line"]
 
 
+def test_a_click_on_a_train_leaves_it_where_it_is():
+    hand = Hand((0, 2), (2, 0))
+    hand.match.advance(6500)
+    hand.drag(trains_of(hand.state, network_of(hand.state))[0].centres[0] + 6j)
+    assert hand.match.moves == 2
+    assert hand.pointer.complaints == ["drag the train to another line, or off the track"]
+
+
 def test_a_train_dragged_to_another_line_joins_it_once_it_is_back():
     hand = Hand((0, 2), (3, 4), (6, 7))
     hand.match.advance(6500)
