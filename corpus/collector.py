@@ -24,8 +24,12 @@ MOST_DROPPED = 0.05
 _GAMES_A_BATCH = 32
 
 
-def _columns(episodes: Episodes) -> dict[str, np.ndarray]:
-    groups = {"state": visible_columns(episodes.states), "rows": episodes.rows, "games": episodes.games}
+def episode_columns(episodes: Episodes) -> dict[str, np.ndarray]:
+    groups = {
+        "state": visibleepisode_columns(episodes.states),
+        "rows": episodes.rows,
+        "games": episodes.games,
+    }
     return {
         f"{group}/{name}": column for group, columns in groups.items() for name, column in columns.items()
     }
@@ -58,7 +62,7 @@ def collect(teacher: Player, config: CollectConfig, out: Path, log: Path | None 
                 rows += len(episodes.states)
                 deliveries += int(episodes.games["score"].sum())
             _check_liveness(dropped, config)
-            writer.append([_columns(episodes) for episodes in played])
+            writer.append([episode_columns(episodes) for episodes in played])
             del played, episodes
             mean = deliveries / max(1, wave[-1].stop - seeds.start - dropped.total())
             progress.advance(sum(map(len, wave)), f"mean score {mean:.0f}")

@@ -132,14 +132,12 @@ class Actor(nn.Module):
         context, stations, lines = self.trunk(graph)
         lines = self.line(torch.cat([lines, context.expand_as(lines)], -1)).relu()
         sides = self.pair_line(lines), self.pair_station(stations)
-        pairs = score_pairs(
-            graph.pair_present, graph.pairs, *sides, self.pair.weight.T, self.pair_head.weight.T
-        )
+        weights = self.pair.weight.T, self.pair_head.weight.T
         blocks = (
             self.game_head(context),
             self.station_head(stations),
             self.line_head(lines),
-            pairs + self.pair_bias(lines)[:, :, None],
+            score_pairs(graph.pair_present, graph.pairs, *sides, *weights, self.pair_bias(lines)),
         )
         return torch.cat([block.flatten(1) for block in blocks], 1)
 

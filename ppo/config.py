@@ -50,6 +50,8 @@ class TrainConfig(Settings):
     clip: float = Field(0.2, gt=0, le=10)
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
+    edit_cost: float = Field(1.0, ge=0)
+    """In deliveries, charged to the actor alone. Without it, edits that change nothing multiply."""
     seed: RunSeed = 0
     checkpoint_every: int = Field(25, ge=1, exclude=True)
     minutes: float | None = Field(None, gt=0, exclude=True)

@@ -13,6 +13,9 @@ from ..sim.snapshots import raw
 from .config import TrainConfig
 from .reservoir import BEFORE_LOSS, LEAD_MS, STRATA, Reservoir
 
+_ANY_TIME = STRATA.index("station")  # stations open at an even pace
+_STAGGERED = 0.875
+
 
 class Start(IntEnum):
     FRESH = 0
@@ -41,11 +44,14 @@ class Lanes:
             return Start.TEACHER, stratum
         return Start.POLICY if kind != Start.FRESH and self.own.sizes[stratum] else Start.FRESH, stratum
 
-    def restart(self, rows: np.ndarray, stream: np.random.Generator) -> None:
+    def restart(self, rows: np.ndarray, stream: np.random.Generator, *, stagger: bool = False) -> None:
+        """`stagger` starts most lanes from the teacher's states, so that the first rollouts span whole games."""
         for row in rows:
             seed = game_seeds("ppo", int(self._games_begun[0]) % GAMES_PER_SPLIT, 1, self._config.seed)
             self._games_begun += 1
             start, stratum = self._source(self.kinds[row], stream)
+            if stagger and self.teachers.sizes[_ANY_TIME] and stream.random() < _STAGGERED:
+                start, stratum = Start.TEACHER, _ANY_TIME
             self.starts[row] = start
             if start == Start.FRESH:
                 self.games.restart(seed, [row])

@@ -1,6 +1,7 @@
 """Playing the lanes for some steps with the present policy."""
 
 import functools
+import time
 
 import numpy as np
 import torch
@@ -26,6 +27,13 @@ class Rollout:
         self.waited, self.ended, self.fresh = np.zeros((3, *shape), np.bool_)
         self.scores: list[int] = []
         """Of the fresh games that ended. Restored games never count."""
+        self._timings: list[tuple[float, float, float]] = []
+
+    def cpu_seconds(self) -> dict[str, float]:
+        """Where the last rollout's time went."""
+        return dict(
+            zip(("features", "inference", "simulator"), np.sum(self._timings, 0).tolist(), strict=True)
+        )
 
     @torch.inference_mode()
     def _play(
@@ -33,13 +41,17 @@ class Rollout:
     ) -> None:
         games = lanes.games
         raw(self.states)[t, rows] = raw(games.states)[rows]
+        started = time.thread_time()
         graph, mask = look(network, games.states, rows)
+        observed = time.thread_time()
         policy = network.policy(graph, mask)
         actions = policy.sample(torch.from_numpy(uniforms[rows]).to(network.device))
         self.actions[t, rows] = actions.cpu().numpy()
         self.log_probs[t, rows] = policy.log_prob(actions).cpu().numpy()
         self.values[t, rows] = network.value(graph).cpu().numpy()
+        decided = time.thread_time()
         self.rewards[t, rows] = games.step(self.actions[t, rows], rows)
+        self._timings.append((observed - started, decided - observed, time.thread_time() - decided))
 
     def _values(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
         values = np.empty(len(rows), np.float32)
@@ -53,7 +65,7 @@ class Rollout:
 
     def collect(self, network: ActorCritic, lanes: Lanes, stream: np.random.Generator) -> None:
         config, games, everyone = self._config, lanes.games, np.arange(self._config.lanes)
-        self.scores = []
+        self.scores, self._timings = [], []
         self.next_values[:] = 0
         room = config.reservoir.intake
         for t in range(config.steps):

@@ -50,7 +50,7 @@ class Learner:
         config, stream = self.config, np.random.default_rng([self.config.seed, 0])
         if config.reservoir.teacher > 0:
             fill_from_teacher(self.lanes.teachers, config.game, corpus, config.seed, stream)
-        self.lanes.restart(np.arange(config.lanes), stream)
+        self.lanes.restart(np.arange(config.lanes), stream, stagger=True)
 
     def advance(self) -> dict[str, float]:
         """One rollout and one update. Gives the figures to log."""
@@ -58,11 +58,13 @@ class Learner:
         share = max(_FINAL_RATE, 1 - (1 - _FINAL_RATE) * self.updates / config.decay_updates)
         self.optimiser.set_rates(share * config.learning_rate, share * config.critic_learning_rate)
         self.rollout.collect(self.network, self.lanes, stream)
-        warming = self.updates < config.warmup_updates
+        warming, started = self.updates < config.warmup_updates, time.process_time()
         losses = update(self.network, self.optimiser, self.rollout, config, stream, critic_only=warming)
         self.updates += 1
 
         figures = {f"losses/{name}": value for name, value in losses.items()} | self.lanes.figures()
+        seconds = self.rollout.cpu_seconds() | {"update": time.process_time() - started}
+        figures |= {f"cpu_seconds/{name}": value for name, value in seconds.items()}
         figures["charts/learning_rate"] = share * config.learning_rate
         figures["charts/edits_per_wait"] = float(1 / max(self.rollout.waited.mean(), 1e-3) - 1)
         if self.rollout.scores:

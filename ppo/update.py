@@ -28,9 +28,10 @@ def update(
     critic_only: bool,
 ) -> dict[str, float]:
     """Gives the mean of each figure over the minibatches."""
-    steps = (rollout.rewards, rollout.values, rollout.next_values, rollout.ended, rollout.waited)
-    returns = rollout.values + advantages(*steps, config.gamma, config.critic_lambda)
-    gains = advantages(*steps, config.gamma, config.actor_lambda)
+    steps = (rollout.values, rollout.next_values, rollout.ended, rollout.waited)
+    returns = rollout.values + advantages(rollout.rewards, *steps, config.gamma, config.critic_lambda)
+    charged = rollout.rewards - config.edit_cost * ~rollout.waited
+    gains = advantages(charged, *steps, config.gamma, config.actor_lambda)
     gains = (gains - gains.mean()) / (gains.std() + 1e-8)
     states = rollout.states.reshape(-1)
 

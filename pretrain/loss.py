@@ -4,11 +4,18 @@ import torch
 from torch import Tensor
 
 from ..policy.distribution import MaskedDistribution
+from ..sim.actions.space import WAIT
 
 
 def soft_label(actions: Tensor, scores: Tensor, temperature: float) -> Tensor:
-    """(B, K) weights for a teacher's ranked actions: softmax(score / temperature), and 0 for action -1."""
-    return torch.where(actions >= 0, scores / temperature, -torch.inf).softmax(-1)
+    """(B, K) weights for a teacher's ranked actions: softmax(score / temperature), and 0 for action -1.
+
+    Whether to wait stays a hard choice: the first action counts, and others only if they rank above `wait`.
+    Otherwise the many edits that nearly tie with waiting outweigh it, and the clone fidgets.
+    """
+    counts = (actions >= 0) & ((actions == WAIT).cumsum(-1) == 0)
+    counts[:, 0] = True
+    return torch.where(counts, scores / temperature, -torch.inf).softmax(-1)
 
 
 def imitation_loss(policy: MaskedDistribution, actions: Tensor, weights: Tensor, smoothing: float) -> Tensor:

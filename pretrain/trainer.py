@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,6 +77,8 @@ def _held_out_figures(
 def pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResult:
     """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events."""
     refuse_existing(out / "checkpoints")
+    if corpus.games["truncated"].all():
+        print("pretrain: every game was cut short, so the critic has no return to learn", file=sys.stderr)
     device, stream = choose_device(config.device), np.random.default_rng(config.seed)
     max_return = config.network.max_return or float(_SUPPORT_OVER_BEST * corpus.games["score"].max())
     network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed).to(

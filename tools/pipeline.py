@@ -111,11 +111,12 @@ def run(config: RunConfig, out: Path) -> dict[str, Any]:
     clone = load_checkpoint(out / "clone")
 
     last = checkpoints_of(out / "ppo")[-1:]
-    finished = bool(last) and int(last[0].name) == config.train.updates
+    # `train.minutes` can stop PPO early; once its policy is evaluated, that is where the run ends.
+    finished = bool(last) and (int(last[0].name) == config.train.updates or _started(out, "eval"))
     print(f"train: {'already done' if finished else 'resuming' if last else 'starting'}", file=sys.stderr)
-    policy = load_checkpoint(
-        train(config.train, out / "ppo", init=clone.path, corpus=corpus, resume=True).policy
-    )
+    if not (finished and _started(out, "eval")):  # until then, `train` is what checks the parents
+        train(config.train, out / "ppo", init=clone.path, corpus=corpus, resume=True)
+    policy = load_checkpoint(out / "ppo")
 
     parents = {"clone": clone.manifest.id, "ppo": policy.manifest.id}
     learned = {

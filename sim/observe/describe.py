@@ -13,8 +13,10 @@ from ..engine.geometry import UNIT, link_length, link_tunnels
 from ..engine.names import COMMON_SHAPES, MAX_LINES, MAX_STATIONS, NONE, SHAPES, Shape, Signal, Upgrade
 from ..engine.platforms import capacity, timer_ms
 from ..engine.routing import stop_of_call
-from ..engine.state import Game
+from ..engine.state import Game, Line
+from ..engine.stock import emptiest_train
 from ..engine.trains import serves
+from .arrivals import NOT_COMING, Arrivals, foresee_arrivals
 from .features import LIMIT, GameFeatures, LineFeatures, LinkFeatures, PairFeatures, StationFeatures
 
 _PER_LENGTH = 1 / (200 * UNIT)
@@ -29,6 +31,10 @@ class _Notes:
     surveys: Annotated[Array[Survey], MAX_LINES]
     least_detour: Annotated[Array[I32], MAX_STATIONS]
     lines_at: Annotated[Array[I8], MAX_STATIONS]
+    arrivals: Annotated[Array[Arrivals], MAX_LINES]
+    soonest: Arrivals  # of any line
+    peril: Annotated[Array[F32], MAX_STATIONS]
+    pressure: Annotated[Array[F32], MAX_STATIONS]
     mean_trip: F32
     worst_squeeze: F32
     worst_queue: F32
@@ -55,10 +61,19 @@ def _near(length: int) -> float:
 
 
 @kernel
+def _note_soonest(line: Line, arrivals: Arrivals, soonest: Arrivals) -> None:
+    for i in range(line.length):
+        s = line.stops[i]
+        if arrivals.seconds[s] < soonest.seconds[s]:
+            soonest.seconds[s], soonest.room[s] = arrivals.seconds[s], arrivals.room[s]
+
+
+@kernel
 def _take_notes(g: Game, flow: Flow, notes: _Notes) -> None:
     trips = routed = notes.worst_squeeze = notes.worst_queue = _SMALL
     for s in range(g.station_count):
         notes.least_detour[s], notes.lines_at[s] = BARRED, 0
+        notes.soonest.seconds[s], notes.soonest.room[s] = NOT_COMING, 0
         notes.worst_queue = max(notes.worst_queue, flow.queue[s] / capacity(g, g.stations[s]))
         trips += flow.trip[s]
         routed += max(0.0, g.demand / g.station_count - flow.stranded[s])
@@ -67,22 +82,32 @@ def _take_notes(g: Game, flow: Flow, notes: _Notes) -> None:
         line, survey = g.lines[k], notes.surveys[k]
         if line.length > 0:
             survey_line(g, line, survey)
+            foresee_arrivals(g, flow, k, notes.arrivals[k])
+            _note_soonest(line, notes.arrivals[k], notes.soonest)
             notes.worst_squeeze = max(notes.worst_squeeze, line_squeeze(flow, k))
             for s in range(g.station_count):
                 on_line = line.place[s] != NONE
                 notes.lines_at[s] += on_line
                 notes.least_detour[s] = min(notes.least_detour[s], BARRED if on_line else survey.detour[s])
+    for s in range(g.station_count):
+        station = g.stations[s]
+        timer = (timer_ms(g, station) + 1000 * notes.soonest.seconds[s]) / g.rules.patience_ms
+        notes.peril[s] = min(3.0, 2 * timer) * station.crowded
+        notes.pressure[s] = flow.queue[s] * (1 + flow.squeeze[s] * flow.squeeze[s]) / capacity(g, station)
 
 
 @kernel
 def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> None:
-    waiting = worst_timer = unserved = drawn = closing = 0
-    stranded = 0.0
+    waiting = worst_timer = unserved = drawn = closing = crowded = 0
+    stranded = squares = peril = 0.0
     for s in range(g.station_count):
         waiting += g.stations[s].waiting
         worst_timer = max(worst_timer, timer_ms(g, g.stations[s]))
         unserved += notes.lines_at[s] == 0
         stranded += flow.stranded[s]
+        crowded += g.stations[s].crowded
+        squares += notes.pressure[s] * notes.pressure[s]
+        peril = max(peril, notes.peril[s])
     for k in range(g.line_count):
         drawn += g.lines[k].length > 0
         closing += g.lines[k].closing
@@ -124,6 +149,9 @@ def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> Non
     row.mean_trip = _soft(notes.mean_trip * _PER_TRIP)
     row.worst_squeeze = _soft(notes.worst_squeeze)
     row.worst_expected_queue = _soft(notes.worst_queue)
+    row.typical_pressure = _soft(2 * math.sqrt(squares / g.station_count))
+    row.worst_peril = peril
+    row.crowded_stations = _soft(crowded / 3)
 
 
 @kernel
@@ -154,6 +182,13 @@ def _describe_station(g: Game, flow: Flow, notes: _Notes, s: int, row: StationFe
     row.expected_queue = _soft(flow.queue[s] * per_place)
     row.queue_over_worst = flow.queue[s] * per_place / notes.worst_queue
     row.squeeze = _soft(flow.squeeze[s])
+    row.pressure = _soft(notes.pressure[s])
+    row.next_train = notes.soonest.seconds[s] * _PER_TRIP
+    row.next_room = max(0.0, notes.soonest.room[s])
+    row.excess = _soft(
+        max(0.0, (station.waiting + flow.departures[s] * notes.soonest.seconds[s]) * per_place - 1)
+    )
+    row.peril = notes.peril[s]
     row.least_detour = _near(notes.least_detour[s])
 
 
@@ -186,11 +221,13 @@ def _describe_links(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Link
 @kernel
 def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures) -> None:
     line = g.lines[k]
-    riders, boarding = 0, 0.0
+    riders, boarding, longest_wait, peril = 0, 0.0, 0.0, 0.0
     for t in range(g.train_slots):
         riders += g.trains[t].load if serves(g.trains[t], k) else 0
     for i in range(line.length):
-        boarding += notes.boarding[line.stops[i]]
+        s = line.stops[i]
+        boarding += notes.boarding[s]
+        longest_wait, peril = max(longest_wait, notes.arrivals[k].seconds[s]), max(peril, notes.peril[s])
     rares = 0
     for shape in range(COMMON_SHAPES, SHAPES):
         rares += notes.shapes[shape]
@@ -215,12 +252,16 @@ def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures
     row.closing_length = _near(closing)
     row.closing_share = closing / (notes.length - closing * line.loop)
     row.untangling = _near(4 * notes.surveys[k].untangling)
+    row.longest_wait = longest_wait * _PER_TRIP
+    row.worst_peril = peril
+    row.emptiest_load = _soft(g.trains[emptiest_train(g, k)].load / g.city.seats) if line.trains > 0 else 0
 
 
 @kernel
 def _describe_pairs(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[PairFeatures]) -> None:
-    line, survey = g.lines[k], notes.surveys[k]
+    line, survey, arrivals = g.lines[k], notes.surveys[k], notes.arrivals[k]
     per_length, per_stop = 1 / notes.length, 1 / line.length
+    seconds_per_length = 1 / (UNIT * g.rules.speed)
     for s in range(g.station_count):
         row, shape, index = rows[s], g.stations[s].shape, line.place[s]
         on_line = index != NONE
@@ -240,6 +281,17 @@ def _describe_pairs(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Pair
         row.like_neighbours = 0.5 * like_a + 0.5 * like_b
         row.like_stops = alike * per_stop
         row.new_shape = alike == 0
+        via = (
+            s
+            if on_line
+            else a
+            if b == NONE or (a != NONE and arrivals.seconds[a] < arrivals.seconds[b])
+            else b
+        )
+        seconds = arrivals.seconds[via] + link_length(g, via, s) * seconds_per_length
+        row.next_train = min(4.0, seconds * _PER_TRIP)
+        row.next_room = max(0.0, arrivals.room[via])
+        row.sooner = max(0.0, notes.soonest.seconds[s] - seconds) * _PER_TRIP
         if on_line:
             row.saving = _near(survey.saving[s])
             row.boarding_share = notes.boarding[s] / max(_SMALL, flow.departures[s])

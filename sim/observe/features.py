@@ -48,6 +48,9 @@ class GameFeatures:
     mean_trip: F32
     worst_squeeze: F32
     worst_expected_queue: F32
+    typical_pressure: F32  # the root mean square over stations
+    worst_peril: F32
+    crowded_stations: F32
 
 
 class StationFeatures:
@@ -74,6 +77,11 @@ class StationFeatures:
     expected_queue: F32
     queue_over_worst: F32
     squeeze: F32
+    pressure: F32  # the expected queue, swollen by full trains
+    next_train: F32  # the time until it comes
+    next_room: F32  # its free seats
+    excess: F32  # over what it holds, when that train comes
+    peril: F32  # the timer when that train comes, if the station is crowded
     least_detour: F32  # to join any line that it is not on
 
 
@@ -98,6 +106,9 @@ class LineFeatures:
     closing_length: F32  # from its last stop to its first
     closing_share: F32  # that, over the rest of its length
     untangling: F32
+    longest_wait: F32  # for the next train, at any stop
+    worst_peril: F32
+    emptiest_load: F32
 
 
 class LinkFeatures:
@@ -127,6 +138,9 @@ class PairFeatures:
     boarding_share: F32  # of its departures, on this line
     squeeze: F32  # on this line at its place
     expected_queue: F32  # for this line
+    next_train: F32  # the time until this line's next train reaches its place
+    next_room: F32
+    sooner: F32  # than the station's next train
 
 
 GAME_ROW = dtype_of(GameFeatures)
