@@ -16,6 +16,8 @@ def load_player(name: str, *, sample: bool = False) -> Player:
     if name.lower() in TEACHERS:
         return TEACHERS[name.lower()]
     if not name or not Path(name).exists():
+        if len(Path(name).parts) > 1:
+            raise HeadwayError(f"{name} does not exist; check the path of the checkpoint or run folder")
         raise HeadwayError(
             unknown("player", name, [*TEACHERS, "or the path of a checkpoint or a run folder"])
         )

@@ -49,15 +49,36 @@ class RunConfig(Settings):
     record: RecordConfig
 
 
+def _check_top_level(written: Mapping[str, Any], file: Path | None) -> None:
+    known = _Shared.model_fields | RunConfig.model_fields
+    tables = {name: getattr(field.annotation, "model_fields", {}) for name, field in known.items()}
+    for key, value in written.items():
+        if key not in known:
+            if homes := [f"[{name}]" for name, fields in tables.items() if key in fields]:
+                raise HeadwayError(f"{file}: {key} is not a top-level key; put it under {' or '.join(homes)}")
+            raise HeadwayError(f"{file}: {unknown('key', key, known)}")
+        if tables[key] and not isinstance(value, Mapping):
+            raise HeadwayError(f"{file}: {key} must be a table; put its settings under [{key}]")
+
+
+def check_whole_run(config: RunConfig) -> None:
+    """Refuse now what a late stage would refuse only after the earlier ones had run."""
+    if config.train.network:
+        raise HeadwayError(
+            "in a run, PPO trains the clone's network; move [train.network] to [pretrain.network]"
+        )
+    if config.train.game != config.collect.game:
+        raise HeadwayError("in a run, collect and train play one game; put its settings under [game]")
+    if config.record.size and any(side % 2 for side in config.record.size):
+        raise HeadwayError("an MP4 needs even sides; change record.size")
+
+
 def run_config(preset: str, file: Path | None, flags: Mapping[str, Any]) -> RunConfig:
     """`flags` is nested like the file, with None for a flag that was not given."""
     if preset.lower() not in PRESETS:
         raise HeadwayError(unknown("preset", preset, PRESETS))
     written = read_toml(file) if file else {}
-    known = [*_Shared.model_fields, *RunConfig.model_fields]
-    for key in written:
-        if key not in known:
-            raise HeadwayError(f"{file}: {unknown('key', key, known)}")
+    _check_top_level(written, file)
 
     source = f"{file} and the flags" if file else "flags"
     stages: dict[str, Any] = {}
@@ -66,9 +87,7 @@ def run_config(preset: str, file: Path | None, flags: Mapping[str, Any]) -> RunC
         takes -= {"seed"} if stage == "record" else set()  # a video's seed names one game
         layers = []
         for layer in (PRESETS[preset.lower()], written, flags):
-            if not isinstance(own := layer.get(stage, {}), Mapping):
-                raise HeadwayError(f"{file}: {stage} must be a table; put its settings under [{stage}]")
-            layers += [{key: layer[key] for key in takes & set(layer)}, own]
+            layers += [{key: layer[key] for key in takes & set(layer)}, layer.get(stage, {})]
         stages[stage] = merged({}, *layers)
     _Shared.parse({key: value for key, value in merged(written, flags).items() if key not in stages}, source)
     return RunConfig.parse(stages, source)

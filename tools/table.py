@@ -11,15 +11,16 @@ from rich.text import Text
 
 def _interval(figure: Mapping[str, Any], sign: str = "") -> str:
     low, high = figure["ci95"]
-    return f"{figure['mean']:{sign}.1f} [{low:{sign}.1f}, {high:{sign}.1f}]"
+    form = f"{sign}.{int(abs(figure['mean']) < 100)}f"  # large figures go without decimals, to fit 80 columns
+    return f"{figure['mean']:{form}} [{low:{form}}, {high:{form}}]"
 
 
 def print_players(results: Mapping[str, Any]) -> None:
     """`results` is `Evaluation.to_json()`."""
-    figures = ("deliveries [95%]", "less the row above [95%]", "cut short", "illegal")
+    figures = ("deliveries [95%]", "less the row above", "cut short", "illegal")
     table = Table(
         Column("player", overflow="fold"),
-        *(Column(title, justify="right") for title in map(Text, figures)),
+        *(Column(title, justify="right", no_wrap=True) for title in map(Text, figures)),
         box=box.SIMPLE_HEAD,
         pad_edge=False,
         collapse_padding=True,

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ...store.errors import HeadwayError
 from . import bench
 from .common import PLAYER_HELP, City, Config, Device, Json, Rules, Seed, Split, Threads, show
 
@@ -18,6 +19,22 @@ Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Preset = Annotated[str, typer.Option(help="The settings to start from: quick or standard.")]
 Games = Annotated[int | None, typer.Option(help="How many games to play.")]
 CorpusPath = Annotated[Path, typer.Argument(help="A corpus, or a folder that holds only one.")]
+
+
+def _check_out(out: Path, place_in_a_run: str | None = None) -> None:
+    """Refuse a folder that cannot take the result, before the work and not after it."""
+    from ...store.manifest import MANIFEST
+
+    nearest = next(path for path in (out, *out.parents) if path.exists() or path == path.parent)
+    if nearest.is_file():
+        raise HeadwayError(f"{nearest} is a file; give a folder as --out")
+    if (out / MANIFEST).exists():
+        raise HeadwayError(f"{out} is a finished artefact, which never changes; choose another --out")
+    if place_in_a_run and (out / "settings.json").exists() and (out / "corpus").is_dir():
+        raise HeadwayError(
+            f"{out} is the folder of a whole run, which keeps this stage in {out / place_in_a_run}; "
+            "give that, or another folder, as --out"
+        )
 
 
 @app.command()
@@ -34,11 +51,13 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Collect, clone, train, evaluate and record. A rerun skips what is done."""
-    from ..run_config import run_config
+    from ..run_config import check_whole_run, run_config
 
     game = {"rules": rules, "city": city}
     flags = {"game": game, "seed": seed, "split": split, "device": device, "threads": threads}
     settings = run_config(preset, config, flags)
+    check_whole_run(settings)
+    _check_out(out)
     from .. import pipeline, table
 
     result = pipeline.run(settings, out)
@@ -66,6 +85,7 @@ def collect(
     own = {"teacher": teacher, "games": games}
     flags = {"game": {"rules": rules, "city": city}, "seed": seed, "threads": threads, "collect": own}
     settings = run_config("quick", config, flags).collect
+    _check_out(out)
     from ...corpus import collector
     from ..players import load_named_teacher
 
@@ -108,6 +128,7 @@ def pretrain(
 
     flags = {"seed": seed, "device": device, "threads": threads, "pretrain": {"epochs": epochs}}
     settings = run_config(preset, config, flags).pretrain
+    _check_out(out, "clone")
     from ...corpus.reader import Corpus
 
     opened = Corpus(corpus)
@@ -143,6 +164,7 @@ def train(
     own, game = {"updates": updates, "minutes": minutes}, {"rules": rules, "city": city}
     flags = {"game": game, "seed": seed, "device": device, "threads": threads, "train": own}
     settings = run_config(preset, config, flags).train
+    _check_out(out, "ppo")
     from ...corpus.reader import Corpus
     from ...ppo import trainer
 
