@@ -1,0 +1,95 @@
+"""Collecting: the id, and the liveness check."""
+
+import numpy as np
+import pytest
+from stage_scenes import BUSY, another_value, contents, stored_fields
+
+from headway.corpus.collector import collect
+from headway.corpus.config import CollectConfig
+from headway.corpus.episodes import play_episodes
+from headway.sim import Games, GameSettings
+from headway.sim.actions.space import WAIT
+from headway.sim.settings import game_seeds
+from headway.store import HeadwayError
+from headway.teacher import load_teacher
+
+GREEDY = load_teacher("greedy")
+
+
+def config(**changes):
+    return CollectConfig(**{"game": BUSY, "teacher": "greedy", "games": 2, "seed": 0, "threads": 1} | changes)
+
+
+class Idler:
+    """Plays as `greedy`, but only waits in the games of some seeds."""
+
+    def __init__(self, seeds):
+        self.dice = Games(BUSY, seeds).states["dice"]
+
+    def act(self, games, rows):
+        idle = np.isin(games.states["dice"][rows], self.dice) & (games.states["offers"][rows, 0] == 0)
+        return np.where(idle, WAIT, GREEDY.act(games, rows))
+
+
+@pytest.fixture(scope="module")
+def two_games(tmp_path_factory):
+    return collect(GREEDY, config(), tmp_path_factory.mktemp("two"))
+
+
+def test_the_id_is_the_same_on_two_threads_and_in_another_folder(greedy_corpus, tmp_path):
+    again = collect(GREEDY, greedy_corpus.config.model_copy(update={"threads": 2}), tmp_path)
+    assert again.id == greedy_corpus.id
+    assert list(tmp_path.iterdir()) == [tmp_path / again.id]
+
+
+@pytest.mark.parametrize("name", stored_fields(CollectConfig))
+def test_each_setting_changes_the_games_and_the_id(name, two_games, tmp_path):
+    chosen = {"game": GameSettings(city="paris", difficulty=BUSY.difficulty), "teacher": "planner"}
+    changed = config(**{name: another_value(config(), name, chosen)})
+    corpus = collect(load_teacher(changed.teacher), changed, tmp_path)
+    assert corpus.id != two_games.id
+    assert corpus.games["end_ms"].tolist() != two_games.games["end_ms"].tolist()
+
+
+def test_collecting_again_leaves_the_corpus_as_it_is(two_games):
+    before = contents(two_games.path.parent)
+    assert collect(GREEDY, config(), two_games.path.parent).path == two_games.path
+    assert contents(two_games.path.parent) == before
+
+
+def test_a_game_with_no_edit_is_dropped_and_counted(tmp_path):
+    seeds = game_seeds("corpus", 0, 20)
+    corpus = collect(Idler([seeds[7]]), config(games=20), tmp_path)
+    assert corpus.info()["dropped"] == {"no_edit": 1, "no_delivery": 0}
+    assert corpus.info()["games"] == 19
+    assert corpus.games["seed"].tolist() == [seed for seed in seeds if seed != seeds[7]]
+    assert corpus.games["rows"].sum() == len(corpus)
+    assert corpus.info()["mean_score"] == pytest.approx(corpus.games["score"].mean())
+
+
+def test_a_game_with_no_delivery_is_dropped_under_its_own_reason():
+    episodes = play_episodes(GREEDY, GameSettings(max_seconds=1), range(3))
+    assert +episodes.dropped == {"no_delivery": 3}
+    assert len(episodes.states) == 0
+
+
+def test_dropping_over_a_twentieth_stops_the_collection_and_leaves_nothing(tmp_path):
+    with pytest.raises(HeadwayError, match=r"liveness check \(2 for no_edit\)"):
+        collect(Idler(game_seeds("corpus", 0, 2)), config(games=20), tmp_path)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_time_limit_marks_games_as_truncated():
+    games = play_episodes(GREEDY, GameSettings(max_seconds=60), range(2)).games
+    assert games["truncated"].tolist() == [True, True]
+    assert games["end_ms"].tolist() == [60_000, 60_000]
+
+
+def test_no_two_splits_and_no_two_runs_share_a_game():
+    ends = sorted(
+        (seeds[0], seeds[-1])
+        for split in ("test", "validation", "corpus", "ppo")
+        for run in (0, 1, 2, 2**32 - 1)
+        for seeds in [game_seeds(split, 0, 1 << 29, run)]
+    )
+    assert (np.diff(np.array(ends, np.int64).ravel()) > 0).all()

@@ -1,0 +1,59 @@
+"""Playing fixed seeds to the end."""
+
+import numpy as np
+import pytest
+from stage_scenes import BUSY
+
+from headway.eval import play as playing
+from headway.eval.config import EvalConfig
+from headway.eval.play import play
+from headway.sim import Games, GameSettings
+from headway.teacher.players import TEACHERS
+
+
+def result(name="greedy", **changes):
+    return play(name, TEACHERS[name], EvalConfig(**{"game": BUSY, "games": 5, "threads": 1} | changes))
+
+
+@pytest.mark.parametrize("name", TEACHERS)
+def test_a_scripts_scores_are_the_same_at_any_batch_size_and_thread_count(name, monkeypatch):
+    together = result(name)
+    assert result(name, threads=2) == result(name, threads=8) == together
+    monkeypatch.setattr(playing, "_MOST_GAMES_AT_ONCE", 2)
+    assert result(name) == together
+
+
+def test_scores_are_those_of_each_seed_played_alone_to_its_end():
+    expected, decisions = [], 0
+    for seed in range(7, 10):
+        games = Games(BUSY, [seed])
+        while not games.finished[0]:
+            games.step(TEACHERS["greedy"].act(games, np.arange(1)))
+            decisions += 1
+        expected.append(games.scores[0])
+    found = result(first_seed=7, games=3)
+    assert found.scores == expected
+    assert (found.truncated, sum(found.verbs.values())) == (0, decisions)
+
+
+def test_the_validation_split_has_other_games():
+    assert result(split="validation").seconds != result(split="test").seconds
+
+
+def test_a_time_limit_is_counted_as_truncation():
+    found = result(game=GameSettings(max_seconds=30))
+    assert (found.truncated, found.seconds) == (5, [30] * 5)
+
+
+@pytest.mark.parametrize("action", [-1, 10**6])
+def test_illegal_actions_are_counted_and_the_game_still_ends(action):
+    class Stubborn:
+        calls = 0
+
+        def act(self, games, rows):
+            self.calls += len(rows)
+            return np.full(len(rows), action)
+
+    player = Stubborn()
+    found = play("stubborn", player, EvalConfig(game=BUSY, games=2, threads=1))
+    assert (found.illegal_actions, found.scores) == (player.calls, [0, 0])

@@ -1,0 +1,67 @@
+"""What a rollout records."""
+
+import numpy as np
+import pytest
+from stage_scenes import outputs, train_config
+
+from headway.policy import load_checkpoint
+from headway.ppo.trainer import Learner
+from headway.sim import Games
+from headway.sim.settings import game_seeds
+from headway.sim.snapshots import raw
+
+
+def rolled(clone, corpus=None, **changes):
+    """A learner after one rollout, and a batch of games that made each of its steps again."""
+    learner = Learner(train_config(**changes), load_checkpoint(clone.policy))
+    learner.begin(corpus)
+    rollout = learner.rollout
+    rollout.collect(learner.network, learner.lanes, np.random.default_rng(0))
+    after = Games(learner.config.game, range(rollout.states.size))
+    raw(after.states)[:] = raw(rollout.states).ravel()
+    np.testing.assert_array_equal(after.step(rollout.actions.ravel()), rollout.rewards.ravel())
+    return learner, after
+
+
+@pytest.fixture(scope="module")
+def with_losses(clone, greedy_corpus):
+    return rolled(clone, greedy_corpus, lanes=8, steps=120, reservoir={"policy": 0, "teacher": 1})
+
+
+def test_no_action_is_illegal(with_losses):
+    assert not with_losses[1].states["illegal_actions"].any()
+
+
+def test_a_step_is_followed_by_the_value_of_where_it_led_or_by_nothing_after_a_loss(with_losses):
+    learner, after = with_losses
+    assert after.lost.any()
+    np.testing.assert_array_equal(learner.rollout.ended.ravel(), after.lost)
+    expected = np.where(after.lost, 0, outputs(learner.network, after.states)[1])
+    np.testing.assert_allclose(learner.rollout.next_values.ravel(), expected, rtol=1e-4)
+
+
+def test_a_time_limit_bootstraps_from_the_final_observation(clone):
+    learner, after = rolled(clone, game={"max_seconds": 20}, steps=30)
+    assert learner.rollout.ended.any()
+    assert not after.lost.any()
+    expected = outputs(learner.network, after.states)[1]
+    np.testing.assert_allclose(learner.rollout.next_values.ravel(), expected, rtol=1e-4)
+
+
+def map_and_future(state):
+    """A restored game has one seed's map and another's future."""
+    return *state["stations"]["x"], *state["future"]["passenger_stream"]
+
+
+def test_only_fresh_games_are_scored(with_losses):
+    learner, after = with_losses
+    states, ended = learner.rollout.states, learner.rollout.ended
+    new = Games(learner.config.game, game_seeds("ppo", 0, ended.sum() + ended.shape[1])).states
+    beginnings = set(map(map_and_future, new))
+    fresh = np.array([[map_and_future(state) in beginnings for state in step] for step in states])
+    for t in range(1, len(states)):
+        fresh[t] |= fresh[t - 1] & ~ended[t - 1]
+    fresh = fresh.ravel()
+    assert (after.finished & fresh).any()
+    assert (after.finished & ~fresh).any()
+    assert learner.rollout.scores == after.scores[after.finished & fresh].tolist()

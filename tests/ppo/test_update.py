@@ -1,0 +1,53 @@
+"""Learning from one rollout."""
+
+import numpy as np
+import pytest
+import torch
+from stage_scenes import train_config
+
+from headway.policy import load_checkpoint
+from headway.policy.batches import look
+from headway.ppo.trainer import Learner
+from headway.ppo.update import clipped_loss, update
+
+
+@pytest.fixture
+def learner(clone):
+    learner = Learner(train_config(lanes=32, steps=12, batch_size=384), load_checkpoint(clone.policy))
+    learner.begin(None)
+    learner.rollout.collect(learner.network, learner.lanes, np.random.default_rng(0))
+    return learner
+
+
+def learn(learner, rate):
+    learner.optimiser.set_rates(rate, rate)
+    parts = learner.network, learner.optimiser, learner.rollout, learner.config
+    return update(*parts, np.random.default_rng(0), critic_only=False)
+
+
+@torch.no_grad()
+def log_ratios(learner):
+    rollout, network = learner.rollout, learner.network
+    policy = network.policy(*look(network, rollout.states.ravel(), np.arange(rollout.states.size)))
+    return policy.log_prob(torch.from_numpy(rollout.actions.ravel())).numpy() - rollout.log_probs.ravel()
+
+
+def test_the_clip_takes_the_gloomier_side():
+    ratio, advantage = torch.tensor([1.5, 0.5, 1.5, 0.5, 1.1]), torch.tensor([2.0, 2, -2, -2, 2])
+    assert clipped_loss(ratio, advantage, 0.2).tolist() == pytest.approx([-2.4, -1, 3, 1.6, -2.2])
+
+
+def test_the_ratio_is_one_before_the_first_update(learner):
+    np.testing.assert_allclose(log_ratios(learner), 0, atol=1e-4)
+    figures = learn(learner, 1e-3)
+    assert (figures["approx_kl"], figures["clipfrac"]) == pytest.approx((0, 0), abs=1e-6)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_update_makes_advantaged_actions_likelier_and_the_others_less_likely(learner, sign):
+    rollout = learner.rollout
+    advantaged = rollout.waited == (sign > 0)
+    rollout.values[:], rollout.next_values[:], rollout.ended[:], rollout.rewards[:] = 0, 0, True, advantaged
+    learn(learner, 1e-3)
+    changes = log_ratios(learner)
+    assert changes[advantaged.ravel()].mean() > 0 > changes[~advantaged.ravel()].mean()

@@ -1,0 +1,36 @@
+"""The cloning loss, on hand-worked numbers."""
+
+from math import log
+
+import pytest
+import torch
+
+from headway.policy.distribution import MaskedDistribution
+from headway.pretrain.loss import imitation_loss, soft_label
+from headway.sim.actions.space import action_count
+
+
+def policy_over(*probabilities):
+    """The first actions are legal, with these probabilities."""
+    logits = torch.zeros(1, action_count(1, 1))
+    logits[0, : len(probabilities)] = torch.tensor(probabilities).log()
+    return MaskedDistribution(logits, torch.arange(logits.shape[1])[None] < len(probabilities), 1, 1)
+
+
+def test_a_soft_label_is_a_softmax_over_the_used_places():
+    weights = soft_label(torch.tensor([[4, 2, -1]]), torch.tensor([[0.1 * log(3), 0, 9]]), temperature=0.1)
+    assert weights[0].tolist() == pytest.approx([0.75, 0.25, 0])
+
+
+def test_the_loss_mixes_the_label_with_the_legal_actions():
+    loss = imitation_loss(
+        policy_over(0.5, 0.3, 0.2), torch.tensor([[1, 0, -1]]), torch.tensor([[0.75, 0.25, 0]]), smoothing=0.3
+    )
+    label = [0.7 * 0.25 + 0.1, 0.7 * 0.75 + 0.1, 0.1]
+    assert loss.item() == pytest.approx(-label[0] * log(0.5) - label[1] * log(0.3) - label[2] * log(0.2))
+
+
+def test_one_legal_action_costs_nothing():
+    actions = torch.tensor([[0, -1]])
+    weights = soft_label(actions, torch.tensor([[-1e6, 0]]), temperature=1e-3)
+    assert imitation_loss(policy_over(1.0), actions, weights, smoothing=0.1).item() == 0

@@ -1,0 +1,104 @@
+"""Cloning from end to end."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from stage_scenes import BUSY, another_value, contents, other_optimiser, pretrain_config, stored_fields
+
+from headway.corpus.episodes import play_episodes
+from headway.eval.config import EvalConfig
+from headway.eval.play import evaluate
+from headway.policy import NetworkPlayer, load_checkpoint
+from headway.policy.batches import look
+from headway.policy.network import new_network
+from headway.pretrain import trainer
+from headway.pretrain.config import PretrainConfig
+from headway.pretrain.trainer import pretrain
+from headway.store import HeadwayError
+from headway.teacher import load_teacher
+
+
+@pytest.fixture(scope="module")
+def baseline(planner_corpus, tmp_path_factory):
+    return pretrain(planner_corpus, pretrain_config(), tmp_path_factory.mktemp("baseline"))
+
+
+@torch.no_grad()
+def test_cloning_lowers_both_losses_on_games_it_never_saw(clone):
+    unseen, network = (
+        play_episodes(load_teacher("greedy"), BUSY, range(6)),
+        load_checkpoint(clone.policy).network,
+    )
+
+    def losses(network):
+        graph, mask = look(network, unseen.states, np.arange(len(unseen.states)))
+        labels, returns = (torch.from_numpy(unseen.rows[name]).long() for name in ("label", "return"))
+        actor = -network.policy(graph, mask).log_prob(labels)
+        return torch.stack([actor, network.histogram.loss(network.critic(graph), returns.float())]).mean(1)
+
+    assert (losses(network) < 0.8 * losses(new_network(network.config, 0))).all()
+
+
+def test_the_clone_beats_random(clone):
+    players = {
+        "random": load_teacher("random"),
+        "clone": NetworkPlayer(load_checkpoint(clone.policy).network),
+    }
+    (gap,) = evaluate(players, EvalConfig(game=BUSY, games=24, threads=1)).differences()
+    assert gap["ci95"][0] > 0
+
+
+def test_the_checkpoint_names_its_corpus(clone, greedy_corpus):
+    manifest = load_checkpoint(clone.policy).manifest
+    assert (manifest.id, manifest.parents) == (clone.weights_sha256, {"corpus": greedy_corpus.id})
+
+
+def test_validation_games_pick_the_epoch(planner_corpus, tmp_path, monkeypatch):
+    scores, weights, splits = iter([1.0, 3.0, 2.0]), [], set()
+
+    def play(name, player, config):
+        splits.add((config.split, config.games))
+        weights.append({key: value.clone() for key, value in player.network.state_dict().items()})
+        return SimpleNamespace(mean=next(scores))
+
+    monkeypatch.setattr(trainer, "play", play)
+    result = pretrain(planner_corpus, pretrain_config(epochs=3, validation_games=5), tmp_path)
+    assert (result.epoch, result.validation_score, splits) == (2, 3, {("validation", 5)})
+    torch.testing.assert_close(load_checkpoint(tmp_path).network.state_dict(), weights[1], rtol=0, atol=0)
+
+
+def test_the_weights_do_not_depend_on_the_thread_count(greedy_corpus, tmp_path):
+    one, two = (
+        pretrain(greedy_corpus, pretrain_config(threads=n, batch_size=1024, held_out=0.5), tmp_path / str(n))
+        for n in (1, 2)
+    )
+    assert one.weights_sha256 == two.weights_sha256
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in stored_fields(PretrainConfig) if name != "validation_games"]
+)
+def test_each_setting_changes_the_clone(name, baseline, planner_corpus, tmp_path):
+    config = pretrain_config()
+    chosen = {"network": {"width": 12}, "optimiser": other_optimiser(config), "held_out": 0.5}
+    result = pretrain(
+        planner_corpus, pretrain_config(**{name: another_value(config, name, chosen)}), tmp_path
+    )
+    assert result.weights_sha256 != baseline.weights_sha256
+
+
+def test_the_support_reaches_ten_times_the_best_score_unless_it_is_set(planner_corpus, tmp_path):
+    config = pretrain_config()
+    config = config.model_copy(update={"network": config.network.model_copy(update={"max_return": None})})
+    network = load_checkpoint(pretrain(planner_corpus, config, tmp_path).policy).network
+    assert network.histogram.max_return == 10 * planner_corpus.games["score"].max()
+
+
+def test_an_earlier_clone_is_not_overwritten(baseline, planner_corpus):
+    out = baseline.policy.parents[1]
+    before = contents(out)
+    with pytest.raises(HeadwayError, match="already exists"):
+        pretrain(planner_corpus, pretrain_config(seed=1), out)
+    assert contents(out) == before

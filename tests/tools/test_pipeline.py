@@ -1,0 +1,145 @@
+"""`headway run`, at a tiny size."""
+
+import contextlib
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from stage_scenes import TINY_RUN, contents, flip_a_byte
+
+from headway.tools.cli import main
+
+
+def run(out, *flags, text=TINY_RUN):
+    """The exit status, stdout and stderr."""
+    config = out.parent / "run.toml"
+    config.write_text(text, encoding="utf-8")
+    with (
+        contextlib.redirect_stdout(io.StringIO()) as stdout,
+        contextlib.redirect_stderr(io.StringIO()) as stderr,
+    ):
+        status = main(["run", "--out", str(out), "--config", str(config), *flags])
+    return status, stdout.getvalue(), stderr.getvalue()
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("run") / "out"
+    status, stdout, stderr = run(out, "--json")
+    assert status == 0, stderr
+    return out, json.loads(stdout)
+
+
+@pytest.fixture
+def copied(finished, tmp_path):
+    return shutil.copytree(finished[0], tmp_path / "out")
+
+
+def test_a_run_makes_every_artefact_and_scores_every_player(finished):
+    out, result = finished
+    for key in ("corpus", "clone", "policy", "video"):
+        assert Path(result[key]).exists()
+        assert Path(result[key]).is_relative_to(out)
+    players = {player["name"]: player for player in result["players"]}
+    assert set(players) >= {"random", "greedy", "planner", "clone", "ppo"}
+    assert {(len(player["scores"]), player["illegal_actions"]) for player in players.values()} == {(2, 0)}
+
+
+def test_every_long_stage_writes_tensorboard_events(finished):
+    logged = " ".join(str(path.parent.relative_to(finished[0])) for path in finished[0].rglob("*tfevents*"))
+    assert [stage for stage in ("collect", "clone", "ppo", "eval") if stage not in logged] == []
+
+
+def test_a_rerun_skips_every_stage_even_when_moved_and_on_other_threads(copied):
+    before = contents(copied)
+    status, stdout, stderr = run(copied, "--threads", "2")
+    assert (status, stderr.count("already done")) == (0, 5)
+    assert contents(copied) == before
+    assert "planner" in stdout
+    assert str(copied / "video.mp4") in stdout
+
+
+def test_a_rerun_makes_only_what_is_missing(copied, finished):
+    shutil.rmtree(copied / "ppo")
+    status, stdout, stderr = run(copied, "--json")
+    assert (status, stderr.count("already done")) == (0, 4)
+    assert json.loads(stdout)["players"] == finished[1]["players"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name"),
+    [
+        ("games = 3", "games = 4", "collect.games was 3 and is now 4"),
+        ("epochs = 1", "epochs = 2", "pretrain.epochs"),
+        ("lanes = 4", "lanes = 5", "train.lanes"),
+        ("games = 2", "games = 1", "games was 2"),
+        ("seconds = 0.1", "seconds = 0.2", "record.seconds"),
+    ],
+)
+def test_a_changed_setting_is_refused_by_name(copied, old, new, name):
+    before = contents(copied)
+    status, stdout, stderr = run(copied, text=TINY_RUN.replace(old, new))
+    assert (status, stdout, len(stderr.splitlines())) == (1, "", 1)
+    assert name in stderr
+    assert contents(copied) == before
+
+
+def test_a_stage_made_from_another_parent_is_refused(copied):
+    shutil.rmtree(copied / "ppo")
+    status, _, stderr = run(copied, text=TINY_RUN.replace("lanes = 4", "lanes = 5"))
+    assert status == 1
+    assert "eval.ppo was" in stderr
+
+
+def test_a_run_that_stopped_training_early_is_still_done(copied):
+    for product in ("ppo", "eval"):
+        shutil.rmtree(copied / product)
+    (copied / "video.mp4").unlink()
+    text = TINY_RUN.replace("[train]", "[train]\nminutes = 1e-12")
+    first, second = (run(copied, "--json", text=text) for _ in range(2))
+    assert (first[0], second[0]) == (0, 0), second[2]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["corpus/*/data.zarr/rows/action/c/0", "clone/*/*/weights.*", "ppo/*/*/training.*", "eval/results.json"],
+)
+def test_a_damaged_artefact_is_named(copied, pattern):
+    path = max(copied.glob(pattern))
+    flip_a_byte(path)
+    status, _, stderr = run(copied)
+    assert status == 1
+    assert str(path) in stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 1}'])
+def test_unreadable_settings_are_named_and_left_alone(copied, text):
+    (copied / "settings.json").write_text(text)
+    status, _, stderr = run(copied)
+    assert (status, (copied / "settings.json").read_text()) == (1, text)
+    assert "settings.json" in stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (TINY_RUN + "[train.network]\nwidth = 8", "[pretrain.network]"),
+        (TINY_RUN + '[train.game]\ncity = "paris"', "[game]"),
+        (TINY_RUN.replace("160x90", "161x90"), "record.size"),
+    ],
+    ids=["network", "game", "size"],
+)
+def test_a_setting_that_a_late_stage_would_refuse_stops_the_run_before_it_starts(tmp_path, text, name):
+    status, _, stderr = run(tmp_path / "out", text=text)
+    assert (status, (tmp_path / "out").exists()) == (1, False)
+    assert name in stderr
+
+
+def test_train_does_not_start_a_second_run_inside_a_runs_folder(copied, capsys):
+    before = contents(copied)
+    (copied.parent / "run.toml").write_text(TINY_RUN)
+    assert main(["train", "--resume", "--out", str(copied), "--config", str(copied.parent / "run.toml")]) == 1
+    assert str(copied / "ppo") in capsys.readouterr().err
+    assert contents(copied) == before

@@ -1,0 +1,24 @@
+"""From names to players."""
+
+import pytest
+
+from headway.corpus.config import CollectConfig
+from headway.store import HeadwayError
+from headway.tools.players import load_named_teacher, load_player
+
+
+def test_a_network_samples_only_if_told_to(clone):
+    assert not load_player(str(clone.policy)).sample
+    assert load_player(str(clone.policy.parents[1]), sample=True).sample
+
+
+def test_a_teachers_recorded_name_holds_no_path_and_no_capitals(clone):
+    names = [
+        load_named_teacher(CollectConfig(teacher=name))[1].teacher for name in ("Greedy", str(clone.policy))
+    ]
+    assert names == ["greedy", f"checkpoint {clone.weights_sha256}"]
+
+
+def test_a_missing_path_is_not_taken_for_a_misspelt_teacher():
+    with pytest.raises(HeadwayError, match="runs/planner does not exist"):
+        load_player("runs/planner")
