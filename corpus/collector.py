@@ -26,7 +26,7 @@ _GAMES_A_BATCH = 32
 
 def episode_columns(episodes: Episodes) -> dict[str, np.ndarray]:
     groups = {
-        "state": visibleepisode_columns(episodes.states),
+        "state": visible_columns(episodes.states),
         "rows": episodes.rows,
         "games": episodes.games,
     }

@@ -14,7 +14,7 @@ from .config import CollectConfig
 from .layout import BLOCK_ROWS, DATA, FORMAT, KIND, ContentHash
 
 
-def corpora_in(folder: Path) -> list[Path]:
+def _corpora_in(folder: Path) -> list[Path]:
     return sorted(path.parent for path in folder.glob(f"{'[0-9a-f]' * 64}/{MANIFEST}"))
 
 
@@ -22,7 +22,7 @@ class Corpus:
     """A corpus whose files match their digests. `path` is the corpus, or a folder that holds only one."""
 
     def __init__(self, path: Path) -> None:
-        inside = [] if (path / MANIFEST).exists() else corpora_in(path)
+        inside = [] if (path / MANIFEST).exists() else _corpora_in(path)
         if len(inside) > 1:
             raise HeadwayError(f"{path} holds {len(inside)} corpora; name one, such as {inside[0]}")
         self.path = inside[0] if inside else path

@@ -85,7 +85,7 @@ def _backward(pairs: Any, inputs: Any, real: Any, d_out: Any, gradients: Any) ->
 
 def _blocks(tensor: Tensor) -> Tensor:
     """The last axis, cut into blocks of eight."""
-    return tensor.detach().contiguous().unflatten(-1, (-1, WIDTH))
+    return tensor.detach().contiguous().view(*tensor.shape[:-1], -1, WIDTH)
 
 
 def _by_block(matrix: Tensor) -> Tensor:

@@ -49,7 +49,7 @@ class Lanes:
         for row in rows:
             seed = game_seeds("ppo", int(self._games_begun[0]) % GAMES_PER_SPLIT, 1, self._config.seed)
             self._games_begun += 1
-            start, stratum = self._source(self.kinds[row], stream)
+            start, stratum = self._source(int(self.kinds[row]), stream)
             if stagger and self.teachers.sizes[_ANY_TIME] and stream.random() < _STAGGERED:
                 start, stratum = Start.TEACHER, _ANY_TIME
             self.starts[row] = start

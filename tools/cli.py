@@ -1,6 +1,7 @@
 """The `headway` command."""
 
 import os
+import io
 import sys
 from collections.abc import Sequence
 
@@ -23,10 +24,12 @@ def main(args: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Bad input gets one line on stderr."""
     args = sys.argv[1:] if args is None else args
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its banner would go to stdout
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a city's name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return app(list(args) or ["--help"], prog_name="headway", standalone_mode=False) or 0
     except typer.TyperException as error:
-        message, status = f"{error.format_message()} See --help.", 2
+        message, status = f"{error.format_message().rstrip('.')} (see --help)", 2
     except HeadwayError as error:
         message, status = str(error), 1
     except OSError as error:

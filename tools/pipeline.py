@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ..corpus.collector import collect
-from ..corpus.reader import Corpus, corpora_in
+from ..corpus.reader import Corpus
 from ..eval.play import evaluate
 from ..eval.results import load_evaluation, save_evaluation
 from ..policy.batches import choose_device
@@ -104,7 +104,7 @@ def run(config: RunConfig, out: Path) -> dict[str, Any]:
 
     if not ledger.is_done("collect", {}):
         collect(teacher, collection, out / "corpus", log / "collect")
-    corpus = Corpus(corpora_in(out / "corpus")[0])
+    corpus = Corpus(out / "corpus")
 
     if not ledger.is_done("pretrain", {"corpus": corpus.id}):
         pretrain(corpus, config.pretrain, out / "clone")

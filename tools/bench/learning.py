@@ -1,0 +1,125 @@
+"""The corpus, cloning and PPO, with the standard preset's network and epochs on `planner`'s games."""
+
+import functools
+import multiprocessing
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from ...corpus.collector import collect, episode_columns
+from ...corpus.episodes import play_episodes
+from ...corpus.reader import Corpus
+from ...corpus.writer import ColumnWriter
+from ...policy.checkpoint import load_checkpoint
+from ...ppo.trainer import Learner
+from ...pretrain.trainer import PretrainResult, pretrain
+from ...sim.settings import game_seeds
+from ...sim.threads import run_all
+from ...teacher.players import TEACHERS
+from ..run_config import RunConfig, run_config
+from .timing import REPEATS, rate
+
+_GAMES = 200
+
+
+def standard(threads: int, games: int, **train: object) -> RunConfig:
+    """The standard preset with a corpus of this size, cloned for one epoch."""
+    pretrain = {"epochs": 1, "validation_games": 8}
+    flags = {"threads": threads, "collect": {"games": max(2, games)}, "pretrain": pretrain, "train": train}
+    return run_config("standard", None, flags)
+
+
+def collect_and_clone(config: RunConfig, folder: Path) -> tuple[Corpus, PretrainResult]:
+    corpus = collect(TEACHERS["planner"], config.collect, folder)
+    return corpus, pretrain(corpus, config.pretrain, folder / "clone")
+
+
+def measure_corpus(threads: int, scale: float) -> dict[str, float]:
+    """Writing is hashing, compressing and storing rows already played. Reading gives whole states."""
+    config = standard(threads, round(_GAMES / 2 * scale)).collect
+    episodes = play_episodes(TEACHERS["planner"], config.game, game_seeds("corpus", 0, config.games))
+    with tempfile.TemporaryDirectory() as folder:
+
+        def write() -> float:
+            writer = ColumnWriter(Path(folder) / "written", threads)
+            writer.append([episode_columns(episodes)])
+            writer.finish()
+            return len(episodes.states)
+
+        corpus = collect(TEACHERS["planner"], config, Path(folder))
+
+        def read() -> float:
+            return sum(run_all(lambda block: len(corpus.read_block(block)[0]), range(corpus.blocks), threads))
+
+        return {
+            "rows_written_per_second": rate(write),
+            "rows_read_per_second": rate(read),
+            "bytes_per_row": corpus.info()["bytes"] / len(corpus),
+        }
+
+
+def _ppo_figures(config: RunConfig, corpus: Corpus, clone: Path) -> dict[str, float]:
+    learner = Learner(config.train, load_checkpoint(clone))
+    learner.begin(corpus)
+    size, logged = config.train.lanes * config.train.steps, []
+
+    def advance() -> float:
+        logged.append(learner.advance())
+        return size
+
+    figures = {"decisions_per_second": rate(advance)}
+    for part in ("simulator", "features", "inference", "update"):
+        seconds = sum(each[f"cpu_seconds/{part}"] for each in logged[-REPEATS:])
+        figures[f"{part}_cpu_us_per_decision"] = 1e6 * seconds / (REPEATS * size)
+    return figures
+
+
+def measure_learning(threads: int, scale: float) -> dict[str, float]:
+    """Cloning includes reading and features; PPO includes its update, on lanes that span whole games."""
+    configure = functools.partial(
+        standard, games=round(_GAMES * scale), warmup_updates=0, lanes=max(2, round(512 * min(1, scale)))
+    )
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        corpus, clone = collect_and_clone(configure(threads), folder)
+        cloning = [
+            pretrain(corpus, configure(threads).pretrain, folder / str(repeat)).rows_per_second
+            for repeat in range(REPEATS)
+        ]
+        many, one = (_ppo_figures(configure(count), corpus, clone.policy) for count in (threads, 1))
+    return {
+        "cloning_rows_per_second": sorted(cloning)[REPEATS // 2],
+        **{f"ppo_{name}": value for name, value in many.items()},
+        "ppo_speedup_on_all_threads": many["decisions_per_second"] / one["decisions_per_second"],
+    }
+
+
+def _seconds_and_megabytes(threads: int, games: int) -> tuple[float, float]:
+    import resource  # not on Windows, where only this part should fail
+
+    with tempfile.TemporaryDirectory() as folder:
+        collect_and_clone(standard(threads, 2), Path(folder) / "warm-up")
+        started = time.perf_counter()
+        collect_and_clone(standard(threads, games), Path(folder))
+        seconds = time.perf_counter() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return seconds, peak / (1 << (20 if sys.platform == "darwin" else 10))
+
+
+def measure_size(threads: int, scale: float) -> dict[str, float]:
+    """500 games and then 5,000, collected and cloned for one epoch, each once in a new process."""
+    results = []
+    for games in (500, 5000):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+            results.append(pool.submit(_seconds_and_megabytes, threads, round(games * scale)).result())
+    (small_seconds, small_peak), (large_seconds, large_peak) = results
+    return {
+        "small_seconds": small_seconds,
+        "large_seconds": large_seconds,
+        "time_ratio": large_seconds / small_seconds,
+        "small_peak_megabytes": small_peak,
+        "large_peak_megabytes": large_peak,
+        "memory_ratio": large_peak / small_peak,
+    }
