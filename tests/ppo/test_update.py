@@ -13,7 +13,8 @@ from headway.ppo.update import clipped_loss, update
 
 @pytest.fixture
 def learner(clone):
-    learner = Learner(train_config(lanes=32, steps=12, batch_size=384), load_checkpoint(clone.policy))
+    config = train_config(lanes=32, steps=12, batch_size=384, edit_cost=0)
+    learner = Learner(config, load_checkpoint(clone.policy))
     learner.begin(None)
     learner.rollout.collect(learner.network, learner.lanes, np.random.default_rng(0))
     return learner
@@ -51,3 +52,11 @@ def test_an_update_makes_advantaged_actions_likelier_and_the_others_less_likely(
     learn(learner, 1e-3)
     changes = log_ratios(learner)
     assert changes[advantaged.ravel()].mean() > 0 > changes[~advantaged.ravel()].mean()
+
+
+def test_a_cost_on_edits_makes_them_less_likely(learner):
+    rollout, learner.config = learner.rollout, learner.config.model_copy(update={"edit_cost": 1.0})
+    rollout.values[:], rollout.next_values[:], rollout.ended[:], rollout.rewards[:] = 0, 0, True, 0
+    learn(learner, 1e-3)
+    changes = log_ratios(learner)
+    assert changes[rollout.waited.ravel()].mean() > 0 > changes[~rollout.waited.ravel()].mean()

@@ -7,7 +7,7 @@ import torch
 
 from headway.policy.distribution import MaskedDistribution
 from headway.pretrain.loss import imitation_loss, soft_label
-from headway.sim.actions.space import action_count
+from headway.sim.actions.space import WAIT, action_count
 
 
 def policy_over(*probabilities):
@@ -20,6 +20,11 @@ def policy_over(*probabilities):
 def test_a_soft_label_is_a_softmax_over_the_used_places():
     weights = soft_label(torch.tensor([[4, 2, -1]]), torch.tensor([[0.1 * log(3), 0, 9]]), temperature=0.1)
     assert weights[0].tolist() == pytest.approx([0.75, 0.25, 0])
+
+
+def test_whether_to_wait_is_a_hard_choice():
+    weights = soft_label(torch.tensor([[WAIT, 4, 5, 6], [4, 5, WAIT, 6]]), torch.zeros(2, 4), temperature=1)
+    assert weights.tolist() == [[1, 0, 0, 0], [0.5, 0.5, 0, 0]]
 
 
 def test_the_loss_mixes_the_label_with_the_legal_actions():

@@ -7,6 +7,8 @@ import pytest
 import torch
 from stage_scenes import BUSY, another_value, contents, other_optimiser, pretrain_config, stored_fields
 
+from headway.corpus.collector import collect
+from headway.corpus.config import CollectConfig
 from headway.corpus.episodes import play_episodes
 from headway.eval.config import EvalConfig
 from headway.eval.play import evaluate
@@ -94,6 +96,15 @@ def test_the_support_reaches_ten_times_the_best_score_unless_it_is_set(planner_c
     config = config.model_copy(update={"network": config.network.model_copy(update={"max_return": None})})
     network = load_checkpoint(pretrain(planner_corpus, config, tmp_path).policy).network
     assert network.histogram.max_return == 10 * planner_corpus.games["score"].max()
+
+
+def test_games_that_were_cut_short_teach_the_critic_nothing_and_it_says_so(tmp_path, capsys):
+    config = CollectConfig(game={"max_seconds": 60}, teacher="greedy", games=2, threads=1)
+    corpus = collect(load_teacher("greedy"), config, tmp_path / "corpus")
+    network = load_checkpoint(pretrain(corpus, pretrain_config(seed=0), tmp_path / "clone").policy).network
+    untrained = new_network(network.config, 0)
+    torch.testing.assert_close(network.critic.state_dict(), untrained.critic.state_dict(), rtol=0, atol=0)
+    assert "cut short" in capsys.readouterr().err
 
 
 def test_an_earlier_clone_is_not_overwritten(baseline, planner_corpus):
