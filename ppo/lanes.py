@@ -45,7 +45,7 @@ class Lanes:
         return Start.POLICY if kind != Start.FRESH and self.own.sizes[stratum] else Start.FRESH, stratum
 
     def restart(self, rows: np.ndarray, stream: np.random.Generator, *, stagger: bool = False) -> None:
-        """`stagger` starts most lanes from the teacher's states, so that the first rollouts span whole games."""
+        """`stagger` starts most lanes from the teacher's states, so the first rollouts span whole games."""
         for row in rows:
             seed = game_seeds("ppo", int(self._games_begun[0]) % GAMES_PER_SPLIT, 1, self._config.seed)
             self._games_begun += 1

@@ -1,7 +1,7 @@
 """The `headway` command."""
 
-import os
 import io
+import os
 import sys
 from collections.abc import Sequence
 
