@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..store.errors import HeadwayError
-from .commands import show, stages
+from .commands import report, show, stages
 
 app = typer.Typer(
     help="Teach a neural network to run a metro.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(stages.app)
 app.add_typer(show.app)
+app.add_typer(report.app)
 
 
 def main(args: Sequence[str] | None = None) -> int:

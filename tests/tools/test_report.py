@@ -1,0 +1,252 @@
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+
+import matplotlib
+import numpy as np
+import pytest
+
+from headway.corpus.collector import collect
+from headway.corpus.config import CollectConfig
+from headway.eval.config import EvalConfig
+from headway.eval.results import Evaluation, PlayerResult, save_evaluation
+from headway.eval.statistics import ci95
+from headway.policy.checkpoint import save_checkpoint
+from headway.policy.config import NetworkConfig
+from headway.policy.network import new_network
+from headway.sim.city import City
+from headway.store.errors import HeadwayError
+from headway.store.progress import Progress
+from headway.teacher.players import TEACHERS
+from headway.tools.cli import main
+from headway.tools.pipeline import _Ledger
+from headway.tools.report import charts, tables
+from headway.tools.report.page import write_report
+from headway.tools.report.scalars import Curve, read_scalars
+from headway.tools.report.scores import Gap, Score
+from headway.tools.run_config import run_config
+
+CITY = "<script>alert(1)</script> & {{ 7*7 }}"
+RIVAL = r"_$\bad$<img>東京"
+SCORE = "charts/episodic_return"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.pieces = [], [], []
+        self.feed(html)
+        self.text = " ".join(" ".join(self.pieces).split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.links += [value for name, value in attrs if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.pieces.append(data)
+
+
+def page_of(run, out=None):
+    return Page(write_report(run, out).read_text(encoding="utf-8"))
+
+
+def log(folder, values, done=0, tag=SCORE):
+    with Progress("stage", 100, folder / "tensorboard", done) as progress:
+        for value in values:
+            progress.advance()
+            progress.log({tag: value} | ({"charts/SPS": 1} if tag == SCORE else {}))
+
+
+def player(name, scores, cut=0):
+    endings = ["truncated"] * cut + ["overcrowded"] * (len(scores) - cut - 1) + ["queue_full"]
+    verbs = {"wait": 60, "add_stop": 15, "add_train": 5, "untangle": 0}
+    return PlayerResult(name, scores, [6.0 * score for score in scores], endings, 0, verbs)
+
+
+def checkpoint(folder, stage, config, **details):
+    network = new_network(NetworkConfig(), seed=len(stage))
+    settings, details = config.model_dump(mode="json"), details | {"stage": stage}
+    saved = save_checkpoint(
+        folder, 3, network, rules="city-v1", settings=settings, parents={}, details=details
+    )
+    return saved.manifest.id
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs") / "<u>first & best"
+    config = run_config("quick", None, {"game": {"city": City(name=CITY)}})
+    _Ledger(out, config)
+    log(out / "clone", [40, 70], tag="charts/validation_score")
+    log(out / "ppo", range(100, 130))
+    parents = {
+        "clone": checkpoint(out / "clone", "pretrain", config.pretrain),
+        "ppo": checkpoint(out / "ppo", "train", config.train, updates=3),
+    }
+    players = [
+        player("planner", [100, 200, 300, 400]),
+        player(RIVAL, [10, 20, 30, 40]),
+        player("ppo", [150, 250, 350, 450], cut=1),
+    ]
+    settings = EvalConfig(game=config.eval.game, games=4, split="validation")
+    save_evaluation(Evaluation(settings, players), out / "eval", parents)
+    return out
+
+
+@pytest.fixture(scope="module")
+def page(whole, tmp_path_factory):
+    return page_of(whole, tmp_path_factory.mktemp("pages") / "page.html")
+
+
+@pytest.fixture
+def run(whole, tmp_path):
+    return shutil.copytree(whole, tmp_path / "run")
+
+
+@pytest.fixture
+def begun(tmp_path):
+    _Ledger(tmp_path / "begun", run_config("quick", None, {}))
+    return tmp_path / "begun"
+
+
+def test_scores_state_their_games_split_and_interval(page):
+    low, high = ci95(np.array([100, 200, 300, 400]))
+    assert f"planner 250.0 [{low:.1f}, {high:.1f}] on 4 validation games" in page.text
+
+
+def test_games_cut_short_make_bounds_of_means_and_differences(page):
+    assert "ppo at least 300.0" in page.text
+    assert "ppo less planner at least +50.0 [+50.0, +50.0]" in page.text
+    assert Gap("a", "b", 0, (0, 0), player_cut=False, baseline_cut=True).bound == "at most"
+    assert Gap("a", "b", 0, (0, 0), player_cut=True, baseline_cut=True).bound == "both cut short:"
+
+
+def test_the_page_has_endings_actions_settings_and_ids(page, whole):
+    assert "ppo 2 1 1 30.0" in page.text
+    assert "Decisions a game 20 20 20 Share that wait 75.0%" in page.text
+    assert "add_train 25.0% 25.0% 25.0%" in page.text
+    assert "untangle" not in page.text
+    assert "reservoir.capacity" in page.text
+    assert "at update 3 of" in page.text
+    assert "The evaluation is of other" not in page.text
+    for manifest in whole.rglob("manifest.json"):
+        assert json.loads(manifest.read_text())["id"] in page.text
+
+
+def test_the_page_runs_nothing_and_fetches_nothing(page):
+    assert page.tags.count("svg") == 6
+    assert not {"script", "img", "image", "iframe", "u"} & set(page.tags)
+    assert all(link.startswith(("#", "data:")) for link in page.links)
+    assert not re.search(r"url\(|@import", page.text)
+
+
+def test_typed_names_stay_text(page, whole):
+    assert CITY in page.text
+    assert whole.name in page.pieces
+    assert RIVAL in page.pieces
+    assert str(whole.parent) not in page.text
+
+
+def test_typed_names_stay_text_in_charts_whatever_the_matplotlibrc():
+    curve, teacher = Curve(np.array([1, 2]), np.array([3, 4])), Score(RIVAL, 5, (4, 6), 9, "test", 0)
+    with matplotlib.rc_context({"text.usetex": True}):
+        for svg in (charts.learning(curve, "ppo", "steps", [teacher]), charts.survival([player(RIVAL, [1])])):
+            assert RIVAL in Page(str(svg)).pieces
+
+
+def test_a_player_that_only_waits_has_no_shares():
+    idle = PlayerResult("idle", [0], [1.0], ["overcrowded"], 0, {"wait": 9})
+    assert dict(tables.action_mix([idle, player("ppo", [1])])["shares"])["add_stop"] == [0, 0.75]
+
+
+def test_the_running_mean_keeps_a_trend_and_flattens_a_spike():
+    assert charts.running_mean(np.arange(7.0), 2).tolist() == list(range(7))
+    assert charts.running_mean(np.array([0, 0, 3, 0, 0]), 1).tolist() == [0, 1, 1, 1, 0]
+
+
+def test_a_resume_hides_the_updates_that_it_replaces(tmp_path):
+    log(tmp_path, [1, 2, 3, 4, 5])
+    # Logs go in the order of their names, which begin with the second that they were opened in.
+    next(tmp_path.glob("*/events*")).rename(tmp_path / "tensorboard/events.out.tfevents.0")
+    log(tmp_path, [30, float("nan")], done=2)
+    curve = read_scalars(tmp_path / "tensorboard")[SCORE]
+    assert (curve.steps.tolist(), curve.values.tolist()) == ([1, 2, 3], [1, 2, 30])
+
+
+def test_a_log_may_end_in_half_a_record(tmp_path):
+    log(tmp_path, [1, 2, 3])
+    file = next(tmp_path.glob("*/events*"))
+    whole = file.read_bytes()
+    record = len(whole) - whole.rindex(b"charts/SPS", 0, whole.rindex(b"charts/SPS"))
+    for missing in range(1, record - 30):
+        file.write_bytes(whole[:-missing])
+        assert read_scalars(file.parent)[SCORE].values.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(("folder", "title"), [("ppo", "PPO: training"), ("clone", "Cloning: validation")])
+def test_one_stage_alone_is_reported_even_before_its_first_checkpoint(run, folder, title):
+    assert "Settings and ids" in page_of(run / folder).text
+    shutil.rmtree(run / folder / "checkpoints")
+    page = page_of(run / folder)
+    assert page.tags.count("svg") == 1
+    assert title in page.text
+    assert "no checkpoint yet" in page.text
+
+
+def test_an_unfinished_run_takes_its_reference_line_from_the_corpus(begun):
+    config = CollectConfig.parse({"teacher": "greedy", "games": 2, "game": {"max_seconds": 60}}, "test")
+    corpus = collect(TEACHERS["greedy"], config, begun / "corpus")
+    log(begun / "ppo", [1, 2])
+    page = page_of(begun)
+    assert "unfinished" in page.text
+    assert "greedy (at least)" in page.pieces
+    assert re.search(rf"at least {corpus.games['score'].mean():.1f} \[.*\] on 2 training games", page.text)
+
+
+def test_an_evaluation_of_other_weights_is_pointed_out(run):
+    shutil.rmtree(run / "ppo")
+    checkpoint(run / "ppo", "trained again", run_config("quick", None, {}).train, updates=3)
+    assert "The evaluation is of other ppo weights" in page_of(run).text
+
+
+@pytest.mark.parametrize(
+    "file", ["settings.json", "eval/results.json", "*/checkpoints/*/weights*", "ppo/tensorboard/events*"]
+)
+def test_damage_is_named_and_leaves_the_old_page(run, file):
+    (run / "report.html").write_text("old")
+    victim = next(run.glob(file))
+    victim.write_bytes(b"?" + victim.read_bytes()[1:])
+    with pytest.raises(HeadwayError, match=f"^{re.escape(str(victim))} .*; restore it"):
+        write_report(run)
+    assert (run / "report.html").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("nowhere", "does not exist"),
+        ("settings.json", "is not a folder"),
+        ("eval", "is one part of a run"),
+        ("..", "holds no run"),
+    ],
+)
+def test_a_wrong_folder_gets_one_line_with_the_fix(whole, path, cause, capsys):
+    assert main(["report", str(whole / path)]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert "give the --out of" in line
+
+
+def test_the_command_replaces_only_the_runs_own_page_unless_told_to(begun, tmp_path, capsys):
+    own, other = begun / "report.html", tmp_path / "notes.html"
+    for flags in ([], [], ["--out", str(own)]):
+        assert main(["report", str(begun), "--json", *flags]) == 0
+        assert json.loads(capsys.readouterr().out) == {"report": str(own)}
+    other.write_text("mine")
+    assert main(["report", str(begun), "--out", str(other)]) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert other.read_text() == "mine"
+    assert main(["report", str(begun), "--out", str(other), "--overwrite"]) == 0
+    assert other.read_bytes() == own.read_bytes()
+    assert main(["report", str(begun), "--out", str(tmp_path), "--overwrite"]) == 1

@@ -1,0 +1,29 @@
+"""`headway report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .common import Json, show
+from .show import Overwrite, _check_output
+
+app = typer.Typer()
+
+
+@app.command()
+def report(
+    run: Annotated[Path, typer.Argument(help="The --out of run, train or pretrain, finished or not.")],
+    out: Annotated[
+        Path | None, typer.Option(help="The file to write.", show_default="RUN/report.html")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Write one self-contained HTML page of a run's scores, curves and settings."""
+    from ..report.page import REPORT, write_report
+
+    own = run / REPORT
+    if out or own.exists():
+        _check_output(out or own, overwrite or (out or own).resolve() == own.resolve())
+    show({"report": write_report(run, out)}, as_json)

@@ -1,0 +1,83 @@
+"""What a run folder holds, whether the run is whole, unfinished or one stage alone."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ...corpus.reader import Corpus
+from ...eval import results
+from ...policy import checkpoint
+from ...sim.settings import GameSettings
+from ...store.errors import HeadwayError
+from ...store.manifest import MANIFEST, Manifest, read_manifest, verify_files
+from .scalars import Curve, read_scalars
+
+_FIX = "give the --out of `headway run`, `headway train` or `headway pretrain`"
+_OWN_TAGS = {"train": {"charts/SPS"}, "pretrain": {"losses/label_probability", "charts/validation_score"}}
+
+
+@dataclass
+class RunFolder:
+    """The dictionaries go by stage, and lack the stages that left nothing."""
+
+    name: str
+    whole: bool
+    """Made by `headway run`, not by one stage alone."""
+    settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    manifests: dict[str, Manifest] = field(default_factory=dict)
+    curves: dict[str, dict[str, Curve]] = field(default_factory=dict)
+    corpus: Corpus | None = None
+    evaluation: results.Evaluation | None = None
+    game: GameSettings | None = None
+
+
+def _last_manifest(stage: Path) -> Manifest | None:
+    if not (found := checkpoint.checkpoints_of(stage)):
+        return None
+    manifest = read_manifest(found[-1], checkpoint.KIND, checkpoint.FORMAT)
+    verify_files(found[-1], manifest)
+    return manifest
+
+
+def _read_whole(path: Path, run: RunFolder) -> None:
+    from ..pipeline import read_run_settings  # not at the top, as the pipeline ends by writing a report
+
+    run.settings = {stage: each for stage, each in read_run_settings(path).items() if stage != "parents"}
+    if any(path.glob(f"corpus/[!.]*/{MANIFEST}")):
+        run.corpus = Corpus(path / "corpus")
+        run.manifests["collect"] = run.corpus.manifest
+    for stage, folder in (("pretrain", path / "clone"), ("train", path / "ppo")):
+        if manifest := _last_manifest(folder):
+            run.manifests[stage] = manifest
+        if curves := read_scalars(folder / "tensorboard"):
+            run.curves[stage] = curves
+    if (path / "eval").exists():
+        run.evaluation = results.load_evaluation(path / "eval")
+        run.manifests["eval"] = read_manifest(path / "eval", results.KIND, results.FORMAT)
+
+
+def _read_stage(path: Path, run: RunFolder) -> None:
+    manifest, curves = _last_manifest(path), read_scalars(path / "tensorboard")
+    # Before a stage's first checkpoint, only its tags tell which it is.
+    logged = next((stage for stage, tags in _OWN_TAGS.items() if tags & curves.keys()), None)
+    stage = manifest.details.get("stage") if manifest else logged
+    if stage not in _OWN_TAGS:
+        cause = "is one part of a run" if (path / MANIFEST).exists() else "holds no run to report on"
+        raise HeadwayError(f"{path} {cause}; {_FIX}")
+    if manifest:
+        run.manifests[stage] = manifest
+    if curves:
+        run.curves[stage] = curves
+
+
+def read_run(path: Path) -> RunFolder:
+    if not path.is_dir():
+        raise HeadwayError(f"{path} {'is not a folder' if path.exists() else 'does not exist'}; {_FIX}")
+    run = RunFolder(path.resolve().name, whole=(path / "settings.json").exists())
+    (_read_whole if run.whole else _read_stage)(path, run)
+    # What a stage was made with outranks what the run had planned for it.
+    run.settings |= {stage: manifest.settings for stage, manifest in run.manifests.items()}
+    holders = [*run.settings.values(), *(manifest.details for manifest in run.manifests.values())]
+    if games := [holder["game"] for holder in (run.settings.get("eval", {}), *holders) if "game" in holder]:
+        run.game = GameSettings.parse(games[0], f"the settings in {path}")
+    return run

@@ -1,0 +1,45 @@
+"""Putting the page together."""
+
+from importlib import resources
+from pathlib import Path
+
+import jinja2
+
+from ...store.atomic import atomic_file
+from . import canvas, charts, tables
+from .folder import RunFolder, read_run
+from .scores import gaps_of, rivals_of, scores_of, teachers_of
+
+REPORT = "report.html"
+
+
+def _render(run: RunFolder) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(lambda name: (resources.files(__package__) / name).read_text("utf-8")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["as"] = format
+    scores = scores_of(run.evaluation) if run.evaluation else []
+    return environment.get_template("page.html").render(
+        run=run,
+        players=run.evaluation.players if run.evaluation else [],
+        scores=scores,
+        gaps=gaps_of(run.evaluation) if run.evaluation else [],
+        rivals=rivals_of(scores),
+        teachers=teachers_of(run, scores),
+        charts=charts,
+        tables=tables,
+        colour=canvas.colour,
+    )
+
+
+def write_report(run: Path, out: Path | None = None) -> Path:
+    """Write the page of `run`, the `--out` of `run`, `train` or `pretrain`. It replaces any file at `out`."""
+    out = out or run / REPORT
+    page = _render(read_run(run))
+    with atomic_file(out) as partial:
+        partial.write_text(page, encoding="utf-8", errors="replace")  # a folder's name may not be UTF-8
+    return out

@@ -1,0 +1,69 @@
+"""Means and paired differences, each with the games and the interval that it rests on."""
+
+from dataclasses import dataclass
+
+from ...eval.results import Evaluation
+from ...eval.statistics import ci95
+from ...teacher.players import TEACHERS
+from .folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    mean: float
+    ci95: tuple[float, float]
+    games: int
+    split: str
+    truncated: int
+    """With any, the mean is a lower bound."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """`player` less `baseline`, seed by seed."""
+
+    player: str
+    baseline: str
+    mean: float
+    ci95: tuple[float, float]
+    player_cut: bool
+    baseline_cut: bool
+
+    @property
+    def bound(self) -> str:
+        """Games that were cut short hide deliveries, on whichever side they fall."""
+        if self.player_cut and self.baseline_cut:
+            return "both cut short:"
+        return "at least" if self.player_cut else "at most" if self.baseline_cut else ""
+
+
+def scores_of(evaluation: Evaluation) -> list[Score]:
+    games, split = evaluation.config.games, evaluation.config.split
+    return [
+        Score(player.name, player.mean, player.to_json()["ci95"], games, split, player.truncated)
+        for player in evaluation.players
+    ]
+
+
+def gaps_of(evaluation: Evaluation) -> list[Gap]:
+    cut = {player.name: player.truncated > 0 for player in evaluation.players}
+    return [
+        Gap(**gap, player_cut=cut[gap["player"]], baseline_cut=cut[gap["baseline"]])
+        for gap in evaluation.differences()
+    ]
+
+
+def teachers_of(run: RunFolder, scores: list[Score]) -> list[Score]:
+    """The evaluation's teachers, and the corpus's own if the evaluation lacks it."""
+    teachers = [score for score in scores if score.name in TEACHERS]
+    if run.corpus and (name := run.corpus.config.teacher) not in [score.name for score in teachers]:
+        played, cut = run.corpus.games["score"], int(run.corpus.games["truncated"].sum())
+        teachers.append(Score(name, float(played.mean()), ci95(played), len(played), "training", cut))
+    return teachers
+
+
+def rivals_of(scores: list[Score]) -> list[Score]:
+    """What the last player has to beat: the best teacher, and the best of the other networks."""
+    groups = ([score for score in scores[:-1] if (score.name in TEACHERS) == kind] for kind in (True, False))
+    return [max(group, key=lambda score: score.mean) for group in groups if group]

@@ -1,0 +1,73 @@
+"""The report's tables and notices, as plain values for the template to lay out."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...eval.results import PlayerResult
+from .folder import RunFolder
+
+
+def endings(player: PlayerResult) -> dict[str, Any]:
+    return {"counts": Counter(player.endings), "median_minutes": float(np.median(player.seconds)) / 60}
+
+
+def action_mix(players: Sequence[PlayerResult]) -> dict[str, Any]:
+    """Each list goes by player. Waiting stands apart, as it would dwarf the other verbs."""
+    waits = [player.verbs.get("wait", 0) for player in players]
+    totals = [sum(player.verbs.values()) for player in players]
+    verbs = dict.fromkeys(verb for player in players for verb, count in player.verbs.items() if count)
+    shares = {
+        verb: [
+            player.verbs.get(verb, 0) / max(1, total - waited)
+            for player, total, waited in zip(players, totals, waits, strict=True)
+        ]
+        for verb in verbs
+        if verb != "wait"
+    }
+    return {
+        "decisions": [total / len(player.scores) for player, total in zip(players, totals, strict=True)],
+        "waiting": [waited / max(1, total) for waited, total in zip(waits, totals, strict=True)],
+        "shares": sorted(shares.items(), key=lambda row: -sum(row[1])),
+    }
+
+
+def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Dotted keys, and values as text. A city's rivers and seas are only counted."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{key}.")
+        elif key in ("rivers", "seas") and isinstance(value, list):
+            yield prefix + key, str(len(value))
+        else:
+            yield prefix + key, "not set" if value is None else str(value)
+
+
+def settings(run: RunFolder) -> dict[str, list[tuple[str, str]]]:
+    """By stage. The game comes once, and again only under a stage that plays another."""
+    game = run.game.model_dump(mode="json") if run.game else {}
+    groups = {"game": game} | {
+        stage: {key: value for key, value in own.items() if (key, value) != ("game", game)}
+        for stage, own in run.settings.items()
+    }
+    return {title: list(flattened(group)) for title, group in groups.items() if group}
+
+
+def notices(run: RunFolder) -> Iterator[str]:
+    """What a reader must know before trusting the rest."""
+    if not run.whole:
+        yield "This folder holds one stage and no evaluation. `headway eval` scores it beside the teachers."
+    elif not run.evaluation:
+        yield "This run is unfinished and has no evaluation yet. Repeat its `headway run` to carry it on."
+    if ppo := run.manifests.get("train"):
+        done, planned = ppo.details["updates"], ppo.settings["updates"]
+        if done < planned:
+            yield f"PPO's last checkpoint is at update {done:,} of {planned:,}."
+    elif not run.whole and not run.manifests:
+        yield "There is no checkpoint yet, so the settings and ids are not known."
+    if evaluation := run.manifests.get("eval"):
+        for role, stage in (("clone", "pretrain"), ("ppo", "train")):
+            if stage in run.manifests and evaluation.parents.get(role) != run.manifests[stage].id:
+                yield f"The evaluation is of other `{role}` weights than the folder's last checkpoint."
