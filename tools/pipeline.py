@@ -27,6 +27,7 @@ from ..store.manifest import MANIFEST, damaged
 from ..store.settings import differences, read_text
 from ..teacher.players import TEACHERS
 from .players import load_named_teacher
+from .report.page import write_report
 from .run_config import RunConfig
 from .video.recorder import record
 
@@ -130,4 +131,4 @@ def run(config: RunConfig, out: Path) -> dict[str, Any]:
         record({"ppo": learned["ppo"]}, config.record, out / "video.mp4")
 
     paths = {"corpus": corpus.path, "clone": clone.path, "policy": policy.path, "video": out / "video.mp4"}
-    return paths | load_evaluation(out / "eval").to_json()
+    return paths | {"report": write_report(out)} | load_evaluation(out / "eval").to_json()

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from ...store.errors import HeadwayError
+
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 Rules = Annotated[str | None, typer.Option(help="The rule set.", show_default="city")]
 City = Annotated[
@@ -19,8 +21,18 @@ Split = Annotated[
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")]
 Seed = Annotated[int | None, typer.Option(help="The run's seed.", show_default="0")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda.", show_default="auto")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 PLAYER_HELP = "A teacher (random, greedy, planner), a checkpoint or a run folder."
+
+
+def check_output(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise HeadwayError(f"{path} is a folder; give a file's name")
+    if path.exists() and not overwrite:
+        raise HeadwayError(f"{path} already exists; choose another name, or pass --overwrite")
+    if not (folder := next(parent for parent in path.absolute().parents if parent.exists())).is_dir():
+        raise HeadwayError(f"cannot write {path}: {folder} is not a folder; choose another place")
 
 
 def show(result: Mapping[str, Any], as_json: bool) -> None:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .common import Json, show
-from .show import Overwrite, _check_output
+from .common import Json, Overwrite, check_output, show
 
 app = typer.Typer()
 
@@ -25,5 +24,5 @@ def report(
 
     own = run / REPORT
     if out or own.exists():
-        _check_output(out or own, overwrite or (out or own).resolve() == own.resolve())
+        check_output(out or own, overwrite or (out or own).resolve() == own.resolve())
     show({"report": write_report(run, out)}, as_json)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...store.errors import HeadwayError
-from .common import PLAYER_HELP, City, Json, Rules, Split, Threads, show
+from .common import PLAYER_HELP, City, Json, Overwrite, Rules, Split, Threads, check_output, show
 
 if TYPE_CHECKING:
     from ...sim.player import Player
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 Difficulty = Annotated[
     float | None, typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default="1")
 ]
@@ -32,15 +31,6 @@ _PLAYER_OR_SCENARIO_HELP = f"{PLAYER_HELP} Or a scenario, which ends in .json."
 
 def _given(**flags: Any) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
-
-
-def _check_output(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise HeadwayError(f"{path} is a folder; give a file's name")
-    if path.exists() and not overwrite:
-        raise HeadwayError(f"{path} already exists; choose another name, or pass --overwrite")
-    if not (folder := next(parent for parent in path.absolute().parents if parent.exists())).is_dir():
-        raise HeadwayError(f"cannot write {path}: {folder} is not a folder; choose another place")
 
 
 def _load(name: str, game_flags: dict[str, Any]) -> "tuple[str, Player | Scenario]":
@@ -67,7 +57,7 @@ def _open_window(
     if config.save:
         if config.save.suffix.lower() != ".json":
             raise HeadwayError(f"cannot save a scenario as {config.save}; end --save in .json")
-        _check_output(config.save, overwrite)
+        check_output(config.save, overwrite)
     label, loaded = _load(name, game | which if watching else {})
     if isinstance(loaded, Scenario) and not watching:
         raise HeadwayError(f"{name} is a scenario, not a player; run `headway watch {name}`, and press A")
@@ -151,7 +141,7 @@ def record(
     game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
     flags = _given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
     config = RecordConfig.parse({"game": game} | which | flags, "")
-    _check_output(out, overwrite)
+    check_output(out, overwrite)
     cast: dict[str, Player | Scenario] = {}
     for name in players:
         label, player = _load(name, game | which)

@@ -50,7 +50,7 @@ def run(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Collect, clone, train, evaluate and record. A rerun skips what is done."""
+    """Collect, clone, train, evaluate, record and report. A rerun skips what is done."""
     from ..run_config import check_whole_run, run_config
 
     game = {"rules": rules, "city": city}
