@@ -17,7 +17,7 @@ class NetworkConfig(Settings):
     """Of message passing in the actor."""
     pair_width: int = Field(32, ge=8, le=1024, multiple_of=8)
     """Of the layer that scores each line with each station."""
-    critic_width: int = Field(16, ge=4, le=1024)
+    critic_width: int = Field(32, ge=4, le=1024)
     critic_rounds: int = Field(1, ge=1, le=16)
     value_bins: int = Field(101, ge=8, le=4096)
     max_return: float | None = Field(None, ge=1, le=1e9)

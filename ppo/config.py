@@ -10,9 +10,9 @@ from ..store.settings import Settings
 
 
 class ReservoirConfig(Settings):
-    fresh: float = Field(6, gt=0)
+    fresh: float = Field(3, gt=0)
     """The weight of lanes that start new games. Only these count towards the logged score."""
-    policy: float = Field(4, ge=0)
+    policy: float = Field(8, ge=0)
     """The weight of lanes that start from the policy's own snapshots."""
     teacher: float = Field(2, ge=0)
     """The weight of lanes that start from the teacher's, until the policy has filled the strata."""
@@ -27,24 +27,24 @@ class TrainConfig(Settings):
     network: NetworkConfig | None = None
     """For training from scratch. A checkpoint brings its own."""
     reservoir: ReservoirConfig = Field(default_factory=ReservoirConfig)
-    updates: int = Field(150, ge=1, le=99_999_999)
+    updates: int = Field(200, ge=1, le=99_999_999)
     """The run's total, warm-up included."""
     warmup_updates: int = Field(4, ge=0)
     """The first updates train only the critic."""
     lanes: int = Field(512, ge=1, le=65_536)
     """Games played at once."""
-    steps: int = Field(32, ge=1, le=4096)
+    steps: int = Field(16, ge=1, le=4096)
     """Decisions in each lane between updates."""
     epochs: int = Field(1, ge=1, le=100)
-    batch_size: int = Field(1024, ge=1, le=1 << 20)
+    batch_size: int = Field(2048, ge=1, le=1 << 20)
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
-    critic_learning_rate: float = Field(2e-3, gt=0, le=1)
-    decay_updates: int = Field(150, ge=1)
+    critic_learning_rate: float = Field(3e-3, gt=0, le=1)
+    decay_updates: int = Field(200, ge=1)
     """Both rates fall in a line to a tenth at this update, and stay there."""
     gamma: float = Field(1.0, gt=0, le=1)
-    actor_lambda: float = Field(0.8, ge=0, le=1)
+    actor_lambda: float = Field(0.7, ge=0, le=1)
     """Like `gamma` and `critic_lambda`, it applies once for each `wait`, as edits take no time."""
     critic_lambda: float = Field(0.9, ge=0, le=1)
     clip: float = Field(0.2, gt=0, le=10)

@@ -9,7 +9,7 @@ from ..store.settings import Settings
 
 class PretrainConfig(Settings):
     network: NetworkConfig = Field(default_factory=NetworkConfig)
-    epochs: int = Field(2, ge=1, le=10_000)
+    epochs: int = Field(1, ge=1, le=10_000)
     batch_size: int = Field(512, ge=1, le=1 << 20)
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
@@ -17,7 +17,7 @@ class PretrainConfig(Settings):
     """At its peak. It rises over the first twentieth of the rows, then falls to zero."""
     temperature: float = Field(0.01, gt=0)
     """Turns the teacher's scores for its best actions into a soft label."""
-    smoothing: float = Field(0.01, ge=0, le=1)
+    smoothing: float = Field(0.005, ge=0, le=1)
     """The share of each label that is spread over all legal actions. A soft clone explores under PPO."""
     held_out: float = Field(0.03, ge=0, le=0.5)
     """The share of games kept out of training, to measure the loss on."""
