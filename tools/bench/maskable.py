@@ -71,9 +71,8 @@ class _Deadline(BaseCallback):
         return not self._late
 
 
-def train_maskable_ppo(config: TrainConfig, seconds: float) -> tuple[ActorCritic, float]:
-    """From scratch, with `config`'s epochs and threads. Gives the network and the decisions a second."""
-    torch.set_num_threads(config.threads)
+def maskable_ppo(config: TrainConfig) -> tuple[MaskablePPO, ActorCritic]:
+    """An untrained model with `config`'s epochs, and the network inside it."""
     envs = DummyVecEnv(
         [lambda: gymnasium.make("Headway/City-v1", disable_env_checker=True).unwrapped] * _ENVS
     )
@@ -94,7 +93,14 @@ def train_maskable_ppo(config: TrainConfig, seconds: float) -> tuple[ActorCritic
         seed=1 << 30,  # its first games take their seeds from this, and must not be ones that `eval` plays
         device="cpu",
     )
+    extractor: Any = model.policy.features_extractor
+    return model, extractor.network
+
+
+def train_maskable_ppo(config: TrainConfig, seconds: float) -> tuple[ActorCritic, float]:
+    """Gives the network and the decisions a second."""
+    torch.set_num_threads(config.threads)
+    model, network = maskable_ppo(config)
     started = time.perf_counter()
     model.learn(1 << 40, callback=_Deadline(seconds))
-    extractor: Any = model.policy.features_extractor
-    return extractor.network, model.num_timesteps / (time.perf_counter() - started)
+    return network, model.num_timesteps / (time.perf_counter() - started)

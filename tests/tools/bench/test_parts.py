@@ -1,0 +1,63 @@
+"""Each part runs at a tiny scale and reports its figures. Nothing here asserts a speed."""
+
+import json
+import math
+import sys
+
+import numpy as np
+import pytest
+
+from headway.sim import Games, GameSettings
+from headway.tools.bench import timing
+from headway.tools.cli import main
+
+
+def test_a_rate_is_the_median_of_the_repeats_after_a_warm_up():
+    amounts, ticks = iter([1000, 10, 60, 40]), iter([0, 2, 2, 4, 4, 6])
+    assert timing.rate(lambda: next(amounts), lambda: next(ticks)) == 20
+
+
+@pytest.mark.parametrize(
+    ("part", "key"),
+    [
+        ("sim", "game_seconds_per_cpu_second"),
+        ("env", "decisions_per_second"),
+        ("teachers", "planner_games_per_cpu_second"),
+        ("corpus", "rows_read_per_second"),
+        ("learning", "ppo_inference_cpu_us_per_decision"),
+        ("size", "memory_ratio"),
+        ("peer", "maskable_ppo_decisions_per_second"),
+    ],
+)
+def test_a_part_reports_finite_figures(part, key, capsys):
+    assert main(["bench", part, "--scale", "0.001", "--threads", "2", "--json"]) == 0
+    figures = json.loads(capsys.readouterr().out)[part]
+    assert figures[key] > 0
+    assert all(math.isfinite(value) and value >= 0 for value in figures.values())
+
+
+def test_the_peer_plays_the_same_distribution_as_the_network_inside_it():
+    import torch
+
+    from headway.policy.player import NetworkPlayer
+    from headway.ppo import TrainConfig
+    from headway.tools.bench.maskable import maskable_ppo
+
+    model, network = maskable_ppo(TrainConfig(threads=1))
+    games = Games(GameSettings(), [3])
+    observation = games.observe()
+    with torch.no_grad():
+        tensors, _ = model.policy.obs_to_tensor(observation)
+        theirs = model.policy.get_distribution(tensors, observation["action_mask"]).distribution.probs[0]
+    np.testing.assert_allclose(theirs.numpy(), NetworkPlayer(network).explain(games, 0)[0], atol=1e-6)
+
+
+def test_an_unknown_part_is_refused_with_the_nearest_name(capsys):
+    assert main(["bench", "teacher"]) == 1
+    assert "did you mean 'teachers'?" in capsys.readouterr().err
+
+
+def test_a_missing_extra_gives_its_install_command(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sb3_contrib", None)
+    assert main(["bench", "peer"]) == 1
+    assert "pip install '.[sb3]'" in capsys.readouterr().err
