@@ -10,15 +10,15 @@ from ..store.settings import Settings
 
 
 class ReservoirConfig(Settings):
-    fresh: float = Field(3, gt=0)
+    fresh: float = Field(2, gt=0)
     """The weight of lanes that start new games. Only these count towards the logged score."""
-    policy: float = Field(8, ge=0)
+    policy: float = Field(10, ge=0)
     """The weight of lanes that start from the policy's own snapshots."""
     teacher: float = Field(2, ge=0)
     """The weight of lanes that start from the teacher's, until the policy has filled the strata."""
     capacity: int = Field(256, ge=1, le=100_000)
     """Snapshots in each stratum."""
-    intake: int = Field(16, ge=1, le=100_000)
+    intake: int = Field(32, ge=1, le=100_000)
     """The most snapshots that a stratum takes from one rollout."""
 
 
@@ -27,7 +27,7 @@ class TrainConfig(Settings):
     network: NetworkConfig | None = None
     """For training from scratch. A checkpoint brings its own."""
     reservoir: ReservoirConfig = Field(default_factory=ReservoirConfig)
-    updates: int = Field(200, ge=1, le=99_999_999)
+    updates: int = Field(180, ge=1, le=99_999_999)
     """The run's total, warm-up included."""
     warmup_updates: int = Field(4, ge=0)
     """The first updates train only the critic."""
@@ -39,18 +39,18 @@ class TrainConfig(Settings):
     batch_size: int = Field(2048, ge=1, le=1 << 20)
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
-    learning_rate: float = Field(1e-3, gt=0, le=1)
+    learning_rate: float = Field(2e-3, gt=0, le=1)
     critic_learning_rate: float = Field(3e-3, gt=0, le=1)
-    decay_updates: int = Field(200, ge=1)
+    decay_updates: int = Field(180, ge=1)
     """Both rates fall in a line to a tenth at this update, and stay there."""
     gamma: float = Field(1.0, gt=0, le=1)
-    actor_lambda: float = Field(0.7, ge=0, le=1)
+    actor_lambda: float = Field(0.85, ge=0, le=1)
     """Like `gamma` and `critic_lambda`, it applies once for each `wait`, as edits take no time."""
     critic_lambda: float = Field(0.9, ge=0, le=1)
     clip: float = Field(0.2, gt=0, le=10)
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
-    edit_cost: float = Field(1.0, ge=0)
+    edit_cost: float = Field(0.5, ge=0)
     """In deliveries, charged to the actor alone. Without it, edits that change nothing multiply."""
     seed: RunSeed = 0
     checkpoint_every: int = Field(25, ge=1, exclude=True)
