@@ -29,6 +29,11 @@ class Rollout:
         """Of the fresh games that ended. Restored games never count."""
         self._timings: list[tuple[float, float, float]] = []
 
+    @property
+    def edits_per_wait(self) -> float:
+        waits = int(self.waited.sum())
+        return (self.waited.size - waits) / max(1, waits)
+
     def cpu_seconds(self) -> dict[str, float]:
         """Where the last rollout's time went."""
         return dict(

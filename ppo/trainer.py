@@ -66,7 +66,7 @@ class Learner:
         seconds = self.rollout.cpu_seconds() | {"update": time.process_time() - started}
         figures |= {f"cpu_seconds/{name}": value for name, value in seconds.items()}
         figures["charts/learning_rate"] = share * config.learning_rate
-        figures["charts/edits_per_wait"] = float(1 / max(self.rollout.waited.mean(), 1e-3) - 1)
+        figures["charts/edits_per_wait"] = self.rollout.edits_per_wait
         if self.rollout.scores:
             figures["charts/episodic_return"] = float(np.mean(self.rollout.scores))
         return figures

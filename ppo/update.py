@@ -30,7 +30,7 @@ def update(
     """Gives the mean of each figure over the minibatches."""
     steps = (rollout.values, rollout.next_values, rollout.ended, rollout.waited)
     returns = rollout.values + advantages(rollout.rewards, *steps, config.gamma, config.critic_lambda)
-    charged = rollout.rewards - config.edit_cost * ~rollout.waited
+    charged = rollout.rewards - config.edit_cost * rollout.edits_per_wait**2 * ~rollout.waited
     gains = advantages(charged, *steps, config.gamma, config.actor_lambda)
     gains = (gains - gains.mean()) / (gains.std() + 1e-8)
     states = rollout.states.reshape(-1)
