@@ -27,21 +27,21 @@ class TrainConfig(Settings):
     network: NetworkConfig | None = None
     """For training from scratch. A checkpoint brings its own."""
     reservoir: ReservoirConfig = Field(default_factory=ReservoirConfig)
-    updates: int = Field(110, ge=1, le=99_999_999)
+    updates: int = Field(100, ge=1, le=99_999_999)
     """The run's total, warm-up included."""
     warmup_updates: int = Field(4, ge=0)
     """The first updates train only the critic."""
-    lanes: int = Field(256, ge=1, le=65_536)
+    lanes: int = Field(512, ge=1, le=65_536)
     """Games played at once."""
-    steps: int = Field(32, ge=1, le=4096)
+    steps: int = Field(16, ge=1, le=4096)
     """Decisions in each lane between updates."""
     epochs: int = Field(1, ge=1, le=100)
     batch_size: int = Field(2048, ge=1, le=1 << 20)
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
-    learning_rate: float = Field(1.5e-3, gt=0, le=1)
+    learning_rate: float = Field(2e-3, gt=0, le=1)
     critic_learning_rate: float = Field(3e-3, gt=0, le=1)
-    decay_updates: int = Field(110, ge=1)
+    decay_updates: int = Field(100, ge=1)
     """Both rates fall in a line to a tenth at this update, and stay there."""
     gamma: float = Field(1.0, gt=0, le=1)
     actor_lambda: float = Field(0.85, ge=0, le=1)
@@ -50,7 +50,7 @@ class TrainConfig(Settings):
     clip: float = Field(0.2, gt=0, le=10)
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
-    edit_cost: float = Field(0.1, ge=0)
+    edit_cost: float = Field(0.025, ge=0)
     """The actor is charged this many deliveries for an edit, times the square of the rollout's edits for
     each `wait`. Free edits multiply without end, and a flat charge that stops them stops exploring too."""
     seed: RunSeed = 0

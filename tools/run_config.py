@@ -20,7 +20,7 @@ from ..store.settings import Settings, merged, read_toml, unknown
 from .video.config import RecordConfig
 
 PRESETS: dict[str, dict[str, Any]] = {
-    "quick": {"record": {"seconds": 20, "size": "1280x720"}},
+    "quick": {"record": {"seconds": 15, "size": "1280x720"}},
     "standard": {
         "collect": {"games": 5000},
         "pretrain": {"epochs": 3, "validation_games": 200},
