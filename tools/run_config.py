@@ -22,9 +22,9 @@ from .video.config import RecordConfig
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {"record": {"seconds": 15, "size": "1280x720"}},
     "standard": {
-        "collect": {"games": 5000},
-        "pretrain": {"epochs": 3, "validation_games": 200},
-        "train": {"updates": 1000, "decay_updates": 1000},
+        "collect": {"games": 3000},
+        "pretrain": {"epochs": 2, "validation_games": 200},
+        "train": {"updates": 800, "decay_updates": 800},
         "eval": {"games": 500},
     },
 }
