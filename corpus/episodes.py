@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..sim.actions.space import Verb, factors
+from ..sim.actions.space import ACTIONS, Action, Verb, factors
 from ..sim.games import Games
 from ..sim.player import Player
 from ..sim.settings import GameSettings
 from ..sim.snapshots import join, take
+from ..store.errors import HeadwayError
 from ..teacher.players import Ranker
 
 DROP_REASONS = ("no_edit", "no_delivery")
@@ -33,6 +34,13 @@ def _decide(player: Player, games: Games, live: np.ndarray) -> dict[str, np.ndar
     return {"action": actions[:, 0], "alternatives": actions, "alternative_scores": scores}
 
 
+def _refuse_illegal(games: Games, live: np.ndarray, actions: np.ndarray) -> None:
+    """The game would carry on, but a label that its mask forbids cannot be cloned."""
+    if len(illegal := actions[games.states["illegal_actions"][live] > 0]):
+        words = Action.from_index(illegal[0]) if 0 <= illegal[0] < ACTIONS else illegal[0]
+        raise HeadwayError(f"the teacher played '{words}' when it was illegal; keep it to the action mask")
+
+
 def play_episodes(player: Player, settings: GameSettings, seeds: Sequence[int]) -> Episodes:
     """Games that fail the liveness check are left out and counted."""
     games = Games(settings, seeds)
@@ -41,6 +49,7 @@ def play_episodes(player: Player, settings: GameSettings, seeds: Sequence[int]) 
         snapshots.append(games.snapshot(live))
         steps.append(_decide(player, games, live) | {"game": live})
         games.step(steps[-1]["action"], live)
+        _refuse_illegal(games, live, steps[-1]["action"])
     rows = {name: np.concatenate([step[name] for step in steps]) for name in steps[0]}
     game = rows.pop("game")
 

@@ -1,5 +1,7 @@
 """Artefacts that are made once and only read. Imports wait, so that other tests do without torch."""
 
+import sys
+
 import pytest
 
 
@@ -34,3 +36,14 @@ def clone(tmp_path_factory, greedy_corpus):
 
     config = pretrain_config(epochs=2, validation_games=4, learning_rate=0.01, network={"width": 16})
     return pretrain(greedy_corpus, config, tmp_path_factory.mktemp("clone"))
+
+
+@pytest.fixture
+def workplace(tmp_path, monkeypatch):
+    """An empty working folder. Scripts that are imported from it are forgotten afterwards."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield tmp_path
+    for script in tmp_path.rglob("*.py"):
+        if str(vars(sys.modules.get(script.stem, sys)).get("__file__")) == str(script):
+            del sys.modules[script.stem]

@@ -1,0 +1,4 @@
+from .players import load_player as load_player
+from .scripts import ScriptPlayer as ScriptPlayer
+from .video.config import RecordConfig as RecordConfig
+from .video.recorder import record as record

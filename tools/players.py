@@ -9,12 +9,19 @@ from ..sim.player import Player
 from ..store.errors import HeadwayError
 from ..store.settings import unknown
 from ..teacher.players import TEACHERS
+from .deciders import Decider
+from .scripts import SCRIPT_NAME, load_script
 
 
 def load_player(name: str, *, sample: bool = False) -> Player:
-    """A teacher by name, or the network in a checkpoint or a run folder, which samples if told to."""
+    """A teacher by name, a `module:name` script, or the network in a checkpoint or a run folder.
+
+    With `sample`, that network samples in place of playing its argmax.
+    """
     if name.lower() in TEACHERS:
         return TEACHERS[name.lower()]
+    if (script := SCRIPT_NAME.fullmatch(name)) and not Path(name).exists():
+        return load_script(script["module"], script["name"])
     if not name or not Path(name).exists():
         if len(Path(name).parts) > 1:
             raise HeadwayError(f"{name} does not exist; check the path of the checkpoint or run folder")
@@ -36,7 +43,9 @@ def load_players(names: Sequence[str], *, sample: bool = False) -> dict[str, Pla
 def load_named_teacher(config: CollectConfig) -> tuple[Player, CollectConfig]:
     """The config's teacher, and the config with a name for it that holds no path, as ids must not."""
     player, name = load_player(config.teacher), config.teacher.lower()
-    if name not in TEACHERS:
+    if isinstance(player, Decider):
+        name = player.origin
+    elif name not in TEACHERS:
         from ..policy.checkpoint import load_checkpoint
 
         name = f"checkpoint {load_checkpoint(Path(config.teacher)).manifest.id}"

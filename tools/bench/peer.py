@@ -1,6 +1,5 @@
 """Headway against MaskablePPO, for equal wall time."""
 
-import importlib.util
 import tempfile
 import time
 from pathlib import Path
@@ -14,7 +13,7 @@ from ...policy.checkpoint import load_checkpoint
 from ...policy.network import ActorCritic
 from ...policy.player import NetworkPlayer
 from ...ppo.trainer import train
-from ...store.errors import HeadwayError
+from ...store.extras import require_extra
 from .learning import collect_and_clone, standard
 
 _SECONDS = 300
@@ -33,8 +32,7 @@ def _score(name: str, network: ActorCritic, config: EvalConfig) -> dict[str, flo
 
 def measure_peer(threads: int, scale: float) -> dict[str, float]:
     """Five minutes each for MaskablePPO, for Headway's PPO from scratch, and for the whole pipeline."""
-    if importlib.util.find_spec("sb3_contrib") is None:
-        raise HeadwayError("this part needs sb3-contrib; in Headway's checkout, run: pip install '.[sb3]'")
+    require_extra("sb3")
     from .maskable import train_maskable_ppo
 
     seconds, lanes = _SECONDS * scale, max(2, round(512 * min(1, scale)))

@@ -7,11 +7,25 @@ from typing import Annotated
 import typer
 
 from ...store.errors import HeadwayError
+from ...store.extras import require_extra
 from . import bench
-from .common import PLAYER_HELP, City, Config, Device, Json, Rules, Seed, Split, Threads, show
+from .common import (
+    PLAYER_HELP,
+    City,
+    Config,
+    Device,
+    Json,
+    Overwrite,
+    Rules,
+    Seed,
+    Split,
+    Threads,
+    check_output,
+    show,
+)
 
 app = typer.Typer()
-corpus_app = typer.Typer(help="Inspect a corpus.")
+corpus_app = typer.Typer(help="Inspect or export a corpus.")
 app.add_typer(corpus_app, name="corpus")
 app.add_typer(bench.app)
 
@@ -111,6 +125,27 @@ def verify(path: CorpusPath, as_json: Json = False) -> None:
     show({"id": corpus.id, "path": corpus.path, "files": len(corpus.manifest.files), "ok": True}, as_json)
 
 
+@corpus_app.command()
+def export(
+    path: CorpusPath,
+    kind: Annotated[str, typer.Option("--format", help="The only one is minari.")] = "minari",
+    out: Annotated[
+        Path | None, typer.Option(help="The dataset goes to OUT/<its id>.", show_default="Minari's folder")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a corpus as a Minari dataset, with observations and masks."""
+    if kind.lower() != "minari":
+        raise HeadwayError(f"unknown format {kind!r}; use --format minari")
+    require_extra("minari")
+    if out:
+        _check_out(out)
+    from ...corpus.reader import Corpus
+    from ...corpus.to_minari import export_minari
+
+    show(export_minari(Corpus(path), out)._asdict(), as_json)
+
+
 @app.command()
 def pretrain(
     corpus: CorpusPath,
@@ -181,6 +216,8 @@ def evaluate(
     sample: Annotated[
         bool, typer.Option("--sample", help="Networks sample, in place of the argmax.")
     ] = False,
+    csv: Annotated[Path | None, typer.Option(help="Also write this file, with a row for each game.")] = None,
+    overwrite: Overwrite = False,
     rules: Rules = None,
     city: City = None,
     threads: Threads = None,
@@ -192,11 +229,17 @@ def evaluate(
 
     flags = {"games": games, "first_seed": first_seed, "split": split, "threads": threads}
     settings = EvalConfig.parse(merged({}, flags, {"game": {"rules": rules, "city": city}}), "flags")
+    if csv:
+        check_output(csv, overwrite)
     from ...eval import play
     from .. import table
+    from ..export.scores import write_scores
     from ..players import load_players
 
-    results = play.evaluate(load_players(players, sample=sample), settings).to_json()
+    evaluation = play.evaluate(load_players(players, sample=sample), settings)
+    if csv:
+        write_scores(evaluation, csv)
+    results = evaluation.to_json()
     if as_json:
         show(results, as_json)
     else:

@@ -1,0 +1,39 @@
+"""The examples run, and do what they say."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+from cli_scenes import EXAMPLES
+
+pytestmark = pytest.mark.usefixtures("workplace")
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def lines(name, *args):
+        """What it prints, by each line's first word."""
+        monkeypatch.setattr(sys, "argv", [name, *args])
+        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+        return {line.split()[0]: line.split()[1:] for line in capsys.readouterr().out.splitlines() if line}
+
+    return lines
+
+
+def test_your_own_teacher_and_its_clone_beat_random_play(run):
+    scores = {name: float(words[0]) for name, words in run("own_teacher.py").items()}
+    assert min(scores["mine"], scores["clone"]) > 3 * scores["random"]
+
+
+def test_your_own_city_is_played_and_drawn(run):
+    assert float(run("own_city.py")["planner"][0]) > 100
+    assert Path("lakeside.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_maskable_ppo_trains_and_plays_only_legal_actions(run):
+    assert run("maskable_ppo.py", "256")["maskable_ppo"][1:] == ["with", "0", "illegal", "actions"]
+
+
+def test_each_example_fits_on_a_page():
+    assert max(len(path.read_bytes().splitlines()) for path in EXAMPLES.glob("*.*")) <= 60

@@ -1,0 +1,1 @@
+"""Results in other tools' formats: a policy as ONNX, and scores as CSV."""
