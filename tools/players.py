@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..corpus.config import CollectConfig
+from ..policy.shipped import BEST, checkpoint_path
 from ..sim.player import Player
 from ..store.errors import HeadwayError
 from ..store.settings import unknown
@@ -13,40 +14,42 @@ from .deciders import Decider
 from .scripts import SCRIPT_NAME, load_script
 
 
-def load_player(name: str, *, sample: bool = False) -> Player:
+def load_player(name: str, *, sample: bool = False, rules: str = "city") -> Player:
     """A teacher by name, a `module:name` script, or the network in a checkpoint or a run folder.
 
-    With `sample`, that network samples in place of playing its argmax.
+    `best` is the network shipped for `rules`. With `sample`, a network samples in place of playing its argmax.
     """
     if name.lower() in TEACHERS:
         return TEACHERS[name.lower()]
     if (script := SCRIPT_NAME.fullmatch(name)) and not Path(name).exists():
         return load_script(script["module"], script["name"])
-    if not name or not Path(name).exists():
+    path = checkpoint_path(name, rules)
+    if not name or not path.exists():
         if len(Path(name).parts) > 1:
             raise HeadwayError(f"{name} does not exist; check the path of the checkpoint or run folder")
         raise HeadwayError(
-            unknown("player", name, [*TEACHERS, "or the path of a checkpoint or a run folder"])
+            unknown("player", name, [*TEACHERS, BEST, "or the path of a checkpoint or a run folder"])
         )
     from ..policy.checkpoint import load_checkpoint  # torch is slow to load, and teachers do without
     from ..policy.player import NetworkPlayer
 
-    return NetworkPlayer(load_checkpoint(Path(name)).network, sample=sample)
+    return NetworkPlayer(load_checkpoint(path).network, sample=sample)
 
 
-def load_players(names: Sequence[str], *, sample: bool = False) -> dict[str, Player]:
+def load_players(names: Sequence[str], *, sample: bool = False, rules: str = "city") -> dict[str, Player]:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise HeadwayError(f"the player {repeated[0]!r} is named twice; name each once")
-    return {name: load_player(name, sample=sample) for name in names}
+    return {name: load_player(name, sample=sample, rules=rules) for name in names}
 
 
 def load_named_teacher(config: CollectConfig) -> tuple[Player, CollectConfig]:
     """The config's teacher, and the config with a name for it that holds no path, as ids must not."""
-    player, name = load_player(config.teacher), config.teacher.lower()
+    rules = config.game.rules
+    player, name = load_player(config.teacher, rules=rules), config.teacher.lower()
     if isinstance(player, Decider):
         name = player.origin
     elif name not in TEACHERS:
         from ..policy.checkpoint import load_checkpoint
 
-        name = f"checkpoint {load_checkpoint(Path(config.teacher)).manifest.id}"
+        name = f"checkpoint {load_checkpoint(checkpoint_path(config.teacher, rules)).manifest.id}"
     return player, config.model_copy(update={"teacher": name})

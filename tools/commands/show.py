@@ -33,12 +33,16 @@ def _given(**flags: Any) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
-def _load(name: str, game_flags: dict[str, Any]) -> "tuple[str, Player | Scenario]":
+def _is_scenario(name: str) -> bool:
+    return name.lower().endswith(".json") and Path(name).name != "manifest.json"
+
+
+def _load(name: str, game_flags: dict[str, Any], rules: str) -> "tuple[str, Player | Scenario]":
     """A player or a scenario, and what to call it on screen."""
-    if not name.lower().endswith(".json") or Path(name).name == "manifest.json":
+    if not _is_scenario(name):
         from ..players import load_player
 
-        return name, load_player(name)
+        return name, load_player(name, rules=rules)
     from ...sim.scenario.format import read_scenario
 
     if game_flags:
@@ -58,7 +62,7 @@ def _open_window(
         if config.save.suffix.lower() != ".json":
             raise HeadwayError(f"cannot save a scenario as {config.save}; end --save in .json")
         check_output(config.save, overwrite)
-    label, loaded = _load(name, game | which if watching else {})
+    label, loaded = _load(name, game | which if watching else {}, config.game.rules)
     if isinstance(loaded, Scenario) and not watching:
         raise HeadwayError(f"{name} is a scenario, not a player; run `headway watch {name}`, and press A")
 
@@ -136,6 +140,7 @@ def record(
     as_json: Json = False,
 ) -> None:
     """Film whole games as a time lapse, side by side on one seed. Needs no display."""
+    from ...sim.scenario.format import read_scenario
     from ..video.config import RecordConfig
 
     game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
@@ -143,8 +148,9 @@ def record(
     config = RecordConfig.parse({"game": game} | which | flags, "")
     check_output(out, overwrite)
     cast: dict[str, Player | Scenario] = {}
+    saved = next((read_scenario(Path(name)) for name in players if _is_scenario(name)), config.game)
     for name in players:
-        label, player = _load(name, game | which)
+        label, player = _load(name, game | which, saved.rules)
         cast[f"{label} ({len(cast) + 1})" if label in cast else label] = player
 
     from ..video import recorder

@@ -176,7 +176,7 @@ def pretrain(
 def train(
     out: Out,
     init: Annotated[
-        Path | None, typer.Option(help="A checkpoint or run folder.", show_default="from scratch")
+        str | None, typer.Option(help="A checkpoint, a run folder or best.", show_default="from scratch")
     ] = None,
     corpus: Annotated[Path | None, typer.Option(help="A corpus to take start states from.")] = None,
     updates: Annotated[int | None, typer.Option(help="The run's total of updates.")] = None,
@@ -201,9 +201,13 @@ def train(
     settings = run_config(preset, config, flags).train
     _check_out(out, "ppo")
     from ...corpus.reader import Corpus
+    from ...policy.shipped import checkpoint_path
     from ...ppo import trainer
 
-    result = trainer.train(settings, out, init=init, corpus=Corpus(corpus) if corpus else None, resume=resume)
+    start = checkpoint_path(init, settings.game.rules) if init else None
+    result = trainer.train(
+        settings, out, init=start, corpus=Corpus(corpus) if corpus else None, resume=resume
+    )
     show(dataclasses.asdict(result), as_json)
 
 
@@ -236,7 +240,7 @@ def evaluate(
     from ..export.scores import write_scores
     from ..players import load_players
 
-    evaluation = play.evaluate(load_players(players, sample=sample), settings)
+    evaluation = play.evaluate(load_players(players, sample=sample, rules=settings.game.rules), settings)
     if csv:
         write_scores(evaluation, csv)
     results = evaluation.to_json()

@@ -1,0 +1,24 @@
+"""The policies inside the package."""
+
+from pathlib import Path
+
+import pytest
+
+from headway.policy import shipped
+from headway.policy.checkpoint import load_checkpoint
+from headway.store import HeadwayError
+
+
+def test_a_shipped_checkpoint_is_best_under_its_own_rules_alone(clone, tmp_path, monkeypatch):
+    monkeypatch.setattr(shipped, "_FOLDER", tmp_path)
+    for _ in range(2):  # the second replaces the first
+        shipped.ship(clone.policy, tmp_path)
+    path = shipped.checkpoint_path("Best", "city")
+    assert load_checkpoint(path).manifest.id == clone.weights_sha256
+    assert sorted(file.name for file in path.iterdir()) == ["manifest.json", "weights.safetensors"]
+    with pytest.raises(HeadwayError, match="no `best` policy is shipped for the classic rules"):
+        shipped.checkpoint_path("best", "classic")
+
+
+def test_a_folder_named_best_is_reached_by_its_path():
+    assert shipped.checkpoint_path("./best", "city") == Path("best")
