@@ -2,7 +2,8 @@
 
     <id>/manifest.json
     <id>/data.zarr/state/*   the visible state, a plain array for each field
-    <id>/data.zarr/rows/*    action, label, return; from a teacher that ranks, alternatives and their scores
+    <id>/data.zarr/rows/*    action, label, return; from a teacher that ranks, alternatives and their scores;
+                             from saved games, which of the label's four factors are determined
     <id>/data.zarr/games/*   seed, rows, score, end_ms, truncated
 
 Rows go game by game, in the order of `games`.

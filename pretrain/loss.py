@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from ..policy.distribution import MaskedDistribution
-from ..sim.actions.space import WAIT
+from ..sim.actions.space import WAIT, factors
 
 
 def soft_label(actions: Tensor, scores: Tensor, temperature: float) -> Tensor:
@@ -21,4 +21,15 @@ def soft_label(actions: Tensor, scores: Tensor, temperature: float) -> Tensor:
 def imitation_loss(policy: MaskedDistribution, actions: Tensor, weights: Tensor, smoothing: float) -> Tensor:
     """Cross-entropy, for each row, against (1 - smoothing) label + smoothing uniform(legal actions)."""
     labelled = (weights * policy.log_prob(torch.where(actions >= 0, actions, actions[:, :1]))).sum(-1)
+    return -(1 - smoothing) * labelled - smoothing * policy.mean_log_prob()
+
+
+def partial_loss(policy: MaskedDistribution, label: Tensor, determined: Tensor, smoothing: float) -> Tensor:
+    """The same for a label of which only the (B, 4) `determined` factors are known.
+
+    The others are summed over, so every action that agrees on the known ones counts as the label.
+    """
+    table = torch.from_numpy(factors()).to(label.device)
+    agrees = ((table[policy.actions] == table[label][:, None]) | ~determined[:, None]).all(-1)
+    labelled = torch.where(agrees, policy.log_probs, -torch.inf).logsumexp(-1)
     return -(1 - smoothing) * labelled - smoothing * policy.mean_log_prob()

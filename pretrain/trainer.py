@@ -23,7 +23,7 @@ from ..store.atomic import refuse_existing
 from ..store.progress import Progress
 from .config import PretrainConfig
 from .data import Pool, pools, split_by_game
-from .loss import imitation_loss, soft_label
+from .loss import imitation_loss, partial_loss, soft_label
 
 _SUPPORT_OVER_BEST = 10
 _RISING_SHARE = 0.05
@@ -53,7 +53,10 @@ def _losses(
         weights = soft_label(actions, column("alternative_scores"), config.temperature)
     else:
         actions, weights = label[:, None], torch.ones(1, device=network.device)
-    actor = imitation_loss(policy, actions, weights, config.smoothing)
+    if "determined" in pool.rows:
+        actor = partial_loss(policy, label, column("determined"), config.smoothing)
+    else:
+        actor = imitation_loss(policy, actions, weights, config.smoothing)
     # A game that was cut short does not show what was still to come.
     complete = torch.from_numpy(~truncated[pool.rows["game"][rows]]).to(network.device)
     critic = network.histogram.loss(network.critic(graph), column("return").float()) * complete

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from headway.policy.distribution import MaskedDistribution
-from headway.pretrain.loss import imitation_loss, soft_label
-from headway.sim.actions.space import WAIT, action_count
+from headway.pretrain.loss import imitation_loss, partial_loss, soft_label
+from headway.sim.actions.space import WAIT, Action, Verb, action_count
 
 
 def policy_over(*probabilities):
@@ -33,6 +33,14 @@ def test_the_loss_mixes_the_label_with_the_legal_actions():
     )
     label = [0.7 * 0.25 + 0.1, 0.7 * 0.75 + 0.1, 0.1]
     assert loss.item() == pytest.approx(-label[0] * log(0.5) - label[1] * log(0.3) - label[2] * log(0.2))
+
+
+@pytest.mark.parametrize(("offer_known", "probability"), [(True, 0.2), (False, 0.2 + 0.1)])
+def test_a_factor_that_is_not_determined_is_summed_over(offer_known, probability):
+    label = torch.tensor([Action(Verb.CHOOSE_UPGRADE, option=0).to_index()])
+    determined = torch.tensor([[True, True, True, offer_known]])
+    loss = partial_loss(policy_over(0.4, 0.3, 0.2, 0.1), label, determined, smoothing=0)
+    assert loss.item() == pytest.approx(-log(probability))
 
 
 def test_one_legal_action_costs_nothing():

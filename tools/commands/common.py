@@ -42,5 +42,5 @@ def show(result: Mapping[str, Any], as_json: bool) -> None:
     width = max(map(len, result))
     for key, value in result.items():
         if isinstance(value, Mapping):
-            value = ", ".join(f"{name} {count}" for name, count in value.items())
+            value = ", ".join(f"{name} {count}" for name, count in value.items()) or "none"
         print(f"{key:<{width}}  {value:,.1f}" if isinstance(value, float) else f"{key:<{width}}  {value}")

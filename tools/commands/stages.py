@@ -85,6 +85,9 @@ def run(
 def collect(
     out: Annotated[Path, typer.Option(help="The corpus goes to OUT/<id>.")],
     teacher: Annotated[str | None, typer.Option(help=PLAYER_HELP, show_default="planner")] = None,
+    from_replays: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Take the games saved in DIR, in place of a teacher's.")
+    ] = None,
     games: Games = None,
     seed: Seed = None,
     rules: Rules = None,
@@ -97,6 +100,14 @@ def collect(
     from ..run_config import run_config
 
     own = {"teacher": teacher, "games": games}
+    if from_replays:
+        for flag, value in (own | {"seed": seed, "rules": rules, "city": city, "config": config}).items():
+            if value is not None:
+                raise HeadwayError(f"saved games say how they were played; leave out --{flag}")
+        _check_out(out)
+        from ...corpus.replays import collect_replays
+
+        return show(collect_replays(from_replays, out).info(), as_json)
     flags = {"game": {"rules": rules, "city": city}, "seed": seed, "threads": threads, "collect": own}
     settings = run_config("quick", config, flags).collect
     _check_out(out)

@@ -5,7 +5,7 @@ import pygame
 import pytest
 from show_scenes import town, whole_game
 
-from headway.sim.actions.space import ACTIONS, WAIT
+from headway.sim.actions.space import ACTIONS, WAIT, Action
 from headway.sim.draw.canvas import Canvas
 from headway.sim.draw.network import network_of, routes_of
 from headway.sim.scenario.drivers import replay
@@ -127,6 +127,28 @@ def test_a_person_plays_a_whole_game_and_restarts(tmp_path):
     assert me.session.by_hand
     me.app.close()
     assert read_scenario(tmp_path / "mine.json").until_ms > 60_000
+
+
+def test_a_game_saved_from_the_window_clones(tmp_path):
+    from stage_scenes import pretrain_config
+
+    from headway.corpus import collect_replays
+    from headway.policy import load_checkpoint
+    from headway.pretrain import pretrain
+
+    me = Person(save=tmp_path / "games/mine.json")
+    me.press(pygame.K_RETURN)
+    me.drag(me.station(0), me.station(1), me.station(2), me.station(0))
+    me.press(pygame.K_3)
+    me.wait(lambda: me.match.choosing)
+    me.press(pygame.K_s)
+
+    corpus = collect_replays(tmp_path / "games", tmp_path / "corpus")
+    assert (corpus.games["score"].tolist(), corpus.info()["untranslated"]) == ([me.match.score], {})
+    verbs = [Action.from_index(label).verb.name for label in corpus.read_block(0)[1]["label"][:4]]
+    assert verbs == ["OPEN_LINE", "ADD_STOP", "TOGGLE_LOOP", "WAIT"]
+    clone = load_checkpoint(pretrain(corpus, pretrain_config(), tmp_path / "clone").policy)
+    assert all(weights.isfinite().all() for weights in clone.network.parameters())
 
 
 def test_the_menu_starts_the_chosen_city_and_can_be_returned_to():
