@@ -1,11 +1,13 @@
 """The examples run, and do what they say."""
 
+import json
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from cli_scenes import EXAMPLES
+from cli_scenes import EXAMPLES, result_of
 
 pytestmark = pytest.mark.usefixtures("workplace")
 
@@ -33,6 +35,22 @@ def test_your_own_city_is_played_and_drawn(run):
 
 def test_maskable_ppo_trains_and_plays_only_legal_actions(run):
     assert run("maskable_ppo.py", "256")["maskable_ppo"][1:] == ["with", "0", "illegal", "actions"]
+
+
+def test_the_grpc_client_scores_what_the_same_player_scores_locally(capsys):
+    player = f"{EXAMPLES / 'own_teacher.py'}:nearest_line"
+    command = [sys.executable, "-m", "headway.tools", "serve", player, "--port", "0", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = json.loads(server.stdout.readline())["address"]
+            client = [sys.executable, "-X", "importtime", EXAMPLES / "grpc_client.py", address, "7"]
+            played = subprocess.run(client, capture_output=True, text=True, check=True, timeout=120)
+        finally:
+            server.terminate()
+    assert (server.returncode, address.split(":")[0]) == (0, "127.0.0.1")
+    assert "headway." not in played.stderr
+    [local] = result_of(capsys, "eval --games 1 --first-seed 7", player)["players"]
+    assert played.stdout.splitlines()[-1] == f"deliveries {local['scores'][0]}"
 
 
 def test_each_example_fits_on_a_page():

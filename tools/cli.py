@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..store.errors import HeadwayError
-from .commands import report, show, stages
+from .commands import deploy, report, show, stages
 
 app = typer.Typer(
     help="Teach a neural network to run a metro.",
@@ -19,12 +19,14 @@ app = typer.Typer(
 app.add_typer(stages.app)
 app.add_typer(show.app)
 app.add_typer(report.app)
+app.add_typer(deploy.app)
 
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Bad input gets one line on stderr."""
     args = sys.argv[1:] if args is None else args
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its banner would go to stdout
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log would repeat each error
     if isinstance(sys.stdout, io.TextIOWrapper):  # a city's name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -8,6 +8,7 @@ from ..corpus.config import CollectConfig
 from ..policy.shipped import BEST, checkpoint_path
 from ..sim.player import Player
 from ..store.errors import HeadwayError
+from ..store.extras import require_extra
 from ..store.settings import unknown
 from ..teacher.players import TEACHERS
 from .deciders import Decider
@@ -15,12 +16,17 @@ from .scripts import SCRIPT_NAME, load_script
 
 
 def load_player(name: str, *, sample: bool = False, rules: str = "city") -> Player:
-    """A teacher by name, a `module:name` script, or the network in a checkpoint or a run folder.
+    """A teacher by name, a `module:name` script, `grpc://host:port`, a checkpoint or a run folder.
 
-    `best` is the network shipped for `rules`. With `sample`, a network samples in place of playing its argmax.
+    `best` is the network shipped for `rules`. With `sample`, a checkpoint samples its actions.
     """
     if name.lower() in TEACHERS:
         return TEACHERS[name.lower()]
+    if name.lower().startswith("grpc://"):
+        require_extra("grpc")
+        from .serving.client import connect
+
+        return connect(name)
     if (script := SCRIPT_NAME.fullmatch(name)) and not Path(name).exists():
         return load_script(script["module"], script["name"])
     path = checkpoint_path(name, rules)
@@ -40,6 +46,20 @@ def load_players(names: Sequence[str], *, sample: bool = False, rules: str = "ci
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise HeadwayError(f"the player {repeated[0]!r} is named twice; name each once")
     return {name: load_player(name, sample=sample, rules=rules) for name in names}
+
+
+def load_decider(name: str, rules: str) -> Decider:
+    """A player that needs only the observation."""
+    if name.lower() in TEACHERS:
+        raise HeadwayError(
+            f"{name} reads the game's state, and a request holds only an observation; give a clone of it"
+        )
+    if isinstance(player := load_player(name, rules=rules), Decider):
+        return player
+    from ..policy.checkpoint import load_checkpoint
+    from .networks import NetworkDecider
+
+    return NetworkDecider(load_checkpoint(checkpoint_path(name, rules)))
 
 
 def load_named_teacher(config: CollectConfig) -> tuple[Player, CollectConfig]:

@@ -23,7 +23,9 @@ Seed = Annotated[int | None, typer.Option(help="The run's seed.", show_default="
 Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda.", show_default="auto")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
-PLAYER_HELP = "A teacher (random, greedy, planner), best, a checkpoint, a run folder or module:name."
+PLAYER_HELP = (
+    "A teacher (random, greedy, planner), best, a checkpoint, a run folder, module:name or grpc://host:port."
+)
 
 
 def check_output(path: Path, overwrite: bool) -> None:

@@ -1,6 +1,9 @@
 """A game in the window: its clock, and whose hands it is in."""
 
+import contextlib
+import sys
 from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...sim.actions.space import Verb
@@ -10,6 +13,7 @@ from ...sim.pointer.gestures import Pointer
 from ...sim.scenario.drivers import Pilot, Playback, as_if_paused
 from ...sim.scenario.format import Move, Scenario
 from ...sim.scenario.match import Match
+from ...store.errors import HeadwayError
 from .opinion import Opinion, opinion_of
 
 TICKS_A_SECOND = 60
@@ -44,6 +48,7 @@ class Session:
         """The pilot's latest moves, newest first."""
         self._hands: dict[str, None] = {}
         self._game_ticks = self._reading = 0
+        self._stalled = False
         self._hinted_at: tuple[int, ...] = ()
 
     @property
@@ -89,13 +94,26 @@ class Session:
         self.ticks += 1
         if running and not self.paused and not self.over:
             self._hands[self.holder] = None
-            self._run()
+            with self._pausing_on_failure():
+                self._run()
         if self.pointer.complaints:
             self.say(self.pointer.complaints[-1], is_refusal=True)
             self.pointer.complaints.clear()
-        if self.notice and self.ticks > self.notice.until:
+        self._stalled = self._stalled and self.paused
+        if self.notice and self.ticks > self.notice.until and not self._stalled:
             self.notice = None
         self._refresh_hint()
+
+    @contextlib.contextmanager
+    def _pausing_on_failure(self) -> Iterator[None]:
+        """A remote player can go away, and a user's script can fail. Neither should cost the game."""
+        try:
+            yield
+        except HeadwayError as error:
+            print("headway:", error, file=sys.stderr)
+            self.paused = self._stalled = True
+            self.hinting, self.opinion = False, None
+            self.say(f"Paused: {self.name} does not answer. Space resumes", is_refusal=True)
 
     def _run(self) -> None:
         before = self._game_ticks * 1000 // TICKS_A_SECOND
@@ -138,4 +156,5 @@ class Session:
         elif moment != self._hinted_at:
             sight = as_if_paused(self.match.games)
             sight.states["edits"] = 0
-            self.opinion, self._hinted_at = opinion_of(self.player, sight), moment
+            with self._pausing_on_failure():
+                self.opinion, self._hinted_at = opinion_of(self.player, sight), moment

@@ -151,6 +151,31 @@ def test_a_game_saved_from_the_window_clones(tmp_path):
     assert all(weights.isfinite().all() for weights in clone.network.parameters())
 
 
+@pytest.mark.parametrize("watching", [True, False])
+def test_the_game_pauses_while_a_remote_player_is_away_and_then_goes_on(watching):
+    from headway.tools import ScriptPlayer, load_player
+    from headway.tools.serving.config import ServeConfig
+    from headway.tools.serving.server import serving
+
+    idle = ScriptPlayer(lambda observation: observation["action_mask"].argmax())
+    with serving(ServeConfig(port=0), idle) as address:
+        me = Person(load_player(f"grpc://{address}"), watching)
+        me.press(*[pygame.K_3] if watching else [pygame.K_RETURN, pygame.K_h])
+        me.wait(lambda: me.match.time_ms > 1000)
+    me.wait(lambda: me.session.paused)
+    stopped_ms, ticks = me.match.time_ms, me.session.ticks
+    me.wait(lambda: me.session.ticks > ticks + 600)
+    assert (me.match.time_ms, me.session.notice.text) == (
+        stopped_ms,
+        "Paused: network does not answer. Space resumes",
+    )
+
+    with serving(ServeConfig(port=int(address.split(":")[1])), idle):
+        me.press(pygame.K_SPACE)
+        me.wait(lambda: me.match.time_ms > stopped_ms + 1000)
+    assert me.session.notice is None
+
+
 def test_the_menu_starts_the_chosen_city_and_can_be_returned_to():
     me = Person(game={"city": "osaka"})
     me.press(pygame.K_RIGHT, pygame.K_RETURN)

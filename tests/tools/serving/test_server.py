@@ -1,0 +1,241 @@
+"""Real servers on loopback, called through modules that protoc generates from the shipped file."""
+
+import contextlib
+import socket
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import gymnasium
+import numpy as np
+import pytest
+from cli_scenes import refusal_of, result_of
+from grpc import StatusCode
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from headway.sim import FEATURES, Action, Games, GameSettings, Verb
+from headway.store import HeadwayError
+from headway.tools import ScriptPlayer, load_player
+from headway.tools.contract import contract, fingerprint
+from headway.tools.players import load_decider
+from headway.tools.serving import client
+from headway.tools.serving.config import ServeConfig
+from headway.tools.serving.server import serving
+from headway.tools.serving.wire import PROTO
+
+pytestmark = pytest.mark.usefixtures("workplace")
+FIRST_LEGAL = ScriptPlayer(lambda observation: observation["action_mask"].argmax())
+
+
+class Client:
+    def __init__(self, address, channel):
+        sys.path.append(str(PROTO.parent))
+        self.pb, services = grpc.protos_and_services(PROTO.name)
+        self.address, self.channel = address, channel
+        self.env, self.policy = services.EnvStub(channel), services.PolicyStub(channel)
+        self.info = self.env.Info(self.pb.InfoRequest())
+        self.key = {"fingerprint": self.info.contract.fingerprint}
+
+    def reset(self, **fields):
+        return self.env.Reset(self.pb.ResetRequest(**self.key | fields))
+
+    def step(self, **fields):
+        return self.env.Step(self.pb.StepRequest(**self.key | fields))
+
+    def act(self, **fields):
+        return self.policy.Act(self.pb.ActRequest(**self.key | fields))
+
+
+@pytest.fixture
+def start():
+    with contextlib.ExitStack() as stack:
+
+        def client_of(decider=FIRST_LEGAL, **settings):
+            address = stack.enter_context(serving(ServeConfig(port=0, threads=2, **settings), decider))
+            return Client(address, stack.enter_context(grpc.insecure_channel(address)))
+
+        yield client_of
+
+
+@contextlib.contextmanager
+def refused(words, status=StatusCode.INVALID_ARGUMENT):
+    with pytest.raises(grpc.RpcError) as caught:
+        yield
+    assert (caught.value.code(), words in caught.value.details()) == (status, True), caught.value.details()
+
+
+def arrays_of(step):
+    return {name: np.frombuffer(t.data, t.dtype).reshape(t.shape) for name, t in step.observation.items()}
+
+
+@pytest.mark.parametrize("max_seconds", [None, 20])
+def test_clients_at_once_each_play_the_local_envs_game(start, max_seconds):
+    game = {"city": "paris", "max_seconds": max_seconds}
+    me = start(game=game)
+
+    def play(seed):
+        env, stream = gymnasium.make("Headway/City-v1", **game), np.random.default_rng(seed)
+        (observation, _), step = env.reset(seed=seed), me.reset(seeds=[seed])
+        while not (step.terminated[0] or step.truncated[0]):
+            action = stream.choice([0, 1, stream.choice(np.flatnonzero(observation["action_mask"]))])
+            observation, *outcome, info = env.step(action)
+            step = me.step(batch=step.batch, actions=[action])
+            np.testing.assert_equal({name: array[0] for name, array in arrays_of(step).items()}, observation)
+            assert [*step.rewards, *step.terminated, *step.truncated] == outcome
+            assert [*step.deliveries, *step.illegal_actions] == [info["deliveries"], info["illegal_actions"]]
+        return step.truncated[0]
+
+    assert list(ThreadPoolExecutor(2).map(play, [0, 1])) == [bool(max_seconds)] * 2
+
+
+def test_a_reset_restarts_only_the_games_that_it_names(start):
+    me = start()
+    batch = me.reset(seeds=[0, 1]).batch
+    moved = arrays_of(me.step(batch=batch, actions=[0, 0]))["stations"]
+    after = arrays_of(me.reset(batch=batch, seeds=[5], games=[1]))["stations"]
+    np.testing.assert_array_equal(after, [moved[0], Games(GameSettings(), [5]).observe()["stations"][0]])
+
+
+def test_info_describes_the_arrays_and_actions_and_health_names_the_services(start):
+    me = start()
+    terms = me.info.contract
+    assert tuple(terms.arrays["stations"].features) == FEATURES["stations"]
+    sent = me.reset(seeds=[0]).observation
+    assert {name: [1, *spec.shape] for name, spec in terms.arrays.items()} == {
+        n: t.shape for n, t in sent.items()
+    }
+    listed = terms.actions[Action(Verb.DROP_STOP, 2, 9).to_index()]
+    assert (listed.verb, listed.line, listed.station, listed.option) == ("drop_stop", 2, 9, -1)
+    for name in ("", "headway.v1.Env", "headway.v1.Policy"):
+        reply = health_pb2_grpc.HealthStub(me.channel).Check(health_pb2.HealthCheckRequest(service=name))
+        assert reply.status == reply.SERVING
+
+
+def test_the_fingerprint_follows_the_features(monkeypatch):
+    before = fingerprint()
+    monkeypatch.setitem(contract()["arrays"]["links"], "features", FEATURES["links"][::-1])
+    assert fingerprint.__wrapped__() != before
+
+
+def test_another_contract_is_refused_with_the_reason(start, monkeypatch):
+    me = start()
+    for call in (me.reset, me.step, me.act):
+        with refused(f"is abc and the server's is {fingerprint()}", StatusCode.FAILED_PRECONDITION):
+            call(fingerprint="abc")
+    monkeypatch.setattr(client, "fingerprint", lambda: "older")
+    with pytest.raises(HeadwayError, match="contract is older and the server's is"):
+        load_player(f"grpc://{me.address}")
+
+
+def test_bad_env_requests_are_invalid_and_leave_other_games_alone(start):
+    me = start(max_envs=4)
+    first = me.reset(seeds=[0, 1])
+    batch = first.batch
+    for call, fields, words in [
+        (me.reset, {"seeds": [0], "fingerprint": ""}, "no fingerprint"),
+        (me.reset, {}, "0 seeds"),
+        (me.reset, {"seeds": range(5)}, "from 1 to 4"),
+        (me.reset, {"seeds": [-1]}, "negative"),
+        (me.reset, {"seeds": [0], "games": [0]}, "leave games empty"),
+        (me.reset, {"batch": batch, "seeds": [7]}, "do not match"),
+        (me.reset, {"batch": batch, "seeds": [7], "games": [2]}, "do not match"),
+        (me.reset, {"batch": batch, "seeds": [7, 8], "games": [1, 1]}, "do not match"),
+        (me.step, {"batch": "nobody's", "actions": [0]}, "no open batch"),
+        (me.step, {"batch": batch, "actions": [0]}, "send 2"),
+        (me.step, {"batch": batch, "actions": [0, 100_000]}, "no action 100000"),
+    ]:
+        with refused(words):
+            call(**fields)
+    with refused("is not a StepRequest"):
+        me.channel.unary_unary("/headway.v1.Env/Step")(b"\xff\xff")
+    twin = me.reset(seeds=[0, 1]).batch
+    np.testing.assert_equal(*(arrays_of(me.step(batch=name, actions=[0, 0])) for name in (batch, twin)))
+
+
+def test_bad_observations_are_invalid_and_the_policy_keeps_serving(start):
+    me = start()
+    step = me.reset(seeds=[0])
+    good = arrays_of(step)
+
+    def act(**changes):
+        arrays = {name: array for name, array in (good | changes).items() if array is not None}
+        tensors = {
+            name: array
+            if isinstance(array, dict)
+            else {"dtype": array.dtype.name, "shape": array.shape, "data": array.tobytes()}
+            for name, array in arrays.items()
+        }
+        return me.act(observation=tensors)
+
+    for changes, words in [
+        ({"links": None}, "other arrays"),
+        ({"game": good["game"].astype(np.float64)}, "send float32"),
+        ({"stations": good["stations"][:, :3]}, "stations is float32 (1, 3,"),
+        ({"game": {"dtype": "float32", "shape": good["game"].shape, "data": b"1"}}, "has 1 bytes"),
+        ({"game": good["game"] * np.nan}, "not a number"),
+        ({"link_ends": good["link_ends"] + 100}, "link_ends is out of range"),
+        ({"action_mask": good["action_mask"][:0]}, "of 0 games"),
+        ({"action_mask": good["action_mask"] & False}, "allows nothing"),
+    ]:
+        with refused(words):
+            act(**changes)
+    assert act().actions == [0]
+
+
+def test_a_full_server_has_room_again_after_a_close(start):
+    me = start(max_envs=3)
+    batch = me.reset(seeds=[0, 1]).batch
+    with refused("room for 1 more", StatusCode.RESOURCE_EXHAUSTED):
+        me.reset(seeds=[0, 1])
+    me.env.Close(me.pb.CloseRequest(batch=batch))
+    assert len(me.reset(seeds=[0, 1, 2]).rewards) == 3
+
+
+def test_only_as_many_idle_batches_are_closed_as_make_room(start):
+    me = start(max_envs=2, idle_seconds=0)
+    older, newer, _ = (me.reset(seeds=[0]).batch for _ in range(3))
+    me.step(batch=newer, actions=[0])
+    with refused("no open batch"):
+        me.step(batch=older, actions=[0])
+
+
+def test_the_largest_batch_fits_the_message_limit_and_a_larger_message_is_refused(start):
+    me = start(max_message_mb=1)
+    step = me.reset(seeds=range(me.info.max_batch))
+    assert 0.9 * me.info.max_message_bytes < step.ByteSize() <= me.info.max_message_bytes == 1 << 20
+    with refused("larger than max", StatusCode.RESOURCE_EXHAUSTED):
+        me.act(observation={"game": {"data": bytes(1 << 20)}})
+    assert len(me.act(observation=step.observation).actions) == me.info.max_batch
+
+
+def test_a_remote_network_plays_and_explains_as_it_does_locally(start, clone):
+    from stage_scenes import some_games
+
+    me = start(load_decider(str(clone.policy), "city"), max_message_mb=1)
+    remote, local = load_player(f"grpc://{me.address}"), load_player(str(clone.policy))
+    games, rows = some_games(me.info.max_batch + 5), np.arange(me.info.max_batch + 5)
+    np.testing.assert_array_equal(remote.act(games, rows), local.act(games, rows))
+    for theirs, ours in zip(remote.explain(games, 9), local.explain(games, 9), strict=True):
+        np.testing.assert_allclose(theirs, ours, rtol=1e-3, atol=1e-5)
+    assert remote.origin == f"checkpoint {clone.weights_sha256}"
+
+
+def test_an_address_is_a_player_until_its_server_stops(capsys):
+    with serving(ServeConfig(port=0), FIRST_LEGAL) as address:
+        [player] = result_of(capsys, f"eval grpc://{address} --games 2")["players"]
+    assert player["verbs"]["wait"] > 0 == player["illegal_actions"]
+    assert "does not answer" in refusal_of(capsys, f"eval grpc://{address}")
+
+
+def test_bad_input_gets_one_line(capsys, start, monkeypatch):
+    assert "offers no policy" in refusal_of(capsys, f"eval grpc://{start(None).address}")
+    failing = start(ScriptPlayer(lambda observation: 1 / 0 if observation["game"][0] else 0))
+    assert "ZeroDivisionError" in refusal_of(capsys, f"eval grpc://{failing.address} --games 1")
+    assert "write grpc://HOST:PORT" in refusal_of(capsys, "eval grpc://127.0.0.1")
+    assert "give a clone of it" in refusal_of(capsys, "serve planner --port 0")
+    assert "port" in refusal_of(capsys, "serve --port 70000")
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        assert "choose a free --port" in refusal_of(capsys, f"serve --port {taken.getsockname()[1]}")
+    monkeypatch.setitem(sys.modules, "grpc_health", None)
+    for command in ("serve --port 0", f"eval grpc://{failing.address}"):
+        assert "pip install '.[grpc]'" in refusal_of(capsys, command)

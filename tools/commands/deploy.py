@@ -1,0 +1,67 @@
+"""The commands that put a policy, or the game, at the service of other programs."""
+
+import contextlib
+import signal
+import sys
+import time
+from typing import Annotated
+
+import typer
+
+from ...store.errors import HeadwayError
+from ...store.extras import require_extra
+from .common import City, Json, Rules, Threads, show
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    player: Annotated[
+        str | None,
+        typer.Argument(
+            help="The policy: a checkpoint, a run folder, an .onnx file or module:name.",
+            show_default="best, if one is shipped",
+        ),
+    ] = None,
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[int | None, typer.Option(help="0 takes any free one.", show_default="50051")] = None,
+    max_envs: Annotated[
+        int | None, typer.Option(help="Games open at once, over all clients.", show_default="1024")
+    ] = None,
+    max_message_mb: Annotated[
+        int | None, typer.Option(help="The largest message.", show_default="16")
+    ] = None,
+    rules: Rules = None,
+    city: City = None,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Offer the env and a policy over gRPC, with no authentication, until interrupted."""
+    from ...store.settings import merged
+    from ..serving.config import ServeConfig
+
+    flags = {"host": host, "port": port, "max_envs": max_envs, "max_message_mb": max_message_mb}
+    config = ServeConfig.parse(
+        merged({}, flags, {"threads": threads, "game": {"rules": rules, "city": city}}), "flags"
+    )
+    require_extra("grpc")
+    from ...policy.shipped import BEST, checkpoint_path
+    from ..contract import fingerprint
+    from ..players import load_decider
+    from ..serving.server import serving
+    from ..serving.wire import PROTO
+
+    if player is None:
+        with contextlib.suppress(HeadwayError):
+            player = str(checkpoint_path(BEST, config.game.rules))
+    decider = None if player is None else load_decider(player, config.game.rules)
+    with serving(config, decider) as address, contextlib.suppress(KeyboardInterrupt):
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        policy = decider.origin if decider else None
+        show({"address": address, "policy": policy, "fingerprint": fingerprint(), "proto": PROTO}, as_json)
+        sys.stdout.flush()
+        while True:
+            time.sleep(1)  # Ctrl-C interrupts a sleep on every system

@@ -1,0 +1,22 @@
+"""A checkpoint's network as a `Decider`, in torch operations alone."""
+
+import torch
+from torch import Tensor
+
+from ..policy.checkpoint import Checkpoint
+from ..sim.observe.observation import Observation
+from .deciders import Decisions, ExplainingDecider
+
+
+class NetworkDecider(ExplainingDecider):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self.network, self.origin = checkpoint.network, f"checkpoint {checkpoint.manifest.id}"
+        torch.set_num_threads(1)  # callers have threads of their own
+
+    @torch.inference_mode()
+    def decide(self, observation: Observation) -> Decisions:
+        tensors: dict[str, Tensor] = {name: torch.from_numpy(array) for name, array in observation.items()}
+        graph = self.network.graph(tensors)
+        policy = self.network.policy(graph, tensors["action_mask"])
+        outputs = policy.argmax(), policy.log_probs.exp(), self.network.value(graph)
+        return Decisions(*(output.numpy() for output in outputs))

@@ -1,0 +1,35 @@
+"""The `Policy` service. Its methods are named as in `headway.proto`."""
+
+from typing import Any
+
+from ..contract import fingerprint
+from ..deciders import Decider, ExplainingDecider
+from .config import ServeConfig
+from .wire import check_fingerprint, contract_message, from_tensors, games_that_fit, messages, to_tensor
+
+
+class PolicyService:
+    def __init__(self, decider: Decider, config: ServeConfig) -> None:
+        self._decider, self._config = decider, config
+        self._max_batch = games_that_fit(config.max_message_bytes)
+
+    def Info(self, request: Any) -> Any:
+        check_fingerprint(request.fingerprint or fingerprint())
+        return messages().PolicyInfo(
+            contract=contract_message(),
+            max_batch=self._max_batch,
+            max_message_bytes=self._config.max_message_bytes,
+            origin=self._decider.origin,
+            explains=isinstance(self._decider, ExplainingDecider),
+        )
+
+    def Act(self, request: Any) -> Any:
+        check_fingerprint(request.fingerprint)
+        actions, probabilities, values = self._decider.decide(
+            from_tensors(request.observation, self._max_batch)
+        )
+        return messages().ActReply(
+            actions=actions.tolist(),
+            probabilities=None if probabilities is None else to_tensor(probabilities),
+            values=None if values is None else values.tolist(),
+        )

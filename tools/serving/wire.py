@@ -1,0 +1,119 @@
+"""The messages of `headway.proto`, and arrays to and from them."""
+
+import functools
+import math
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import grpc
+import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from grpc_tools import protoc
+
+from ...sim.engine.names import MAX_STATIONS, NONE
+from ...sim.observe.features import LIMIT
+from ...sim.observe.observation import Observation
+from ...store.errors import HeadwayError
+from ..contract import contract, fingerprint
+
+PROTO = Path(__file__).with_name("headway.proto")
+_RANGES = {"float32": (-LIMIT, LIMIT), "int8": (NONE, MAX_STATIONS - 1), "bool": (0, 1)}
+_SPARE_BYTES = 64
+"""For each game in a message, beside its observation."""
+
+
+class Refused(HeadwayError):
+    """A request that the server turns down, with the status to answer."""
+
+    def __init__(self, reason: str, status: Any = grpc.StatusCode.INVALID_ARGUMENT) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+@functools.cache
+def schema() -> Any:
+    """The `.proto`, compiled on first use so that no generated code can go stale.
+
+    Its pool is private, so a user's own generated module can load in the same process.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        # protoc splits a search path at colons, which the package's own path may hold.
+        (Path(folder) / PROTO.name).write_bytes(PROTO.read_bytes())
+        compiled = Path(folder) / "compiled"
+        protoc.main(["protoc", f"--proto_path={folder}", f"--descriptor_set_out={compiled}", PROTO.name])
+        [file] = descriptor_pb2.FileDescriptorSet.FromString(compiled.read_bytes()).file
+    return descriptor_pool.DescriptorPool().AddSerializedFile(file.SerializeToString())
+
+
+@functools.cache
+def messages() -> SimpleNamespace:
+    """Each message's class, under its name."""
+    kinds = schema().message_types_by_name
+    return SimpleNamespace(**{name: message_factory.GetMessageClass(kinds[name]) for name in kinds})
+
+
+def contract_message() -> Any:
+    terms = contract()
+    actions = [
+        {"verb": terms["verbs"][verb], "line": line, "station": station, "option": option}
+        for verb, line, station, option in terms["actions"]
+    ]
+    return messages().Contract(fingerprint=fingerprint(), arrays=terms["arrays"], actions=actions)
+
+
+def check_fingerprint(theirs: str) -> None:
+    if not theirs:
+        raise Refused("the request has no fingerprint; send the one that Info gives")
+    if theirs != fingerprint():
+        raise Refused(
+            f"the client's observation contract is {theirs:.40} and the server's is {fingerprint()}, "
+            "so their features or actions differ; use one version of Headway on both sides",
+            grpc.StatusCode.FAILED_PRECONDITION,
+        )
+
+
+def games_that_fit(message_bytes: int) -> int:
+    arrays = contract()["arrays"].values()
+    each = sum(math.prod(array["shape"]) * np.dtype(array["dtype"]).itemsize for array in arrays)
+    return int(message_bytes // (each + _SPARE_BYTES)) - 1
+
+
+def to_tensor(array: np.ndarray) -> Any:
+    data = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return messages().Tensor(dtype=array.dtype.name, shape=array.shape, data=data)
+
+
+def to_tensors(observation: Observation) -> dict[str, Any]:
+    return {name: to_tensor(array) for name, array in observation.items()}
+
+
+def from_tensor(name: str, tensor: Any, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
+    """Checked against the type, the shape and the range that it must have."""
+    if (tensor.dtype, tuple(tensor.shape)) != (dtype, shape):
+        given = f"{tensor.dtype:.20} {tuple(tensor.shape[:8])}"
+        raise Refused(f"{name} is {given}; send {dtype} {shape}")
+    stored, data = np.dtype("uint8" if dtype == "bool" else dtype).newbyteorder("<"), tensor.data
+    if len(data) != (size := math.prod(shape) * stored.itemsize):
+        raise Refused(f"{name} has {len(data)} bytes; send the {size} that its shape needs")
+    array, (low, high) = np.frombuffer(data, stored).reshape(shape), _RANGES[dtype]
+    if not low <= array.min() <= array.max() <= high:
+        raise Refused(f"{name} is out of range or not a number; keep it from {low} to {high}")
+    return array.astype(dtype)
+
+
+def from_tensors(tensors: Any, max_batch: int) -> Observation:
+    arrays = contract()["arrays"]
+    if set(tensors) != set(arrays):
+        raise Refused(f"the observation has other arrays than the contract's; send {', '.join(arrays)}")
+    count = next(iter(tensors["action_mask"].shape), 0)
+    if not 1 <= count <= max_batch:
+        raise Refused(f"the observation is of {count} games; send from 1 to {max_batch}")
+    observation = {
+        name: from_tensor(name, tensors[name], array["dtype"], (count, *array["shape"]))
+        for name, array in arrays.items()
+    }
+    if not observation["action_mask"].any(1).all():
+        raise Refused("a game's action_mask allows nothing; send the mask that the env gave")
+    return observation
