@@ -14,7 +14,8 @@ from ..sim.observe.observation import observe
 from ..sim.threads import slices
 from ..store.errors import HeadwayError
 from .config import Device
-from .network import ActorCritic, Graph
+from .graph import AnyGraph
+from .network import ActorCritic
 
 _CHUNK_ROWS = {"cpu": 128, "cuda": 8192}
 
@@ -35,7 +36,7 @@ def chunks(states: np.ndarray, rows: np.ndarray, device: torch.device) -> list[n
     return [order[part] for part in slices(len(rows), -(-len(rows) // _CHUNK_ROWS[device.type]))]
 
 
-def look(network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> tuple[Graph, Tensor]:
+def look(network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> tuple[AnyGraph, Tensor]:
     """The graph and the action mask of `states[rows]`."""
     arrays = observe(states, rows, crop=True)
     observation = {name: torch.from_numpy(array).to(network.device) for name, array in arrays.items()}

@@ -15,7 +15,7 @@ class NetworkConfig(Settings):
     """Of the actor's stations, lines and context."""
     rounds: int = Field(2, ge=1, le=16)
     """Of message passing in the actor."""
-    pair_width: int = Field(32, ge=8, le=1024, multiple_of=8)
+    pair_width: int = Field(32, ge=4, le=1024)
     """Of the layer that scores each line with each station."""
     critic_width: int = Field(32, ge=4, le=1024)
     critic_rounds: int = Field(1, ge=1, le=16)

@@ -38,6 +38,9 @@ class MaskedDistribution:
         self.log_probs = torch.where(mask, logits.float(), _ILLEGAL).log_softmax(-1)
         self.actions, self._columns, self._factors = _tables(lines, stations, logits.device)
 
+    def probabilities(self) -> Tensor:
+        return self.log_probs.softmax(-1)  # `exp` takes ten times as long where it underflows
+
     def log_prob(self, actions: Tensor) -> Tensor:
         """Of (B,) actions, or of (B, K) for K of them in each row."""
         columns = self._columns[actions].reshape(len(actions), -1)
@@ -48,17 +51,17 @@ class MaskedDistribution:
         return torch.where(self.mask, self.log_probs, 0).sum(-1) / self.mask.sum(-1)
 
     def entropy(self) -> Tensor:
-        return -(self.log_probs.exp() * torch.where(self.mask, self.log_probs, 0)).sum(-1)
+        return -(self.probabilities() * self.log_probs).sum(-1)
 
     def sample(self, uniforms: Tensor) -> Tensor:
         """By inverting the distribution at (B,) numbers in [0, 1), so the caller owns the randomness."""
-        running = self.log_probs.exp().double().cumsum(-1)
+        running = self.probabilities().cumsum(-1, dtype=torch.float64)
         columns = torch.searchsorted(running, uniforms[:, None] * running[:, -1:], right=True)
         return self.actions[columns[:, 0]]
 
     def argmax(self) -> Tensor:
         """The likeliest verb, then its likeliest line, and so on."""
-        mass = self.log_probs.exp()
+        mass = self.probabilities()
         for factor in self._factors:
             totals = mass.new_zeros(len(mass), int(factor.max()) + 1).index_add_(1, factor, mass)
             mass = mass * (factor == totals.argmax(-1, keepdim=True))

@@ -1,7 +1,8 @@
 """One gradient step over a minibatch of states."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -9,13 +10,13 @@ from torch import Tensor
 
 from ..sim.threads import run_all
 from ..store.errors import HeadwayError
-from .batches import chunks
 from .config import OptimiserName
 from .muon import Muon
 from .network import ActorCritic
 
-Losses = Callable[[np.ndarray], tuple[Tensor, dict[str, Tensor]]]
-"""From some rows to a loss for each, and named figures for each."""
+Chunk = TypeVar("Chunk")
+Losses = tuple[Tensor, dict[str, Tensor]]
+"""A loss for each row of a chunk, and named figures for each."""
 
 _MAX_GRADIENT_NORM = 1.0
 _OUTPUT_LAYERS = ("head.weight", "pair_bias.weight")
@@ -45,16 +46,16 @@ class Optimiser:
         for group, rate in zip(self._adam.param_groups, (actor, critic), strict=True):
             group["lr"] = rate
 
-    def step(self, losses: Losses, states: np.ndarray, rows: np.ndarray) -> dict[str, float]:
-        """Descend the mean loss over `rows`, and give the mean of each figure."""
+    def step(self, losses: Callable[[Chunk], Losses], chunks: Sequence[Chunk], rows: int) -> dict[str, float]:
+        """Descend the mean loss over the chunks, of `rows` rows in all. Gives each figure's mean."""
         parameters = list(self._parameters.values())
 
-        def gradients(chunk: np.ndarray) -> tuple[tuple[Tensor | None, ...], dict[str, float]]:
-            loss, figures = losses(rows[chunk])
-            found = torch.autograd.grad(loss.sum() / len(rows), parameters, allow_unused=True)
-            return found, {name: float(figure.detach().sum()) / len(rows) for name, figure in figures.items()}
+        def gradients(chunk: Chunk) -> tuple[tuple[Tensor | None, ...], dict[str, float]]:
+            loss, figures = losses(chunk)
+            found = torch.autograd.grad(loss.sum() / rows, parameters, allow_unused=True)
+            return found, {name: float(figure.detach().sum()) / rows for name, figure in figures.items()}
 
-        results = run_all(gradients, chunks(states, rows, self._network.device), self._threads)
+        results = run_all(gradients, chunks, self._threads)
         for parameter, *parts in zip(parameters, *(found for found, _ in results), strict=True):
             parameter.grad = None if parts[0] is None else sum(parts[1:], parts[0]).contiguous()
         for part in self._parts:

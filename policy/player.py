@@ -41,5 +41,5 @@ class NetworkPlayer:
         graph, mask = look(self.network, games.states, games.checked([row]))
         policy = self.network.policy(graph, mask)
         probabilities = np.zeros(ACTIONS, np.float32)
-        probabilities[policy.actions.cpu().numpy()] = policy.log_probs[0].exp().cpu().numpy()
+        probabilities[policy.actions.cpu().numpy()] = policy.probabilities()[0].cpu().numpy()
         return probabilities, float(self.network.value(graph)[0])

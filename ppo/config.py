@@ -63,5 +63,5 @@ class TrainConfig(Settings):
     @model_validator(mode="after")
     def _rollout_fits(self) -> Self:
         if self.lanes * self.steps > 1 << 21:
-            raise ValueError("lanes x steps is over 2,097,152, or 20 GB of states; lower one of them")
+            raise ValueError("lanes x steps is over 2,097,152, or 60 GB; lower one of them")
         return self

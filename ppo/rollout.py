@@ -2,11 +2,14 @@
 
 import functools
 import time
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ..policy.batches import chunks, look
+from ..policy.graph import AnyGraph
 from ..policy.network import ActorCritic
 from ..sim.engine.state import GAME
 from ..sim.snapshots import raw
@@ -15,8 +18,17 @@ from .config import TrainConfig
 from .lanes import Lanes, Start
 
 
+class Piece(NamedTuple):
+    """Some lanes at one step, as the network saw them."""
+
+    step: int
+    lanes: np.ndarray
+    graph: AnyGraph
+    mask: Tensor
+
+
 class Rollout:
-    """Buffers of (steps, lanes), made once. States are kept whole, and observed again when learning."""
+    """Buffers of (steps, lanes), made once, and the observations, which learning uses again."""
 
     def __init__(self, config: TrainConfig) -> None:
         self._config = config
@@ -25,6 +37,8 @@ class Rollout:
         self.actions = np.zeros(shape, np.int64)
         self.log_probs, self.values, self.next_values, self.rewards = np.zeros((4, *shape), np.float32)
         self.waited, self.ended, self.fresh = np.zeros((3, *shape), np.bool_)
+        self.pieces: list[list[Piece]] = []
+        """For each step."""
         self.scores: list[int] = []
         """Of the fresh games that ended. Restored games never count."""
         self._timings: list[tuple[float, float, float]] = []
@@ -40,10 +54,10 @@ class Rollout:
             zip(("features", "inference", "simulator"), np.sum(self._timings, 0).tolist(), strict=True)
         )
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def _play(
         self, network: ActorCritic, lanes: Lanes, t: int, uniforms: np.ndarray, rows: np.ndarray
-    ) -> None:
+    ) -> Piece:
         games = lanes.games
         raw(self.states)[t, rows] = raw(games.states)[rows]
         started = time.thread_time()
@@ -57,6 +71,7 @@ class Rollout:
         decided = time.thread_time()
         self.rewards[t, rows] = games.step(self.actions[t, rows], rows)
         self._timings.append((observed - started, decided - observed, time.thread_time() - decided))
+        return Piece(t, rows, graph, mask)
 
     def _values(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
         values = np.empty(len(rows), np.float32)
@@ -70,12 +85,12 @@ class Rollout:
 
     def collect(self, network: ActorCritic, lanes: Lanes, stream: np.random.Generator) -> None:
         config, games, everyone = self._config, lanes.games, np.arange(self._config.lanes)
-        self.scores, self._timings = [], []
+        self.scores, self.pieces, self._timings = [], [], []
         self.next_values[:] = 0
         room = config.reservoir.intake
         for t in range(config.steps):
             play = functools.partial(self._play, network, lanes, t, stream.random(config.lanes))
-            run_all(play, chunks(games.states, everyone, network.device), config.threads)
+            self.pieces.append(run_all(play, chunks(games.states, everyone, network.device), config.threads))
             self.waited[t] = games.states["time_ms"] > self.states[t]["time_ms"]
             self.ended[t], self.fresh[t] = games.finished, lanes.starts == Start.FRESH.value
             self.scores += games.scores[self.ended[t] & self.fresh[t]].tolist()

@@ -4,13 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..policy.batches import look
 from ..policy.network import ActorCritic
-from ..policy.optimiser import Optimiser
+from ..policy.optimiser import Losses, Optimiser
 from ..sim.threads import slices
 from .advantages import advantages
 from .config import TrainConfig
-from .rollout import Rollout
+from .rollout import Piece, Rollout
 
 
 def clipped_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
@@ -33,13 +32,12 @@ def update(
     charged = rollout.rewards - config.edit_cost * rollout.edits_per_wait**2 * ~rollout.waited
     gains = advantages(charged, *steps, config.gamma, config.actor_lambda)
     gains = (gains - gains.mean()) / (gains.std() + 1e-8)
-    states = rollout.states.reshape(-1)
 
-    def losses(rows: np.ndarray) -> tuple[Tensor, dict[str, Tensor]]:
+    def losses(piece: Piece) -> Losses:
         def column(array: np.ndarray) -> Tensor:
-            return torch.from_numpy(array.reshape(-1)[rows]).to(network.device)
+            return torch.from_numpy(array[piece.step, piece.lanes]).to(network.device)
 
-        graph, mask = look(network, states, rows)
+        graph, mask = piece.graph, piece.mask
         value_loss = network.histogram.loss(network.critic(graph), column(returns))
         if critic_only:
             return value_loss, {"value_loss": value_loss}
@@ -59,9 +57,12 @@ def update(
 
     figures = []
     for _ in range(config.epochs):
-        order = stream.permutation(len(states))
-        for part in slices(len(order), round(len(order) / config.batch_size)):
-            figures.append(optimiser.step(losses, states, order[part]))
+        # A minibatch is a few whole steps, so it has games of every size.
+        order = [piece for t in stream.permutation(config.steps) for piece in rollout.pieces[t]]
+        for part in slices(len(order), round(rollout.actions.size / config.batch_size)):
+            figures.append(
+                optimiser.step(losses, order[part], sum(len(piece.lanes) for piece in order[part]))
+            )
     means = {name: float(np.mean([each[name] for each in figures])) for name in figures[0]}
     return means | {
         "explained_variance": float(1 - (returns - rollout.values).var() / (returns.var() + 1e-8))

@@ -104,7 +104,9 @@ def pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResul
                     rising, falling = (seen + len(rows)) / total / _RISING_SHARE, 1 - seen / total
                     rate = config.learning_rate * min(rising, falling)
                     optimiser.set_rates(rate, rate)
-                    figures = optimiser.step(losses, pool.states, rows)
+                    figures = optimiser.step(
+                        losses, [rows[chunk] for chunk in chunks(pool.states, rows, device)], len(rows)
+                    )
                     seen, steps = seen + len(rows), steps + 1
                     progress.advance(len(rows), f"loss {figures['policy_loss']:.2f}")
                     if steps % _STEPS_BETWEEN_LOGS == 0:

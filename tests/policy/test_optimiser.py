@@ -5,7 +5,7 @@ import pytest
 import torch
 from stage_scenes import small_network, some_states
 
-from headway.policy.batches import chunks, look
+from headway.policy.batches import look
 from headway.policy.optimiser import Optimiser
 from headway.store import HeadwayError
 
@@ -23,10 +23,11 @@ def losses_of(network, scale):
 
 def test_chunks_on_threads_give_the_gradient_of_the_whole_minibatch():
     network, twin = small_network(), small_network()
-    assert len(chunks(STATES, ROWS, network.device)) > 1
     optimiser = Optimiser(network, "adamw", threads=2)
     optimiser.set_rates(0, 0)
-    figures = optimiser.step(losses_of(network, 1e-3), STATES, ROWS)  # too small to be clipped
+    figures = optimiser.step(
+        losses_of(network, 1e-3), np.split(ROWS, [100, 400]), 600
+    )  # too small to be clipped
     loss = losses_of(twin, 1e-3)(ROWS)[0].mean()
     loss.backward()
     assert figures["loss"] == pytest.approx(loss.item(), rel=1e-4)
@@ -39,7 +40,7 @@ def test_the_actor_and_the_critic_each_have_their_own_rate(name):
     network, before = small_network(), small_network().state_dict()
     optimiser = Optimiser(network, name, threads=1)
     optimiser.set_rates(0.01, 0)
-    optimiser.step(losses_of(network, 1), STATES, ROWS[:50])
+    optimiser.step(losses_of(network, 1), [ROWS[:50]], 50)
     moved = {key for key, value in network.state_dict().items() if not torch.equal(value, before[key])}
     assert moved == {key for key in before if key.startswith("actor.")}
 
@@ -47,5 +48,5 @@ def test_the_actor_and_the_critic_each_have_their_own_rate(name):
 def test_a_gradient_that_is_not_finite_stops_before_it_reaches_the_weights():
     network = small_network()
     with pytest.raises(HeadwayError, match="not finite"):
-        Optimiser(network, "muon", threads=1).step(losses_of(network, torch.nan), STATES, ROWS[:4])
+        Optimiser(network, "muon", threads=1).step(losses_of(network, torch.nan), [ROWS[:4]], 4)
     torch.testing.assert_close(network.state_dict(), small_network().state_dict(), rtol=0, atol=0)
