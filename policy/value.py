@@ -40,7 +40,7 @@ class Histogram(nn.Module):
 
     def mean(self, logits: Tensor) -> Tensor:
         """In raw space, and within the range that `loss` accepts."""
-        return (logits.softmax(-1) @ self.values).clamp(0, self.max_return)
+        return (logits.softmax(-1) @ self.values).clamp(0.0, self.max_return)
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """For each row."""

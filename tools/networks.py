@@ -16,7 +16,7 @@ class NetworkDecider(ExplainingDecider):
     @torch.inference_mode()
     def decide(self, observation: Observation) -> Decisions:
         tensors: dict[str, Tensor] = {name: torch.from_numpy(array) for name, array in observation.items()}
-        graph = self.network.graph(tensors)
+        graph = self.network.graph(tensors, plain=True)  # kernels check no bounds
         policy = self.network.policy(graph, tensors["action_mask"])
-        outputs = policy.argmax(), policy.log_probs.exp(), self.network.value(graph)
+        outputs = policy.argmax(), policy.probabilities(), self.network.value(graph)
         return Decisions(*(output.numpy() for output in outputs))

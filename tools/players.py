@@ -16,7 +16,7 @@ from .scripts import SCRIPT_NAME, load_script
 
 
 def load_player(name: str, *, sample: bool = False, rules: str = "city") -> Player:
-    """A teacher by name, a `module:name` script, `grpc://host:port`, a checkpoint or a run folder.
+    """A teacher by name, a checkpoint, a run folder, an `.onnx` file, `module:name` or `grpc://host:port`.
 
     `best` is the network shipped for `rules`. With `sample`, a checkpoint samples its actions.
     """
@@ -31,11 +31,16 @@ def load_player(name: str, *, sample: bool = False, rules: str = "city") -> Play
         return load_script(script["module"], script["name"])
     path = checkpoint_path(name, rules)
     if not name or not path.exists():
-        if len(Path(name).parts) > 1:
-            raise HeadwayError(f"{name} does not exist; check the path of the checkpoint or run folder")
+        if len(path.parts) > 1 or path.suffix:
+            raise HeadwayError(f"{name} does not exist; check the path")
         raise HeadwayError(
             unknown("player", name, [*TEACHERS, BEST, "or the path of a checkpoint or a run folder"])
         )
+    if path.suffix.lower() == ".onnx" and path.is_file():
+        require_extra("onnx")
+        from .export.onnx_player import OnnxPlayer
+
+        return OnnxPlayer(path)
     from ..policy.checkpoint import load_checkpoint  # torch is slow to load, and teachers do without
     from ..policy.player import NetworkPlayer
 

@@ -19,17 +19,18 @@ _MODULES = {
     "learning": "learning",
     "render": "render",
     "startup": "startup",
+    "onnx": "exported",
     "size": "learning",
     "peer": "peer",
 }
-_SLOW = ("size", "peer")
+_SLOW = ("onnx", "size", "peer")
 
 
 @app.command()
 def bench(
     parts: Annotated[
         list[str] | None,
-        typer.Argument(help=f"Any of {', '.join(_MODULES)}. By default, all but the last two."),
+        typer.Argument(help=f"Any of {', '.join(_MODULES)}. By default, not {', '.join(_SLOW)}."),
     ] = None,
     scale: Annotated[float, typer.Option(min=0.001, max=100, help="Multiplies the amount of work.")] = 1.0,
     threads: Threads = None,

@@ -24,7 +24,8 @@ Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda.", show_defa
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 PLAYER_HELP = (
-    "A teacher (random, greedy, planner), best, a checkpoint, a run folder, module:name or grpc://host:port."
+    "A teacher (random, greedy, planner), best, a checkpoint, a run folder, "
+    "an .onnx file, module:name or grpc://host:port."
 )
 
 

@@ -4,15 +4,45 @@ import contextlib
 import signal
 import sys
 import time
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ...store.errors import HeadwayError
 from ...store.extras import require_extra
-from .common import City, Json, Rules, Threads, show
+from .common import City, Json, Overwrite, Rules, Threads, check_output, show
 
 app = typer.Typer()
+
+
+@app.command()
+def export(
+    player: Annotated[str, typer.Argument(help="A network: best, a checkpoint or a run folder.")],
+    out: Annotated[Path, typer.Option(help="The .onnx file to write.")],
+    rules: Annotated[str, typer.Option(help="Whose `best` to take.")] = "city",
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Write a policy as one ONNX file, which is itself a PLAYER."""
+    from ...policy.shipped import checkpoint_path
+    from ...sim.settings import GameSettings
+
+    if out.suffix.lower() != ".onnx":
+        raise HeadwayError(f"cannot write {out}; end --out in .onnx")
+    check_output(out, overwrite)
+    path = checkpoint_path(player, GameSettings.parse({"rules": rules}, "flags").rules)
+    if not player or not path.is_dir():
+        raise HeadwayError(f"{player!r} is not a network; give best, a checkpoint or a run folder")
+    require_extra("onnx")
+    from ...policy.checkpoint import load_checkpoint
+    from ..contract import fingerprint
+    from ..export.onnx_writer import write_onnx
+
+    checkpoint = load_checkpoint(path)
+    write_onnx(checkpoint, out)
+    about = {"checkpoint": checkpoint.manifest.id, "fingerprint": fingerprint()}
+    show({"path": out, "bytes": out.stat().st_size} | about, as_json)
 
 
 @app.command()
