@@ -1,7 +1,7 @@
 """A teacher plays, and the games become a corpus."""
 
-import functools
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,12 @@ from ..sim.player import Player
 from ..sim.settings import game_seeds
 from ..sim.snapshots import visible_columns
 from ..sim.threads import run_all
+from ..store import ranks
 from ..store.atomic import publish, staging_folder
 from ..store.errors import HeadwayError
 from ..store.manifest import Manifest, write_manifest
 from ..store.progress import Progress
+from ..store.ranks import Arrays
 from .config import CollectConfig
 from .episodes import DROP_REASONS, Episodes, play_episodes
 from .layout import DATA, FORMAT, KIND
@@ -22,6 +24,7 @@ from .writer import ColumnWriter
 
 MOST_DROPPED = 0.05
 _GAMES_A_BATCH = 32
+_DROPPED = "dropped"
 
 
 def episode_columns(episodes: Episodes) -> dict[str, np.ndarray]:
@@ -44,28 +47,42 @@ def _check_liveness(dropped: Counter[str], config: CollectConfig) -> None:
         )
 
 
-def collect(teacher: Player, config: CollectConfig, out: Path, log: Path | None = None) -> Corpus:
-    """Write the corpus to `out/<id>`, where it appears whole or not at all. `log` is for TensorBoard."""
+def _waves(teacher: Player, config: CollectConfig) -> Iterator[tuple[int, list[Arrays]]]:
+    """Each thread of each rank plays a batch. Gives the games played, and on rank 0 their columns."""
     seeds = game_seeds("corpus", 0, config.games, config.seed)
-    batches = [seeds[first : first + _GAMES_A_BATCH] for first in range(0, len(seeds), _GAMES_A_BATCH)]
-    play = functools.partial(play_episodes, teacher, config.game)
-    dropped: Counter[str] = Counter()
-    rows = deliveries = 0
+    threads = ranks.share(config.threads)
+    before, stride = sum(threads[: ranks.rank()]), sum(threads) * _GAMES_A_BATCH
 
+    def play(batch: range) -> Arrays:
+        episodes = play_episodes(teacher, config.game, batch)
+        return episode_columns(episodes) | {_DROPPED: np.array([episodes.dropped[r] for r in DROP_REASONS])}
+
+    for first in range(0, len(seeds), stride):
+        wave = seeds[first : first + stride]
+        batches = [wave[start : start + _GAMES_A_BATCH] for start in range(0, len(wave), _GAMES_A_BATCH)]
+        own = batches[before : before + config.threads]
+        yield len(wave), ranks.gather(run_all(play, own, config.threads))
+
+
+def _write(
+    waves: Iterator[tuple[int, list[Arrays]]], config: CollectConfig, out: Path, log: Path | None
+) -> str:
+    """Gives the corpus's id."""
+    dropped: Counter[str] = Counter()
+    played = rows = deliveries = 0
     with staging_folder(out) as staged, Progress("collect", config.games, log) as progress:
         writer = ColumnWriter(staged / DATA, config.threads)
-        for first in range(0, len(batches), config.threads):
-            wave = batches[first : first + config.threads]
-            played = run_all(play, wave, config.threads)
-            for episodes in played:
-                dropped.update(episodes.dropped)
-                rows += len(episodes.states)
-                deliveries += int(episodes.games["score"].sum())
+        for games, batches in waves:
+            played += games
+            for batch in batches:
+                dropped.update(dict(zip(DROP_REASONS, batch.pop(_DROPPED).tolist(), strict=True)))
+                rows += len(batch["rows/action"])
+                deliveries += int(batch["games/score"].sum())
             _check_liveness(dropped, config)
-            writer.append([episode_columns(episodes) for episodes in played])
-            del played, episodes
-            mean = deliveries / max(1, wave[-1].stop - seeds.start - dropped.total())
-            progress.advance(sum(map(len, wave)), f"mean score {mean:.0f}")
+            writer.append(batches)
+            del batches, batch
+            mean = deliveries / max(1, played - dropped.total())
+            progress.advance(games, f"mean score {mean:.0f}")
             progress.log(
                 {"collect/mean_score": mean, "collect/rows": rows, "collect/dropped": dropped.total()}
             )
@@ -85,4 +102,18 @@ def collect(teacher: Player, config: CollectConfig, out: Path, log: Path | None 
         write_manifest(staged, manifest)
         if not (out / corpus_id).exists():
             publish(staged, out / corpus_id)
-    return Corpus(out / corpus_id)
+    return corpus_id
+
+
+def collect(teacher: Player, config: CollectConfig, out: Path, log: Path | None = None) -> Corpus:
+    """Write the corpus to `out/<id>`, where it appears whole or not at all. `log` is for TensorBoard.
+
+    Under `torchrun`, every rank calls this and plays a share of the games. The id stays the same.
+    """
+    ranks.agree(config.model_dump(mode="json"), out)
+    waves, corpus_id = _waves(teacher, config), ""
+    if ranks.writes():
+        corpus_id = _write(waves, config, out, log)
+    else:
+        deque(waves, maxlen=0)
+    return Corpus(out / ranks.share(corpus_id)[0])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..sim.scenario.format import Scenario, read_scenario
 from ..sim.settings import GameSettings
+from ..store import ranks
 from ..store.atomic import publish, staging_folder
 from ..store.errors import HeadwayError
 from ..store.hashing import hash_json
@@ -56,6 +57,7 @@ def collect_replays(folder: Path, out: Path) -> Corpus:
     A corpus is of one city, rule set and difficulty, so it takes the games with the commonest settings.
     `Corpus.info()` counts the games left out under `dropped`, and the moves under `untranslated`.
     """
+    ranks.require_one("reading saved games")
     dropped, untranslated = Counter(dict.fromkeys(DROP_REASONS, 0)), Counter[str]()
     game, paths = _choose_games(folder, dropped)
     scores, rows, partial = [], 0, 0

@@ -1,6 +1,6 @@
 """Appending columns to a zarr group, a whole chunk at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ class ColumnWriter:
         self._columns: dict[str, _Column] = {}
         self._threads = threads
 
-    def append(self, parts: list[Mapping[str, np.ndarray]]) -> None:
+    def append(self, parts: Sequence[Mapping[str, np.ndarray]]) -> None:
         """Each part has a piece of every column."""
         for name, piece in parts[0].items():
             if name not in self._columns:

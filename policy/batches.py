@@ -12,6 +12,7 @@ from torch import Tensor
 from ..sim.memory import keep_freed_memory
 from ..sim.observe.observation import observe
 from ..sim.threads import slices
+from ..store import ranks
 from ..store.errors import HeadwayError
 from .config import Device
 from .graph import AnyGraph
@@ -26,7 +27,13 @@ def choose_device(name: Device) -> torch.device:
     keep_freed_memory()
     if name == "cuda" and not torch.cuda.is_available():
         raise HeadwayError("torch finds no CUDA device; use --device cpu, or install a CUDA build of torch")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if name == "cpu" or not torch.cuda.is_available():
+        return torch.device("cpu")
+    place, sharing = ranks.on_this_machine()
+    if sharing > torch.cuda.device_count():
+        raise HeadwayError("each rank needs a GPU of its own; lower --nproc-per-node, or use --device cpu")
+    torch.cuda.set_device(place)
+    return torch.device("cuda", place)
 
 
 def chunks(states: np.ndarray, rows: np.ndarray, device: torch.device) -> list[np.ndarray]:

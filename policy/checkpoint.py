@@ -15,6 +15,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
+from ..store import ranks
 from ..store.atomic import publish, staging_folder
 from ..store.errors import HeadwayError
 from ..store.hashing import hash_arrays
@@ -52,6 +53,7 @@ def save_checkpoint(
     details: dict[str, Any],
     training: dict[str, np.ndarray] | None = None,
 ) -> Checkpoint:
+    """Every rank calls it, and it returns once rank 0 has written its own arguments."""
     path = run / "checkpoints" / f"{step:08}"
     weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
     shape = {"network": network.config.model_dump(mode="json"), "features": network.features}
@@ -64,14 +66,15 @@ def save_checkpoint(
         parents=parents,
         details=details | shape,
     )
-    with staging_folder(path.parent) as staged:
-        for name, arrays in ((_WEIGHTS, weights), (_TRAINING, training)):
-            if arrays:
-                packed = {key: np.asarray(array, order="C") for key, array in arrays.items()}
-                (staged / name).write_bytes(safetensors.numpy.save(packed))
-        manifest = write_manifest(staged, manifest)
-        publish(staged, path)
-    return Checkpoint(path, manifest, network)
+    if ranks.writes():
+        with staging_folder(path.parent) as staged:
+            for name, arrays in ((_WEIGHTS, weights), (_TRAINING, training)):
+                if arrays:
+                    packed = {key: np.asarray(array, order="C") for key, array in arrays.items()}
+                    (staged / name).write_bytes(safetensors.numpy.save(packed))
+            manifest = write_manifest(staged, manifest)
+            publish(staged, path)
+    return Checkpoint(path, Manifest(**ranks.share(manifest.model_dump())[0]), network)
 
 
 def find_checkpoint(path: Path) -> Path:

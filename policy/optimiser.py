@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ..sim.threads import run_all
+from ..store import ranks
 from ..store.errors import HeadwayError
 from .config import OptimiserName
 from .muon import Muon
@@ -47,7 +48,10 @@ class Optimiser:
             group["lr"] = rate
 
     def step(self, losses: Callable[[Chunk], Losses], chunks: Sequence[Chunk], rows: int) -> dict[str, float]:
-        """Descend the mean loss over the chunks, of `rows` rows in all. Gives each figure's mean."""
+        """Descend the mean loss over the chunks, of `rows` rows in all. Gives each figure's mean.
+
+        With several ranks, the means are over all their rows, so each takes the same step.
+        """
         parameters = list(self._parameters.values())
 
         def gradients(chunk: Chunk) -> tuple[tuple[Tensor | None, ...], dict[str, float]]:
@@ -58,13 +62,31 @@ class Optimiser:
         results = run_all(gradients, chunks, self._threads)
         for parameter, *parts in zip(parameters, *(found for found, _ in results), strict=True):
             parameter.grad = None if parts[0] is None else sum(parts[1:], parts[0]).contiguous()
+        means = {name: sum(figures[name] for _, figures in results) for name in results[0][1]}
+        if ranks.count() > 1:
+            means = self._average_over_ranks(means, rows)
+        self._descend()
+        return means
+
+    def _average_over_ranks(self, means: dict[str, float], rows: int) -> dict[str, float]:
+        """The gradients, in place, and the figures, in one message. Each rank weighs as its rows do."""
+        gradients = [each.grad for each in self._parameters.values() if each.grad is not None]
+        extras = gradients[0].new_tensor([*means.values(), 1])
+        message = torch.cat([*(each.view(-1) for each in gradients), extras]).mul_(rows)
+        ranks.add_up(message)
+        *parts, extras = torch.split(message / message[-1], [*map(torch.numel, gradients), len(extras)])
+        for gradient, part in zip(gradients, parts, strict=True):
+            gradient.view(-1).copy_(part)
+        return dict(zip(means, extras[:-1].tolist(), strict=True))
+
+    def _descend(self) -> None:
+        """Clip the parameters' gradients and apply them."""
         for part in self._parts:
             if not torch.nn.utils.clip_grad_norm_(part, _MAX_GRADIENT_NORM, foreach=True).isfinite():
                 raise HeadwayError("the gradient is not finite; lower the learning rate")
         self._adam.step()
         for index, muon in self._muons:
             muon.step(self._adam.param_groups[index]["lr"])
-        return {name: sum(figures[name] for _, figures in results) for name in results[0][1]}
 
     def _muon_state(self) -> dict[str, Tensor]:
         return {

@@ -10,6 +10,7 @@ from ..sim.engine.state import GAME
 from ..sim.games import Games
 from ..sim.settings import GAMES_PER_SPLIT, game_seeds
 from ..sim.snapshots import raw
+from ..store import ranks
 from .config import TrainConfig
 from .reservoir import BEFORE_LOSS, LEAD_MS, STRATA, Reservoir
 
@@ -47,7 +48,8 @@ class Lanes:
     def restart(self, rows: np.ndarray, stream: np.random.Generator, *, stagger: bool = False) -> None:
         """`stagger` starts most lanes from the teacher's states, so the first rollouts span whole games."""
         for row in rows:
-            seed = game_seeds("ppo", int(self._games_begun[0]) % GAMES_PER_SPLIT, 1, self._config.seed)
+            number = int(self._games_begun[0]) * ranks.count() + ranks.rank()
+            seed = game_seeds("ppo", number % GAMES_PER_SPLIT, 1, self._config.seed)
             self._games_begun += 1
             start, stratum = self._source(int(self.kinds[row]), stream)
             if stagger and self.teachers.sizes[_ANY_TIME] and stream.random() < _STAGGERED:

@@ -14,6 +14,7 @@ from ..policy.network import ActorCritic
 from ..sim.engine.state import GAME
 from ..sim.snapshots import raw
 from ..sim.threads import run_all
+from ..store import ranks
 from .config import TrainConfig
 from .lanes import Lanes, Start
 
@@ -45,8 +46,9 @@ class Rollout:
 
     @property
     def edits_per_wait(self) -> float:
-        waits = int(self.waited.sum())
-        return (self.waited.size - waits) / max(1, waits)
+        """Over all ranks, so each must ask."""
+        waited = ranks.joined(self.waited)
+        return int((~waited).sum()) / max(1, int(waited.sum()))
 
     def cpu_seconds(self) -> dict[str, float]:
         """Where the last rollout's time went."""

@@ -1,6 +1,7 @@
 """The training loop, its checkpoints and resuming."""
 
 import shutil
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, sav
 from ..policy.config import NetworkConfig
 from ..policy.network import new_network
 from ..policy.optimiser import Optimiser
+from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.progress import Progress
 from ..store.settings import differences
@@ -37,24 +39,29 @@ class TrainResult:
 
 
 class Learner:
-    """All that changes during training. Each update's randomness comes from the seed and its number."""
+    """All that changes during training. Each update's randomness comes from the seed and its number.
+
+    Each rank has a share of the lanes, a reservoir and a stream of its own, and the same weights as the rest.
+    """
 
     def __init__(self, config: TrainConfig, start: Checkpoint | None) -> None:
         self.config, self.updates = config, 0
         network = start.network if start else new_network(config.network or NetworkConfig(), config.seed)
         self.network = network.to(choose_device(config.device))
         self.optimiser = Optimiser(self.network, config.optimiser, config.threads)
-        self.lanes, self.rollout = Lanes(config), Rollout(config)
+        own = config.model_copy(update={"lanes": len(ranks.own_share(range(config.lanes)))})
+        self.lanes, self.rollout = Lanes(own), Rollout(own)
 
     def begin(self, corpus: Corpus | None) -> None:
-        config, stream = self.config, np.random.default_rng([self.config.seed, 0])
+        config, stream = self.config, np.random.default_rng([self.config.seed, 0, ranks.rank()])
         if config.reservoir.teacher > 0:
             fill_from_teacher(self.lanes.teachers, config.game, corpus, config.seed, stream)
-        self.lanes.restart(np.arange(config.lanes), stream, stagger=True)
+        self.lanes.restart(np.arange(len(self.lanes.games)), stream, stagger=True)
 
     def advance(self) -> dict[str, float]:
         """One rollout and one update. Gives the figures to log."""
-        config, stream = self.config, np.random.default_rng([self.config.seed, self.updates + 1])
+        config = self.config
+        stream = np.random.default_rng([config.seed, self.updates + 1, ranks.rank()])
         share = max(_FINAL_RATE, 1 - (1 - _FINAL_RATE) * self.updates / config.decay_updates)
         self.optimiser.set_rates(share * config.learning_rate, share * config.critic_learning_rate)
         self.rollout.collect(self.network, self.lanes, stream)
@@ -67,12 +74,13 @@ class Learner:
         figures |= {f"cpu_seconds/{name}": value for name, value in seconds.items()}
         figures["charts/learning_rate"] = share * config.learning_rate
         figures["charts/edits_per_wait"] = self.rollout.edits_per_wait
-        if self.rollout.scores:
-            figures["charts/episodic_return"] = float(np.mean(self.rollout.scores))
+        if len(scores := ranks.joined(np.array(self.rollout.scores, np.int64))):
+            figures["charts/episodic_return"] = float(scores.mean())
         return figures
 
     def save(self, out: Path, parents: dict[str, str]) -> Checkpoint:
-        parts = {"optimiser": self.optimiser.state(), "lanes": self.lanes.state()}
+        lanes = {_lanes_of(rank): state for rank, state in enumerate(ranks.gather([self.lanes.state()]))}
+        parts = {"optimiser": self.optimiser.state(), **lanes}
         saved = save_checkpoint(
             out,
             self.updates,
@@ -80,24 +88,31 @@ class Learner:
             rules=self.config.game.rules_version,
             settings=self.config.model_dump(mode="json"),
             parents=parents,
-            details={"stage": "train", "updates": self.updates},
+            details={"stage": "train", "updates": self.updates, "ranks": ranks.count()},
             training={
                 f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()
             },
         )
-        for old in checkpoints_of(out)[:-_CHECKPOINTS_KEPT]:
+        for old in checkpoints_of(out)[:-_CHECKPOINTS_KEPT] if ranks.writes() else []:
             shutil.rmtree(old)
         return saved
 
     def load(self, checkpoint: Checkpoint) -> None:
         state = checkpoint.training_state()
         for name, view in self.lanes.state().items():
-            view[...] = state.pop(f"lanes/{name}")
-        self.optimiser.load({name.removeprefix("optimiser/"): array for name, array in state.items()})
+            view[...] = state[f"{_lanes_of(ranks.rank())}/{name}"]
+        optimiser = {name: array for name, array in state.items() if name.startswith("optimiser/")}
+        self.optimiser.load({name.removeprefix("optimiser/"): array for name, array in optimiser.items()})
         self.updates = checkpoint.manifest.details["updates"]
 
 
+def _lanes_of(rank: int) -> str:
+    return f"lanes.{rank}" if rank else "lanes"
+
+
 def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus | None) -> None:
+    if config.lanes < ranks.count():
+        raise HeadwayError(f"{ranks.count()} ranks cannot share {config.lanes} lanes; raise `lanes`")
     if init and config.network:
         raise HeadwayError("the network's settings cannot change a checkpoint's shape; drop them or --init")
     if corpus and (
@@ -128,6 +143,11 @@ def _last_checkpoint(
         raise HeadwayError(
             f"cannot resume {out}: {'; '.join(found[:3])}; restore that, or choose another --out"
         )
+    if (before_ranks := manifest.details.get("ranks", 1)) != ranks.count():
+        raise HeadwayError(
+            f"cannot resume {out}: the number of ranks was {before_ranks} and is now {ranks.count()}; "
+            "restore that, or give it as --init and choose another --out"
+        )
     if manifest.details["updates"] > config.updates:
         raise HeadwayError(
             f"{out} is at update {manifest.details['updates']} already; raise --updates, the total"
@@ -146,15 +166,20 @@ def train(
     """Improve `init`, or a new network, with PPO. `corpus` supplies the teacher's start states.
 
     With `resume`, carry on from the last checkpoint in `out`, if there is one, exactly as if never stopped.
+    Under `torchrun`, every rank calls this, and they share out the lanes and each minibatch.
     """
     start = load_checkpoint(init) if init else None
     _check_inputs(config, start, corpus)
     parents = ({"init": start.manifest.id} if start else {}) | ({"corpus": corpus.id} if corpus else {})
     saved = _last_checkpoint(config, out, parents, resume)
+    schedule = {"checkpoint_every": config.checkpoint_every, "checkpoint": saved.path.name if saved else None}
+    ranks.agree(config.model_dump(mode="json") | parents | schedule, out)
     learner = Learner(config, saved or start)
     if saved:
         learner.load(saved)
         parents = saved.manifest.parents
+        if ranks.writes():
+            print(f"train: resuming from update {learner.updates}", file=sys.stderr)
     else:
         learner.begin(corpus)
 
@@ -168,7 +193,7 @@ def train(
             score = figures.get("charts/episodic_return")
             progress.advance(size, None if score is None else f"score {score:.0f}, {speed:,.0f} decisions/s")
             progress.log(figures | {"charts/SPS": speed})
-            out_of_time = config.minutes is not None and seconds >= 60 * config.minutes
+            out_of_time = any(ranks.share(config.minutes is not None and seconds >= 60 * config.minutes))
             if (
                 out_of_time
                 or learner.updates == config.updates

@@ -7,6 +7,7 @@ from torch import Tensor
 from ..policy.network import ActorCritic
 from ..policy.optimiser import Losses, Optimiser
 from ..sim.threads import slices
+from ..store import ranks
 from .advantages import advantages
 from .config import TrainConfig
 from .rollout import Piece, Rollout
@@ -31,7 +32,8 @@ def update(
     returns = rollout.values + advantages(rollout.rewards, *steps, config.gamma, config.critic_lambda)
     charged = rollout.rewards - config.edit_cost * rollout.edits_per_wait**2 * ~rollout.waited
     gains = advantages(charged, *steps, config.gamma, config.actor_lambda)
-    gains = (gains - gains.mean()) / (gains.std() + 1e-8)
+    all_gains = ranks.joined(gains)
+    gains = (gains - all_gains.mean()) / (all_gains.std() + 1e-8)
 
     def losses(piece: Piece) -> Losses:
         def column(array: np.ndarray) -> Tensor:
@@ -55,11 +57,12 @@ def update(
             "clipfrac": (ratio - 1).abs() > config.clip,
         }
 
-    figures = []
+    figures, fewest_pieces = [], min(ranks.share(sum(map(len, rollout.pieces))))
+    minibatches = min(round(config.lanes * config.steps / config.batch_size), fewest_pieces)
     for _ in range(config.epochs):
         # A minibatch is a few whole steps, so it has games of every size.
         order = [piece for t in stream.permutation(config.steps) for piece in rollout.pieces[t]]
-        for part in slices(len(order), round(rollout.actions.size / config.batch_size)):
+        for part in slices(len(order), minibatches):
             figures.append(
                 optimiser.step(losses, order[part], sum(len(piece.lanes) for piece in order[part]))
             )

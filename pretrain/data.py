@@ -10,6 +10,7 @@ from ..corpus.reader import Corpus
 from ..sim.engine.state import GAME
 from ..sim.snapshots import raw
 from ..sim.threads import run_all, slices
+from ..store import ranks
 
 _BLOCKS_AT_ONCE = 8
 
@@ -23,8 +24,9 @@ class Pool:
     usable: np.ndarray
 
     def minibatches(self, size: int, stream: np.random.Generator) -> list[np.ndarray]:
-        order = stream.permutation(self.usable)
-        return [order[part] for part in slices(len(order), round(len(order) / size))]
+        """This rank's part of each. `size` is over all ranks, which get equally many."""
+        order, lengths = stream.permutation(self.usable), ranks.share(len(self.usable))
+        return [order[part] for part in slices(len(order), min(round(sum(lengths) / size), *lengths))]
 
 
 def split_by_game(corpus: Corpus, held_out: float) -> tuple[range, range]:
@@ -35,12 +37,20 @@ def split_by_game(corpus: Corpus, held_out: float) -> tuple[range, range]:
     return range(boundary), range(boundary, len(corpus))
 
 
+def _blocks_of(rows: range) -> np.ndarray:
+    return np.arange(rows.start // BLOCK_ROWS, -(-rows.stop // BLOCK_ROWS))
+
+
 def pools(corpus: Corpus, wanted: range, stream: np.random.Generator, threads: int) -> Iterator[Pool]:
-    """Every row of `wanted` once, a few random blocks at a time. Each pool overwrites the last."""
-    if not wanted:
+    """This rank's share of `wanted`, a few random blocks at a time. Each pool overwrites the last.
+
+    Every rank that has a row gets the same number of pools.
+    """
+    count = -(-len(_blocks_of(wanted)) // (ranks.count() * _BLOCKS_AT_ONCE))
+    if not (wanted := ranks.own_share(wanted)):
         return
-    blocks = stream.permutation(np.arange(wanted.start // BLOCK_ROWS, -(-wanted.stop // BLOCK_ROWS)))
-    states = np.zeros(min(len(blocks), _BLOCKS_AT_ONCE) * BLOCK_ROWS, GAME)
+    blocks = stream.permutation(_blocks_of(wanted))
+    states = np.zeros(-(-len(blocks) // count) * BLOCK_ROWS, GAME)
 
     def read(item: tuple[int, int]) -> tuple[dict[str, np.ndarray], np.ndarray]:
         place, block = item
@@ -52,7 +62,7 @@ def pools(corpus: Corpus, wanted: range, stream: np.random.Generator, threads: i
             name: np.resize(column, (BLOCK_ROWS, *column.shape[1:])) for name, column in rows.items()
         }, usable
 
-    for part in slices(len(blocks), -(-len(blocks) // _BLOCKS_AT_ONCE)):
+    for part in slices(len(blocks), count):
         rows, usable = zip(*run_all(read, list(enumerate(blocks[part].tolist())), threads), strict=True)
         joined = {name: np.concatenate([block[name] for block in rows]) for name in rows[0]}
         yield Pool(states, joined, np.concatenate(usable))

@@ -19,7 +19,9 @@ from ..policy.checkpoint import save_checkpoint
 from ..policy.network import ActorCritic, new_network
 from ..policy.optimiser import Optimiser
 from ..policy.player import NetworkPlayer
+from ..store import ranks
 from ..store.atomic import refuse_existing
+from ..store.errors import HeadwayError
 from ..store.progress import Progress
 from .config import PretrainConfig
 from .data import Pool, pools, split_by_game
@@ -74,24 +76,42 @@ def _held_out_figures(
             _, figures = _losses(network, config, corpus.games["truncated"], pool, pool.usable[chunk])
             for name, figure in figures.items():
                 means[f"held_out/{name}"] = means.get(f"held_out/{name}", 0) + float(figure.sum()) / len(rows)
-    return means
+    shares = ranks.share(means)
+    return {name: sum(share.get(name, 0) for share in shares) for name in shares[-1]}
+
+
+def _validation_score(network: ActorCritic, config: PretrainConfig, corpus: Corpus) -> float:
+    scores = []
+    if games := ranks.own_share(range(config.validation_games)):
+        own = EvalConfig(
+            game=corpus.config.game,
+            games=len(games),
+            first_seed=games.start,
+            split="validation",
+            threads=config.threads,
+        )
+        scores = play("clone", NetworkPlayer(network), own).scores
+    return float(ranks.joined(np.array(scores, np.int64)).mean())
 
 
 def pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResult:
-    """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events."""
+    """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events.
+
+    Under `torchrun`, every rank calls this, and they share out the rows and the validation games.
+    """
     refuse_existing(out / "checkpoints")
-    if corpus.games["truncated"].all():
+    training, held_out = split_by_game(corpus, config.held_out)
+    if len(training) < ranks.count():
+        raise HeadwayError(f"{ranks.count()} ranks cannot share {len(training)} rows; collect more games")
+    ranks.agree(config.model_dump(mode="json") | {"corpus": corpus.id}, out)
+    if corpus.games["truncated"].all() and ranks.writes():
         print("pretrain: every game was cut short, so the critic has no return to learn", file=sys.stderr)
-    device, stream = choose_device(config.device), np.random.default_rng(config.seed)
+    device, stream = choose_device(config.device), np.random.default_rng([config.seed, ranks.rank()])
     max_return = config.network.max_return or float(_SUPPORT_OVER_BEST * corpus.games["score"].max())
     network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed).to(
         device
     )
     optimiser = Optimiser(network, config.optimiser, config.threads)
-    training, held_out = split_by_game(corpus, config.held_out)
-    validation = EvalConfig(
-        game=corpus.config.game, games=config.validation_games, split="validation", threads=config.threads
-    )
 
     total, seen, steps, seconds = config.epochs * len(training), 0, 0, 0.0
     best, best_epoch, best_score = network, 0, -1.0
@@ -101,20 +121,21 @@ def pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResul
             for pool in pools(corpus, training, stream, config.threads):
                 losses = functools.partial(_losses, network, config, corpus.games["truncated"], pool)
                 for rows in pool.minibatches(config.batch_size, stream):
-                    rising, falling = (seen + len(rows)) / total / _RISING_SHARE, 1 - seen / total
+                    size = sum(ranks.share(len(rows)))
+                    rising, falling = (seen + size) / total / _RISING_SHARE, 1 - seen / total
                     rate = config.learning_rate * min(rising, falling)
                     optimiser.set_rates(rate, rate)
                     figures = optimiser.step(
                         losses, [rows[chunk] for chunk in chunks(pool.states, rows, device)], len(rows)
                     )
-                    seen, steps = seen + len(rows), steps + 1
-                    progress.advance(len(rows), f"loss {figures['policy_loss']:.2f}")
+                    seen, steps = seen + size, steps + 1
+                    progress.advance(size, f"loss {figures['policy_loss']:.2f}")
                     if steps % _STEPS_BETWEEN_LOGS == 0:
                         progress.log({f"losses/{name}": value for name, value in figures.items()})
             seconds += time.perf_counter() - started
             del pool, losses  # so that two pools are never in memory at once
 
-            score = play("clone", NetworkPlayer(network), validation).mean
+            score = _validation_score(network, config, corpus)
             progress.log(
                 {"charts/validation_score": score} | _held_out_figures(network, config, corpus, held_out)
             )

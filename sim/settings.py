@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.settings import Settings
 from .city import City, load_city
@@ -31,7 +32,9 @@ def game_seeds(split: Split, first: int, count: int, run_seed: int = 0) -> range
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Under torchrun, this rank's share of them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores // ranks.on_this_machine()[1])
 
 
 class GameSettings(Settings):

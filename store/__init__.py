@@ -1,4 +1,4 @@
-"""How anything reaches the disk: atomic writes, content hashes, manifests and settings files.
+"""How anything reaches the disk: atomic writes, content hashes, manifests, settings files and ranks.
 
 The public names are listed in `__init__.pyi` and load on first use.
 """

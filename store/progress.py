@@ -8,6 +8,8 @@ from typing import Any, Self
 from rich import progress
 from rich.console import Console
 
+from . import ranks
+
 _SECONDS_BETWEEN_LINES = 20
 
 
@@ -15,10 +17,11 @@ class Progress:
     """A bar with the time left. Where stderr is not a terminal, a plain line now and then.
 
     With a `log` folder, scalars go to TensorBoard. Starting from `done` hides any logged after that step.
+    Only rank 0 shows or logs anything.
     """
 
     def __init__(self, title: str, total: int, log: Path | None = None, done: int = 0) -> None:
-        self._console = Console(stderr=True)
+        self._console = Console(stderr=True, quiet=not ranks.writes())
         self._bar = progress.Progress(
             progress.TextColumn("{task.description:<9}", markup=False),
             progress.BarColumn(24),
@@ -32,7 +35,7 @@ class Progress:
         )
         self._task = self._bar.add_task(title, total=total, completed=done, note="")
         self._last_line = time.monotonic()
-        self._log = log
+        self._log = log if ranks.writes() else None
         self._purge_step = done + 1
         self._writer: Any = None
 

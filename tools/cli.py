@@ -22,6 +22,14 @@ app.add_typer(report.app)
 app.add_typer(deploy.app)
 
 
+@app.callback()
+def _refuse_idle_ranks(context: typer.Context) -> None:
+    if "RANK" in os.environ and context.invoked_subcommand not in ("collect", "pretrain", "train"):
+        from ..store import ranks
+
+        ranks.require_one(f"`{context.invoked_subcommand}`")
+
+
 def main(args: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Bad input gets one line on stderr."""
     args = sys.argv[1:] if args is None else args
@@ -40,5 +48,5 @@ def main(args: Sequence[str] | None = None) -> int:
             f"{error.filename or 'a file'}: {error.strerror or error}; check the path and the disk",
             1,
         )
-    print("headway:", *message.splitlines(), file=sys.stderr)
+    sys.stderr.write(f"headway: {' '.join(message.splitlines())}\n")  # one write, as ranks share the stream
     return status

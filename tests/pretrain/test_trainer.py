@@ -63,7 +63,7 @@ def test_validation_games_pick_the_epoch(planner_corpus, tmp_path, monkeypatch):
     def play(name, player, config):
         splits.add((config.split, config.games))
         weights.append({key: value.clone() for key, value in player.network.state_dict().items()})
-        return SimpleNamespace(mean=next(scores))
+        return SimpleNamespace(scores=[next(scores)])
 
     monkeypatch.setattr(trainer, "play", play)
     result = pretrain(planner_corpus, pretrain_config(epochs=3, validation_games=5), tmp_path)

@@ -39,6 +39,10 @@ def check_output(path: Path, overwrite: bool) -> None:
 
 
 def show(result: Mapping[str, Any], as_json: bool) -> None:
+    from ...store import ranks
+
+    if not ranks.writes():
+        return
     if as_json:
         print(json.dumps(result, default=str))
         return
