@@ -20,10 +20,11 @@ _MODULES = {
     "render": "render",
     "startup": "startup",
     "onnx": "exported",
+    "ranks": "scaling",
     "size": "learning",
     "peer": "peer",
 }
-_SLOW = ("onnx", "size", "peer")
+_SLOW = ("onnx", "ranks", "size", "peer")
 
 
 @app.command()

@@ -26,6 +26,7 @@ def test_a_rate_is_the_median_of_the_repeats_after_a_warm_up():
         ("corpus", "rows_read_per_second"),
         ("learning", "ppo_inference_cpu_us_per_decision"),
         ("onnx", "same_action_percent"),
+        ("ranks", "all_reduce_percent"),
         ("size", "memory_ratio"),
         ("peer", "maskable_ppo_decisions_per_second"),
     ],
