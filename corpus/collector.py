@@ -16,6 +16,7 @@ from ..store.errors import HeadwayError
 from ..store.manifest import Manifest, write_manifest
 from ..store.progress import Progress
 from ..store.ranks import Arrays
+from ..teacher.players import TEACHERS
 from .config import CollectConfig
 from .episodes import DROP_REASONS, Episodes, play_episodes
 from .layout import DATA, FORMAT, KIND
@@ -105,11 +106,20 @@ def _write(
     return corpus_id
 
 
-def collect(teacher: Player, config: CollectConfig, out: Path, log: Path | None = None) -> Corpus:
+def _name_of(teacher: Player, given: str) -> str:
+    """A built-in teacher's name, such as the default, is never put on another player's games."""
+    if given not in TEACHERS:
+        return given
+    built_in = [name for name, player in TEACHERS.items() if player is teacher]
+    return built_in[0] if built_in else getattr(teacher, "origin", type(teacher).__name__)
+
+
+def collect(teacher: Player, config: CollectConfig, out: str | Path, log: Path | None = None) -> Corpus:
     """Write the corpus to `out/<id>`, where it appears whole or not at all. `log` is for TensorBoard.
 
     Under `torchrun`, every rank calls this and plays a share of the games. The id stays the same.
     """
+    out, config = Path(out), config.model_copy(update={"teacher": _name_of(teacher, config.teacher)})
     ranks.agree(config.model_dump(mode="json"), out)
     waves, corpus_id = _waves(teacher, config), ""
     if ranks.writes():

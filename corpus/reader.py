@@ -21,7 +21,8 @@ def _corpora_in(folder: Path) -> list[Path]:
 class Corpus:
     """A corpus whose files match their digests. `path` is the corpus, or a folder that holds only one."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: str | Path) -> None:
+        path = Path(path)
         inside = [] if (path / MANIFEST).exists() else _corpora_in(path)
         if len(inside) > 1:
             raise HeadwayError(f"{path} holds {len(inside)} corpora; name one, such as {inside[0]}")

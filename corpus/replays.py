@@ -51,13 +51,14 @@ def _transcribe(path: Path) -> Transcript:
         raise HeadwayError(f"{path}: {error}") from None
 
 
-def collect_replays(folder: Path, out: Path) -> Corpus:
+def collect_replays(folder: str | Path, out: str | Path) -> Corpus:
     """Turn the scenario files in `folder` into the corpus `out/<id>`.
 
     A corpus is of one city, rule set and difficulty, so it takes the games with the commonest settings.
     `Corpus.info()` counts the games left out under `dropped`, and the moves under `untranslated`.
     """
     ranks.require_one("reading saved games")
+    folder, out = Path(folder), Path(out)
     dropped, untranslated = Counter(dict.fromkeys(DROP_REASONS, 0)), Counter[str]()
     game, paths = _choose_games(folder, dropped)
     scores, rows, partial = [], 0, 0

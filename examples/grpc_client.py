@@ -1,7 +1,9 @@
 """A client made from `headway.proto` alone, with nothing of Headway imported. It plays one whole game.
 
-headway serve examples/own_teacher.py:nearest_line &
-python examples/grpc_client.py 127.0.0.1:50051 [SEED]
+Start a server, and give its address:
+
+    headway serve examples/own_teacher.py:nearest_line
+    python examples/grpc_client.py 127.0.0.1:50051 [SEED]
 """
 
 import sys

@@ -16,4 +16,4 @@ players = {name: load_player(name) for name in ("greedy", "planner")}
 
 for result in evaluate(players, EvalConfig(game=game, games=10)).players:
     print(result.name, result.mean)
-record({"planner": players["planner"]}, RecordConfig(game=game, size=(960, 540)), Path("lakeside.png"))
+record({"planner": players["planner"]}, RecordConfig(game=game, size=(960, 540)), "lakeside.png")

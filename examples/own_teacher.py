@@ -37,9 +37,9 @@ def nearest_line(observation: Observation) -> Action:
 if __name__ == "__main__":
     teacher = ScriptPlayer(nearest_line)
     with tempfile.TemporaryDirectory() as folder:
-        corpus = collect(teacher, CollectConfig(teacher="nearest_line", games=20), Path(folder))
+        corpus = collect(teacher, CollectConfig(games=20), folder)
         config = PretrainConfig(epochs=3, batch_size=32, validation_games=4)
         clone = pretrain(corpus, config, Path(folder, "clone"))
-        players = {"random": load_player("random"), "mine": teacher, "clone": load_player(str(clone.policy))}
+        players = {"random": load_player("random"), "mine": teacher, "clone": load_player(clone.policy)}
     for result in evaluate(players, EvalConfig(games=10)).players:
         print(result.name, result.mean)

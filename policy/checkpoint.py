@@ -89,9 +89,9 @@ def find_checkpoint(path: Path) -> Path:
     )
 
 
-def load_checkpoint(path: Path) -> Checkpoint:
+def load_checkpoint(path: str | Path) -> Checkpoint:
     """On the CPU. `path` may be a run folder."""
-    path = find_checkpoint(path)
+    path = find_checkpoint(Path(path))
     manifest = read_manifest(path, KIND, FORMAT)
     verify_files(path, manifest)
     with torch.random.fork_rng(devices=[]):

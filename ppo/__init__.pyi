@@ -1,3 +1,4 @@
 from .config import ReservoirConfig as ReservoirConfig
 from .config import TrainConfig as TrainConfig
+from .trainer import TrainResult as TrainResult
 from .trainer import train as train

@@ -14,6 +14,7 @@ from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, sav
 from ..policy.config import NetworkConfig
 from ..policy.network import new_network
 from ..policy.optimiser import Optimiser
+from ..policy.shipped import checkpoint_path
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.progress import Progress
@@ -157,9 +158,9 @@ def _last_checkpoint(
 
 def train(
     config: TrainConfig,
-    out: Path,
+    out: str | Path,
     *,
-    init: Path | None = None,
+    init: str | Path | None = None,
     corpus: Corpus | None = None,
     resume: bool = False,
 ) -> TrainResult:
@@ -168,6 +169,7 @@ def train(
     With `resume`, carry on from the last checkpoint in `out`, if there is one, exactly as if never stopped.
     Under `torchrun`, every rank calls this, and they share out the lanes and each minibatch.
     """
+    out, init = Path(out), checkpoint_path(init, config.game.rules) if isinstance(init, str) else init
     start = load_checkpoint(init) if init else None
     _check_inputs(config, start, corpus)
     parents = ({"init": start.manifest.id} if start else {}) | ({"corpus": corpus.id} if corpus else {})

@@ -94,11 +94,12 @@ def _validation_score(network: ActorCritic, config: PretrainConfig, corpus: Corp
     return float(ranks.joined(np.array(scores, np.int64)).mean())
 
 
-def pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResult:
+def pretrain(corpus: Corpus, config: PretrainConfig, out: str | Path) -> PretrainResult:
     """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events.
 
     Under `torchrun`, every rank calls this, and they share out the rows and the validation games.
     """
+    out = Path(out)
     refuse_existing(out / "checkpoints")
     training, held_out = split_by_game(corpus, config.held_out)
     if len(training) < ranks.count():

@@ -1,4 +1,5 @@
 from .players import load_player as load_player
 from .scripts import ScriptPlayer as ScriptPlayer
 from .video.config import RecordConfig as RecordConfig
+from .video.recorder import Recording as Recording
 from .video.recorder import record as record

@@ -15,11 +15,12 @@ from .deciders import Decider
 from .scripts import SCRIPT_NAME, load_script
 
 
-def load_player(name: str, *, sample: bool = False, rules: str = "city") -> Player:
+def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") -> Player:
     """A teacher by name, a checkpoint, a run folder, an `.onnx` file, `module:name` or `grpc://host:port`.
 
     `best` is the network shipped for `rules`. With `sample`, a checkpoint samples its actions.
     """
+    name = str(name.absolute()) if isinstance(name, Path) else name
     if name.lower() in TEACHERS:
         return TEACHERS[name.lower()]
     if name.lower().startswith("grpc://"):

@@ -1,5 +1,6 @@
 """A user's own player: a Python function of the observation, named as `module:name`."""
 
+import contextlib
 import importlib
 import inspect
 import re
@@ -21,9 +22,10 @@ from .deciders import Decider, Decisions
 SCRIPT_NAME = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>[^\W\d]\w*)")
 
 Script = Callable[[Observation], Action | int]
+_ONE_AT_A_TIME = threading.RLock()
 
 
-def _in_one_line(error: Exception) -> str:
+def _in_one_line(error: BaseException) -> str:
     """The error, and the line of the user's code that led to it."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if frame.filename != __file__ and "importlib" not in frame.filename]
@@ -36,22 +38,22 @@ class ScriptPlayer(Decider):
     """Plays `script`, which takes one game's observation and gives an `Action` or its index.
 
     The script is called for one game at a time, but games take turns, so it should keep no state.
+    What it prints goes to stderr, so that it cannot spoil a command's JSON.
     """
 
-    def __init__(self, script: Script, origin: str = "the script") -> None:
-        self._script, self.origin = script, origin
-        self._lock = threading.Lock()
+    def __init__(self, script: Script, origin: str | None = None) -> None:
+        self._script, self.origin = script, origin or str(getattr(script, "__name__", "the script"))
 
     def decide(self, observation: Observation) -> Decisions:
         count = len(observation["action_mask"])
-        with self._lock:
+        with _ONE_AT_A_TIME, contextlib.redirect_stdout(sys.stderr):
             actions = [self._ask({key: array[i] for key, array in observation.items()}) for i in range(count)]
         return Decisions(np.array(actions, np.int64))
 
     def _ask(self, observation: Observation) -> int:
         try:
             choice: object = self._script(observation)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise HeadwayError(f"{self.origin} raised {_in_one_line(error)}; correct it") from error
         if isinstance(choice, Action):
             try:
@@ -77,8 +79,9 @@ def _import(source: str) -> ModuleType:
         sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
     try:
-        module = importlib.import_module(name)
-    except Exception as error:
+        with contextlib.redirect_stdout(sys.stderr):
+            module = importlib.import_module(name)
+    except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             raise HeadwayError(
                 f"there is no module {name!r} in {folder} or on Python's path; check its name"

@@ -47,6 +47,11 @@ def test_an_illegal_action_is_counted_in_eval_but_never_becomes_a_label(capsys):
     assert "'buy_line' when it was illegal" in refusal_of(capsys, "collect --teacher mine:act --out data")
 
 
+def test_what_a_script_prints_stays_out_of_the_json(capsys):
+    write("print('loaded')\ndef act(o): print('asked'); return o['action_mask'].argmax()")
+    assert result_of(capsys, "eval mine:act --games 1")["players"][0]["verbs"]["wait"] > 0
+
+
 @pytest.mark.parametrize(
     ("body", "name", "words"),
     [
@@ -58,6 +63,7 @@ def test_an_illegal_action_is_counted_in_eval_but_never_becomes_a_label(capsys):
         ("def act(:", "mine:act", "(mine.py, line 2)"),
         ("def act(o):\n  return o['mask']", "mine:act", "KeyError: 'mask' (mine.py, line 3)"),
         ("def act(): return 0", "mine:act", "takes 0 positional arguments"),
+        ("raise SystemExit(0)", "mine:act", "SystemExit: 0 (mine.py, line 2)"),
         ("def act(o): pass", "mine:act", "gave None"),
         ("def act(o): return True", "mine:act", "gave True"),
         ("def act(o): return -1", "mine:act", "an index from 0 to"),

@@ -77,11 +77,12 @@ def _whole_game(player: Player | Scenario, start: Scenario) -> Match:
     return playback.match
 
 
-def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: Path) -> Recording:
+def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: str | Path) -> Recording:
     """Write `out`, replacing any file there. Its suffix says what it is.
 
     A scenario is shown as it was played. If there is one, the other players play its game, not `config`'s.
     """
+    out = Path(out)
     kind, size, fps = _format(out, config, len(players))
     saved = [player for player in players.values() if isinstance(player, Scenario)]
     first_name, first = next(iter(players.items()))
