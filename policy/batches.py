@@ -2,7 +2,8 @@
 
 Games of like size go together in a chunk, and each chunk is cropped to its largest game, so little is
 spent on padding. On a CPU the chunks run side by side, each on one thread. That is faster than splitting
-such small operations, and the result does not depend on the number of threads.
+such small operations, and the result does not depend on the number of threads. With a GPU, one thread
+simulates and observes its chunk while another waits for the network.
 """
 
 import numpy as np
@@ -18,7 +19,7 @@ from .config import Device
 from .graph import AnyGraph
 from .network import ActorCritic
 
-_CHUNK_ROWS = {"cpu": 128, "cuda": 8192}
+_CHUNK_ROWS = {"cpu": 128, "cuda": 2048}
 
 
 def choose_device(name: Device) -> torch.device:
@@ -43,8 +44,14 @@ def chunks(states: np.ndarray, rows: np.ndarray, device: torch.device) -> list[n
     return [order[part] for part in slices(len(rows), -(-len(rows) // _CHUNK_ROWS[device.type]))]
 
 
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """To a GPU it goes through a pinned buffer, which torch recycles, so the copy blocks no thread."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
 def look(network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> tuple[AnyGraph, Tensor]:
     """The graph and the action mask of `states[rows]`."""
-    arrays = observe(states, rows, crop=True)
-    observation = {name: torch.from_numpy(array).to(network.device) for name, array in arrays.items()}
+    arrays = observe(states, rows, crop=len(rows) != network.execution.compiled_rows)
+    observation = {name: to_device(array, network.device) for name, array in arrays.items()}
     return network.graph(observation), observation["action_mask"]

@@ -9,6 +9,7 @@ from ..sim.observe.features import FEATURES
 from ..store.errors import HeadwayError
 from .config import NetworkConfig
 from .distribution import MaskedDistribution
+from .execution import Execution
 from .fused.packing import pack
 from .graph import Actor, AnyGraph, Critic, PackedGraph, make_graph
 from .value import Histogram
@@ -35,6 +36,7 @@ class ActorCritic(nn.Module):
         sizes = {group: len(names) for group, names in self.features.items()}
         self.actor, self.critic = Actor(sizes, config), Critic(sizes, config)
         self.histogram = Histogram(config.value_bins, config.max_return or DEFAULT_MAX_RETURN)
+        self.execution = Execution()
 
     @property
     def device(self) -> torch.device:
@@ -44,16 +46,19 @@ class ActorCritic(nn.Module):
         """On a CPU it is packed for the fused kernels, unless `plain` asks for torch operations alone."""
         on_line = observation["pairs"][..., FEATURES["pairs"].index("on_line")].contiguous()
         chosen = {group: observation[group][..., columns] for group, columns in self._columns.items()}
-        if plain or on_line.device.type != "cpu":
+        if plain or self.execution.needs_torch or on_line.device.type != "cpu":
             return make_graph({**observation, **chosen}, on_line)
         arrays = {name: tensor.numpy() for name, tensor in {**observation, **chosen}.items()}
         return PackedGraph(pack(arrays, on_line.numpy()), (on_line.shape[1], on_line.shape[2]))
 
     def policy(self, graph: AnyGraph, mask: Tensor) -> MaskedDistribution:
-        return MaskedDistribution(self.actor(graph), mask, *graph.room)
+        return MaskedDistribution(self.execution.logits(self.actor, graph), mask, *graph.room)
 
     def value(self, graph: AnyGraph) -> Tensor:
-        return self.histogram.mean(self.critic(graph))
+        return self.histogram.mean(self.execution.logits(self.critic, graph))
+
+    def value_loss(self, graph: AnyGraph, returns: Tensor) -> Tensor:
+        return self.histogram.loss(self.execution.logits(self.critic, graph), returns)
 
 
 def new_network(config: NetworkConfig, seed: int) -> ActorCritic:

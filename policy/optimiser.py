@@ -57,6 +57,8 @@ class Optimiser:
         def gradients(chunk: Chunk) -> tuple[tuple[Tensor | None, ...], dict[str, float]]:
             loss, figures = losses(chunk)
             found = torch.autograd.grad(loss.sum() / rows, parameters, allow_unused=True)
+            if self._network.execution.compiled_rows:  # the next chunk's CUDA graph reuses this memory
+                found = tuple(each if each is None else each.clone() for each in found)
             return found, {name: float(figure.detach().sum()) / rows for name, figure in figures.items()}
 
         results = run_all(gradients, chunks, self._threads)

@@ -58,6 +58,10 @@ class TrainConfig(Settings):
     minutes: float | None = Field(None, gt=0, exclude=True)
     """Stop early, with a checkpoint, after this long."""
     device: Device = Field("auto", exclude=True)
+    mixed_precision: bool = Field(False, exclude=True)
+    """Run the network in bfloat16. Like `compile`, it is meant for a GPU, and slows a CPU down."""
+    compile: bool = Field(False, exclude=True)
+    """Run the network through `torch.compile`, with CUDA graphs on a GPU."""
     threads: Threads = Field(default_factory=available_cores, exclude=True)
 
     @model_validator(mode="after")

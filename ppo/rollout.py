@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..policy.batches import chunks, look
+from ..policy.batches import chunks, look, to_device
 from ..policy.graph import AnyGraph
 from ..policy.network import ActorCritic
 from ..sim.engine.state import GAME
@@ -56,6 +56,9 @@ class Rollout:
             zip(("features", "inference", "simulator"), np.sum(self._timings, 0).tolist(), strict=True)
         )
 
+    def _chunks(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+        return [np.arange(len(rows))] if self._config.compile else chunks(states, rows, network.device)
+
     @torch.no_grad()
     def _play(
         self, network: ActorCritic, lanes: Lanes, t: int, uniforms: np.ndarray, rows: np.ndarray
@@ -66,7 +69,7 @@ class Rollout:
         graph, mask = look(network, games.states, rows)
         observed = time.thread_time()
         policy = network.policy(graph, mask)
-        actions = policy.sample(torch.from_numpy(uniforms[rows]).to(network.device))
+        actions = policy.sample(to_device(uniforms[rows], network.device))
         self.actions[t, rows] = actions.cpu().numpy()
         self.log_probs[t, rows] = policy.log_prob(actions).cpu().numpy()
         self.values[t, rows] = network.value(graph).cpu().numpy()
@@ -78,11 +81,11 @@ class Rollout:
     def _values(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
         values = np.empty(len(rows), np.float32)
 
-        @torch.inference_mode()
+        @torch.no_grad()
         def fill(chunk: np.ndarray) -> None:
             values[chunk] = network.value(look(network, states, rows[chunk])[0]).cpu().numpy()
 
-        run_all(fill, chunks(states, rows, network.device), self._config.threads)
+        run_all(fill, self._chunks(network, states, rows), self._config.threads)
         return values
 
     def collect(self, network: ActorCritic, lanes: Lanes, stream: np.random.Generator) -> None:
@@ -92,7 +95,7 @@ class Rollout:
         room = config.reservoir.intake
         for t in range(config.steps):
             play = functools.partial(self._play, network, lanes, t, stream.random(config.lanes))
-            self.pieces.append(run_all(play, chunks(games.states, everyone, network.device), config.threads))
+            self.pieces.append(run_all(play, self._chunks(network, games.states, everyone), config.threads))
             self.waited[t] = games.states["time_ms"] > self.states[t]["time_ms"]
             self.ended[t], self.fresh[t] = games.finished, lanes.starts == Start.FRESH.value
             self.scores += games.scores[self.ended[t] & self.fresh[t]].tolist()

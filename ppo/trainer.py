@@ -12,6 +12,7 @@ from ..corpus.reader import Corpus
 from ..policy.batches import choose_device
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
 from ..policy.config import NetworkConfig
+from ..policy.execution import Execution, check_compiler
 from ..policy.network import new_network
 from ..policy.optimiser import Optimiser
 from ..policy.shipped import checkpoint_path
@@ -49,8 +50,9 @@ class Learner:
         self.config, self.updates = config, 0
         network = start.network if start else new_network(config.network or NetworkConfig(), config.seed)
         self.network = network.to(choose_device(config.device))
-        self.optimiser = Optimiser(self.network, config.optimiser, config.threads)
         own = config.model_copy(update={"lanes": len(ranks.own_share(range(config.lanes)))})
+        self.network.execution = Execution(config.mixed_precision, own.lanes if config.compile else None)
+        self.optimiser = Optimiser(self.network, config.optimiser, 1 if config.compile else config.threads)
         self.lanes, self.rollout = Lanes(own), Rollout(own)
 
     def begin(self, corpus: Corpus | None) -> None:
@@ -111,9 +113,16 @@ def _lanes_of(rank: int) -> str:
     return f"lanes.{rank}" if rank else "lanes"
 
 
+def check_machine(config: TrainConfig) -> None:
+    device = choose_device(config.device)
+    if config.compile:
+        check_compiler(device)
+
+
 def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus | None) -> None:
     if config.lanes < ranks.count():
         raise HeadwayError(f"{ranks.count()} ranks cannot share {config.lanes} lanes; raise `lanes`")
+    check_machine(config)
     if init and config.network:
         raise HeadwayError("the network's settings cannot change a checkpoint's shape; drop them or --init")
     if corpus and (

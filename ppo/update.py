@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..policy.batches import to_device
 from ..policy.network import ActorCritic
 from ..policy.optimiser import Losses, Optimiser
 from ..sim.threads import slices
@@ -37,10 +38,10 @@ def update(
 
     def losses(piece: Piece) -> Losses:
         def column(array: np.ndarray) -> Tensor:
-            return torch.from_numpy(array[piece.step, piece.lanes]).to(network.device)
+            return to_device(array[piece.step, piece.lanes], network.device)
 
         graph, mask = piece.graph, piece.mask
-        value_loss = network.histogram.loss(network.critic(graph), column(returns))
+        value_loss = network.value_loss(graph, column(returns))
         if critic_only:
             return value_loss, {"value_loss": value_loss}
         policy = network.policy(graph, mask)

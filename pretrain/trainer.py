@@ -61,7 +61,7 @@ def _losses(
         actor = imitation_loss(policy, actions, weights, config.smoothing)
     # A game that was cut short does not show what was still to come.
     complete = torch.from_numpy(~truncated[pool.rows["game"][rows]]).to(network.device)
-    critic = network.histogram.loss(network.critic(graph), column("return").float()) * complete
+    critic = network.value_loss(graph, column("return").float()) * complete
     figures = {"policy_loss": actor, "value_loss": critic, "label_probability": policy.log_prob(label).exp()}
     return actor + critic, figures
 

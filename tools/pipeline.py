@@ -16,10 +16,9 @@ from ..corpus.collector import collect
 from ..corpus.reader import Corpus
 from ..eval.play import evaluate
 from ..eval.results import load_evaluation, save_evaluation
-from ..policy.batches import choose_device
 from ..policy.checkpoint import checkpoints_of, load_checkpoint
 from ..policy.player import NetworkPlayer
-from ..ppo.trainer import train
+from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
 from ..store.atomic import refuse_existing, write_text
 from ..store.errors import HeadwayError
@@ -100,7 +99,7 @@ class _Ledger:
 def run(config: RunConfig, out: Path) -> dict[str, Any]:
     """Gives the paths of what the folder holds, and the evaluation."""
     teacher, collection = load_named_teacher(config.collect)
-    choose_device(config.train.device)
+    check_machine(config.train)
     ledger, log = _Ledger(out, config), out / "tensorboard"
 
     if not ledger.is_done("collect", {}):

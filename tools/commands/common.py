@@ -21,6 +21,9 @@ Split = Annotated[
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")]
 Seed = Annotated[int | None, typer.Option(help="The run's seed.", show_default="0")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda.", show_default="auto")]
+Compile = Annotated[
+    bool | None, typer.Option("--compile", help="For a GPU: run PPO's network with CUDA graphs.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 PLAYER_HELP = (

@@ -12,6 +12,7 @@ from . import bench
 from .common import (
     PLAYER_HELP,
     City,
+    Compile,
     Config,
     Device,
     Json,
@@ -61,6 +62,7 @@ def run(
     city: City = None,
     split: Split = None,
     device: Device = None,
+    compile: Compile = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -69,7 +71,7 @@ def run(
 
     game = {"rules": rules, "city": city}
     flags = {"game": game, "seed": seed, "split": split, "device": device, "threads": threads}
-    settings = run_config(preset, config, flags)
+    settings = run_config(preset, config, flags | {"train": {"compile": compile}})
     check_whole_run(settings)
     _check_out(out)
     from .. import pipeline, table
@@ -201,13 +203,14 @@ def train(
     rules: Rules = None,
     city: City = None,
     device: Device = None,
+    compile: Compile = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
     """Improve a policy with PPO on the live simulator."""
     from ..run_config import run_config
 
-    own, game = {"updates": updates, "minutes": minutes}, {"rules": rules, "city": city}
+    own, game = {"updates": updates, "minutes": minutes, "compile": compile}, {"rules": rules, "city": city}
     flags = {"game": game, "seed": seed, "device": device, "threads": threads, "train": own}
     settings = run_config(preset, config, flags).train
     _check_out(out, "ppo")

@@ -1,0 +1,63 @@
+"""The GPU's options, as far as a CPU can test them."""
+
+import numpy as np
+import pytest
+import torch
+from stage_scenes import outputs, small_network, some_states, train_config
+
+from headway.policy import load_checkpoint
+from headway.policy.execution import Execution
+from headway.ppo.trainer import Learner, train
+from headway.store import HeadwayError
+
+
+def test_mixed_precision_gives_float32_outputs_that_differ_only_by_rounding():
+    network, states = small_network(), some_states(20)
+    exact = outputs(network, states)
+    network.execution = Execution(mixed_precision=True)
+    mixed = outputs(network, states)
+    assert not torch.equal(mixed[0], exact[0])
+    torch.testing.assert_close(mixed, exact, rtol=0.03, atol=0.05)
+
+
+def learner_from(clone, **changes):
+    learner = Learner(train_config(**changes), load_checkpoint(clone.policy))
+    learner.begin(None)
+    return learner
+
+
+def test_mixed_precision_trains_float32_weights(clone):
+    learner = learner_from(clone, mixed_precision=True)
+    before = [each.clone() for each in learner.network.parameters()]
+    learner.advance()
+    for old, new in zip(before, learner.network.parameters(), strict=True):
+        assert new.dtype == torch.float32
+        assert not torch.equal(old, new)
+
+
+def test_a_compiled_update_equals_a_fused_one_and_its_shapes_never_change(clone):
+    graphs = []
+
+    def note(graph, inputs):
+        graphs.append(graph)
+        return graph
+
+    fused, compiled = (learner_from(clone, compile=each, steps=30, batch_size=180) for each in (False, True))
+    with torch.compiler.set_stance(force_backend=note):
+        expected, found = fused.advance(), compiled.advance()
+        np.testing.assert_array_equal(compiled.rollout.actions, fused.rollout.actions)
+        for name in ("losses/value_loss", "losses/entropy"):
+            assert found[name] == pytest.approx(expected[name], rel=1e-3)
+        for ours, theirs in zip(compiled.network.parameters(), fused.network.parameters(), strict=True):
+            torch.testing.assert_close(ours.grad, theirs.grad, rtol=1e-2, atol=1e-4)
+        compiled.advance()
+    assert len(graphs) == 4  # the actor and the critic, with and without gradients
+
+
+def test_compiling_without_a_working_compiler_is_refused_before_anything_is_written(tmp_path):
+    def broken(graph, inputs):
+        raise RuntimeError("no C++ compiler")
+
+    with torch.compiler.set_stance(force_backend=broken), pytest.raises(HeadwayError, match="--compile"):
+        train(train_config(compile=True), tmp_path)
+    assert list(tmp_path.iterdir()) == []
