@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from ..store.atomic import publish, staging_folder
 from ..store.hashing import hash_json
-from ..store.manifest import Manifest, read_manifest, verify_files, write_manifest
+from ..store.manifest import Manifest, damaged, listed_file, read_manifest, verify_files, write_manifest
 from .config import EvalConfig
 from .statistics import ci95
 
@@ -93,6 +94,12 @@ def save_evaluation(evaluation: Evaluation, path: Path, parents: dict[str, str])
 def load_evaluation(path: Path) -> Evaluation:
     manifest = read_manifest(path, KIND, FORMAT)
     verify_files(path, manifest)
-    stored = json.loads((path / _RESULTS).read_text(encoding="utf-8"))["players"]
-    players = [PlayerResult(**{key: each[key] for key in PlayerResult.__annotations__}) for each in stored]
-    return Evaluation(EvalConfig.parse(manifest.settings, str(path)), players)
+    file = listed_file(path, manifest, _RESULTS)
+    try:
+        stored = json.loads(file.read_bytes())
+        players = TypeAdapter(list[PlayerResult]).validate_python(stored["players"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise damaged(file, "is not an evaluation's results") from None
+    if hash_json(stored) != manifest.id:
+        raise damaged(file, "does not hash to the evaluation's id")
+    return Evaluation(EvalConfig.parse(manifest.settings, str(path), stored=True), players)

@@ -19,7 +19,15 @@ from ..store import ranks
 from ..store.atomic import publish, staging_folder
 from ..store.errors import HeadwayError
 from ..store.hashing import hash_arrays
-from ..store.manifest import MANIFEST, Manifest, damaged, read_manifest, verify_files, write_manifest
+from ..store.manifest import (
+    MANIFEST,
+    Manifest,
+    damaged,
+    listed_file,
+    read_manifest,
+    verify_files,
+    write_manifest,
+)
 from .config import NetworkConfig
 from .network import ActorCritic
 
@@ -34,7 +42,14 @@ class Checkpoint:
     network: ActorCritic
 
     def training_state(self) -> dict[str, np.ndarray]:
-        return safetensors.numpy.load((self.path / _TRAINING).read_bytes())
+        return _read_arrays(listed_file(self.path, self.manifest, _TRAINING))
+
+
+def _read_arrays(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return safetensors.numpy.load(path.read_bytes())
+    except (safetensors.SafetensorError, KeyError):  # KeyError is for a dtype that NumPy lacks
+        raise damaged(path, "is not a readable safetensors file") from None
 
 
 def checkpoints_of(run: Path) -> list[Path]:
@@ -94,10 +109,17 @@ def load_checkpoint(path: str | Path) -> Checkpoint:
     path = find_checkpoint(Path(path))
     manifest = read_manifest(path, KIND, FORMAT)
     verify_files(path, manifest)
-    with torch.random.fork_rng(devices=[]):
-        config = NetworkConfig.parse(manifest.details["network"], str(path))
-        network = ActorCritic(config, manifest.details["features"])
-    weights = safetensors.numpy.load((path / _WEIGHTS).read_bytes())
+    weights = _read_arrays(listed_file(path, manifest, _WEIGHTS))
+    if hash_arrays(weights) != manifest.id:
+        raise damaged(path / _WEIGHTS, "does not hash to the checkpoint's id")
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise damaged(path / _WEIGHTS, "holds a weight that is not finite")
+    try:
+        with torch.random.fork_rng(devices=[]):
+            config = NetworkConfig.parse(manifest.details["network"], str(path))
+            network = ActorCritic(config, manifest.details["features"])
+    except (KeyError, TypeError, AttributeError):
+        raise damaged(path / MANIFEST, "does not describe a network") from None
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except RuntimeError:

@@ -69,11 +69,17 @@ def damaged(path: Path, how: str) -> HeadwayError:
     return HeadwayError(f"{path} {how}; restore it from a copy, or delete the artefact and make it again")
 
 
+def _refuse_outside(folder: Path, path: Path) -> None:
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise damaged(path, "lies outside its artefact")
+
+
 def read_manifest(folder: Path, kind: str, newest_format: int) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
         raise HeadwayError(f"{folder} is not a {kind}: {cause}; check the path")
+    _refuse_outside(folder, path)
     try:
         body = json.loads(read_text(path, _MAX_BYTES))
         manifest = Manifest.model_validate(body)
@@ -90,12 +96,18 @@ def read_manifest(folder: Path, kind: str, newest_format: int) -> Manifest:
     return manifest
 
 
+def listed_file(folder: Path, manifest: Manifest, name: str) -> Path:
+    """Readers take every path from here, so that they read only what `verify_files` has checked."""
+    if name not in manifest.files:
+        raise damaged(folder / name, "is not listed in its manifest")
+    return folder / name
+
+
 def verify_files(folder: Path, manifest: Manifest) -> None:
     for name, digest in manifest.files.items():
         path = folder / name
-        if not path.resolve().is_relative_to(folder.resolve()):
-            raise damaged(path, "lies outside its artefact")
         if not path.is_file():
             raise damaged(path, "is missing")
+        _refuse_outside(folder, path)
         if hash_file(path) != digest:
             raise damaged(path, "does not match its digest")

@@ -1,16 +1,49 @@
 """Frozen, typed settings, and reading them from the files that users write."""
 
 import difflib
+import functools
+import io
 import tomllib
-from collections.abc import Iterable, Mapping
+import typing
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import pydantic
 
 from .errors import HeadwayError
 
-MAX_TOML_BYTES = 1 << 20
+MAX_TOML_BYTES = 64 << 10
+MAX_NESTING = 32
+
+
+class _Expected(NamedTuple):
+    """What a field's type says about the values that people may write for it."""
+
+    number: bool
+    word: bool
+    table: bool
+    most_items: int | None
+
+
+def _parts(hint: Any) -> list[Any]:
+    """A type hint, and all that is nested in it."""
+    return [hint, *(part for inner in typing.get_args(hint) for part in _parts(inner))]
+
+
+@functools.cache
+def _expectations(model: type[pydantic.BaseModel]) -> dict[str, _Expected]:
+    found = {}
+    for name, field in model.model_fields.items():
+        parts = _parts(field.annotation)
+        lengths = [rule.max_length for rule in field.metadata if getattr(rule, "max_length", None)]
+        found[field.alias or name] = _Expected(
+            number=int in parts or float in parts,
+            word=typing.get_origin(field.annotation) is Literal,
+            table=any(isinstance(part, type) and issubclass(part, Settings) for part in parts),
+            most_items=min(lengths, default=None),
+        )
+    return found
 
 
 class Settings(pydantic.BaseModel):
@@ -26,19 +59,32 @@ class Settings(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
-        if isinstance(values, Mapping):
-            known = [field.alias or name for name, field in cls.model_fields.items()]
-            for key in values:
-                if key not in known:
-                    raise ValueError(unknown("key", str(key), known))
-        return values
+    def _as_written(cls, values: Any, info: pydantic.ValidationInfo) -> Any:
+        """Choices ignore letter case. A long list is refused before any of its items is looked at."""
+        if not isinstance(values, Mapping):
+            return values
+        expectations, tidy = _expectations(cls), dict(values)
+        for key, value in values.items():
+            if (expected := expectations.get(key)) is None:
+                raise ValueError(unknown("key", str(key), expectations))
+            if isinstance(value, bool) and expected.number:
+                raise ValueError(f"{key}: expected a number, not true or false")
+            if isinstance(value, list) and len(value) > (expected.most_items or len(value)):
+                raise ValueError(f"{key}: {len(value):,} items are too many; keep to {expected.most_items:,}")
+            if isinstance(value, str) and expected.table and (info.context or {}).get("stored"):
+                raise ValueError(f"{key}: stored settings may not refer to {value!r:.60}; make it again")
+            if isinstance(value, str) and expected.word:
+                tidy[key] = value.strip().lower()
+        return tidy
 
     @classmethod
-    def parse(cls, values: Any, source: str) -> Self:
-        """Validate `values`; a refusal names `source` and the first key at fault."""
+    def parse(cls, values: Any, source: str, *, stored: bool = False) -> Self:
+        """Validate `values`; a refusal names `source` and the first key at fault.
+
+        Settings that are `stored` in an artefact must stand alone, so no table may be a file's name.
+        """
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(values, context={"stored": stored})
         except pydantic.ValidationError as error:
             fault = error.errors()[0]
             key = ".".join(map(str, fault["loc"]))
@@ -50,7 +96,7 @@ class Settings(pydantic.BaseModel):
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not among the known ones."""
-    known = list(known)
+    known, name = list(known), name[:80]
     nearest = difflib.get_close_matches(name.lower(), known, n=1)
     fix = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
     return f"unknown {kind} {name!r}; {fix}"
@@ -59,20 +105,40 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 def read_text(path: Path, max_bytes: int) -> str:
     """A user's UTF-8 file, with or without a byte-order mark."""
     try:
-        if path.stat().st_size > max_bytes:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+        if len(data) > max_bytes:
             raise HeadwayError(f"{path} is over the limit of {max_bytes:,} bytes; is it the right file?")
-        return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except OSError as error:
         raise HeadwayError(f"cannot read {path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError:
         raise HeadwayError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def _too_deep(document: Any) -> bool:
+    level = [[document]]
+    for _ in range(MAX_NESTING + 1):
+        groups = (each.values() if type(each) is dict else each for each in level)
+        level = [item for group in groups for item in group if type(item) in (dict, list)]
+    return bool(level)
+
+
+def read_document(path: Path, max_bytes: int, language: str, loads: Callable[[str], Any]) -> Any:
+    text = read_text(path, max_bytes)
     try:
-        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HeadwayError(f"{path} is not valid TOML: {error}") from None
+        if not _too_deep(document := loads(text)):
+            return document
+    except RecursionError:
+        pass
+    except ValueError as error:
+        raise HeadwayError(f"{path} is not valid {language}: {error}; correct it") from None
+    raise HeadwayError(f"{path} is not valid {language} here: it nests over {MAX_NESTING} deep; flatten it")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    document: dict[str, Any] = read_document(path, MAX_TOML_BYTES, "TOML", tomllib.loads)
+    return document
 
 
 def merged(base: Mapping[str, Any], *layers: Mapping[str, Any]) -> dict[str, Any]:

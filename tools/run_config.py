@@ -61,6 +61,15 @@ def _check_top_level(written: Mapping[str, Any], file: Path | None) -> None:
             raise HeadwayError(f"{file}: {key} must be a table; put its settings under [{key}]")
 
 
+def _find_cities_beside(file: Path, table: dict[str, Any]) -> None:
+    """A city's path is from the folder of the file that names it."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            _find_cities_beside(file, value)
+        elif key == "city" and isinstance(value, str) and value.strip().lower().endswith(".toml"):
+            table[key] = file.parent / value.strip()
+
+
 def check_whole_run(config: RunConfig) -> None:
     """Refuse now what a late stage would refuse only after the earlier ones had run."""
     if config.train.network:
@@ -79,6 +88,8 @@ def run_config(preset: str, file: Path | None, flags: Mapping[str, Any]) -> RunC
         raise HeadwayError(unknown("preset", preset, PRESETS))
     written = read_toml(file) if file else {}
     _check_top_level(written, file)
+    if file:
+        _find_cities_beside(file, written)
 
     source = f"{file} and the flags" if file else "flags"
     stages: dict[str, Any] = {}

@@ -12,6 +12,7 @@ from headway.policy.network import ActorCritic
 from headway.sim.observe.features import FEATURES
 from headway.sim.observe.observation import observe
 from headway.store import HeadwayError
+from headway.store.manifest import write_manifest
 
 
 def save(run, network, step=1):
@@ -59,3 +60,36 @@ def test_damage_is_refused_by_the_files_name(tmp_path, name, harm):
     harm(save(tmp_path, small_network()).path / name)
     with pytest.raises(HeadwayError, match=name):
         load_checkpoint(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"details": {}}, "manifest.json does not describe a network"),
+        ({"details": {"network": {}, "features": {}}}, "manifest.json does not describe a network"),
+        ({"details": {"network": {"width": 1 << 20}}}, "width"),
+        ({"id": "another"}, "does not hash to the checkpoint's id"),
+    ],
+)
+def test_a_manifest_with_the_right_digest_and_the_wrong_content_is_refused(tmp_path, changes, words):
+    saved = save(tmp_path, small_network())
+    (saved.path / "manifest.json").unlink()
+    write_manifest(saved.path, saved.manifest.model_copy(update=changes))
+    with pytest.raises(HeadwayError, match=words):
+        load_checkpoint(tmp_path)
+
+
+def test_a_pickle_in_place_of_the_weights_is_not_loaded(tmp_path):
+    saved = save(tmp_path, small_network())
+    torch.save(saved.network.state_dict(), saved.path / "weights.safetensors")
+    (saved.path / "manifest.json").unlink()
+    write_manifest(saved.path, saved.manifest)
+    with pytest.raises(HeadwayError, match="is not a readable safetensors file"):
+        load_checkpoint(tmp_path)
+
+
+def test_a_weight_that_is_not_finite_is_refused(tmp_path):
+    network = small_network()
+    next(network.parameters()).data.fill_(torch.nan)
+    with pytest.raises(HeadwayError, match="not finite"):
+        load_checkpoint(save(tmp_path, network).path)

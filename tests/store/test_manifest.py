@@ -74,3 +74,9 @@ def test_a_manifest_cannot_vouch_for_a_file_outside_its_folder(folder):
     manifest = CORPUS.model_copy(update={"files": {"../other": hash_file(folder.parent / "other")}})
     with pytest.raises(HeadwayError, match="lies outside"):
         verify_files(folder, manifest)
+
+
+def test_a_manifest_that_is_a_link_out_of_its_folder_is_not_read(folder):
+    (folder / MANIFEST).symlink_to((folder / MANIFEST).rename(folder.parent / "other"))
+    with pytest.raises(HeadwayError, match="lies outside"):
+        read_manifest(folder, "corpus", 2)

@@ -49,10 +49,12 @@ def test_toml_may_have_a_byte_order_mark_and_windows_line_ends(tmp_path):
     [
         (b"a = ", "not valid TOML"),
         (b"a = " + b"[" * 5000, "not valid TOML"),
+        (b"a." * 40 + b"a = 1", "nests over 32 deep"),
+        (b"a = " + b"9" * 5000, "not valid TOML"),
         (b"\xff", "not UTF-8"),
         (b"#" * 2**21, "over the limit"),
     ],
-    ids=["cut short", "nested too deep", "binary", "huge"],
+    ids=["cut short", "nested too deep", "a deep key", "a long number", "binary", "huge"],
 )
 def test_an_unreadable_file_is_refused(tmp_path, content, message):
     (tmp_path / "run.toml").write_bytes(content)

@@ -43,6 +43,19 @@ def test_a_stages_own_value_beats_the_shared_one_and_a_flag_beats_both(from_text
     assert from_text(text, seed=3).train.seed == 3
 
 
+def test_choices_and_names_ignore_letter_case_and_stray_spaces(from_text):
+    written = (
+        'device = " CPU"\nsplit = "Validation"\n[game]\ncity = "New York "\n[train]\noptimiser = "AdamW"'
+    )
+    plain = 'device = "cpu"\nsplit = "validation"\n[game]\ncity = "newyork"\n[train]\noptimiser = "adamw"'
+    assert from_text(written) == from_text(plain)
+
+
+def test_a_citys_path_starts_from_the_files_folder(from_text, tmp_path):
+    (tmp_path / "ma cité.toml").write_text('name = "Mine"')
+    assert from_text('[game]\ncity = "ma cité.toml"').train.game.city.name == "Mine"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -55,6 +68,7 @@ def test_a_stages_own_value_beats_the_shared_one_and_a_flag_beats_both(from_text
         ('city = "paris"', r"put it under \[game\]"),
         ("epochs = 3", r"put it under \[pretrain\] or \[train\]"),
         ("seed = -1", ": seed: "),
+        ("[collect]\ngames = true", "collect: games: expected a number, not true or false"),
         ("seed = ", "not valid TOML"),
     ],
 )

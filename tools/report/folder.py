@@ -79,5 +79,5 @@ def read_run(path: Path) -> RunFolder:
     run.settings |= {stage: manifest.settings for stage, manifest in run.manifests.items()}
     holders = [*run.settings.values(), *(manifest.details for manifest in run.manifests.values())]
     if games := [holder["game"] for holder in (run.settings.get("eval", {}), *holders) if "game" in holder]:
-        run.game = GameSettings.parse(games[0], f"the settings in {path}")
+        run.game = GameSettings.parse(games[0], f"the settings in {path}", stored=True)
     return run

@@ -1,0 +1,67 @@
+"""Opening a corpus's arrays, which anyone may have written.
+
+zarr does as an array's metadata says, and some of its codecs run code. So the metadata is checked first.
+"""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import zarr
+
+from ..store.manifest import Manifest, damaged, listed_file
+from ..store.settings import read_document
+from .layout import BLOCK_ROWS, DATA
+
+MAX_VALUES_A_ROW = 4096
+_METADATA, _MAX_METADATA_BYTES = "zarr.json", 64 << 10
+_DTYPES = {"bool", "float32", "float64"} | {f"{sign}int{8 << i}" for sign in ("", "u") for i in range(4)}
+
+
+def _is_plain(metadata: Any) -> bool:
+    length, *row = metadata["shape"]
+    return (
+        all(type(side) is int and side > 0 for side in (length, *row))
+        and metadata["data_type"] in _DTYPES
+        and [codec["name"] for codec in metadata["codecs"]] == ["bytes", "zstd"]
+        and metadata["chunk_grid"]
+        == {"name": "regular", "configuration": {"chunk_shape": [BLOCK_ROWS, *row]}}
+        and metadata["chunk_key_encoding"] == {"name": "default", "configuration": {"separator": "/"}}
+        and not metadata.get("storage_transformers")
+    )
+
+
+class Column:
+    def __init__(self, corpus: Path, manifest: Manifest, name: str) -> None:
+        self.path = corpus / DATA / name
+        file = listed_file(corpus, manifest, f"{DATA}/{name}/{_METADATA}")
+        metadata = read_document(file, _MAX_METADATA_BYTES, "JSON", json.loads)
+        try:
+            plain = _is_plain(metadata)
+            self._array: Any = zarr.open_array(self.path, mode="r", zarr_format=3) if plain else None
+        except (KeyError, TypeError, ValueError):
+            plain = False
+        if not plain:
+            raise damaged(file, f"does not describe plain numbers in zstd chunks of {BLOCK_ROWS} rows")
+        self.length: int = self._array.shape[0]
+        self.row_shape: tuple[int, ...] = self._array.shape[1:]
+        self.dtype: np.dtype[Any] = self._array.dtype
+        if math.prod(self.row_shape) > MAX_VALUES_A_ROW:
+            raise damaged(file, f"is over the limit of {MAX_VALUES_A_ROW:,} values a row")
+        # zarr would read a missing chunk as zeros, and an unlisted one from wherever it links to.
+        for block in range(-(-self.length // BLOCK_ROWS)):
+            listed_file(corpus, manifest, f"{DATA}/{name}/c/{block}" + "/0" * len(self.row_shape))
+
+    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
+        try:
+            return np.asarray(self._array[start:stop])
+        except (RuntimeError, ValueError, MemoryError):
+            raise damaged(self.path, "has a chunk that does not decode to its shape") from None
+
+
+def column_names(manifest: Manifest) -> list[str]:
+    """Each as `group/name`."""
+    paths = (name.split("/") for name in manifest.files)
+    return ["/".join(parts[1:3]) for parts in paths if parts[::3] == [DATA, _METADATA] and len(parts) == 4]
