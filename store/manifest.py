@@ -74,11 +74,11 @@ def _refuse_outside(folder: Path, path: Path) -> None:
         raise damaged(path, "lies outside its artefact")
 
 
-def read_manifest(folder: Path, kind: str, newest_format: int) -> Manifest:
+def read_any_manifest(folder: Path, expected: str = "an artefact") -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
-        raise HeadwayError(f"{folder} is not a {kind}: {cause}; check the path")
+        raise HeadwayError(f"{folder} is not {expected}: {cause}; check the path")
     _refuse_outside(folder, path)
     try:
         body = json.loads(read_text(path, _MAX_BYTES))
@@ -87,6 +87,11 @@ def read_manifest(folder: Path, kind: str, newest_format: int) -> Manifest:
         raise damaged(path, "is not a readable manifest") from None
     if body.pop("digest", None) != hash_json(body):
         raise damaged(path, "does not match its own digest")
+    return manifest
+
+
+def read_manifest(folder: Path, kind: str, newest_format: int) -> Manifest:
+    manifest = read_any_manifest(folder, f"a {kind}")
     if manifest.kind != kind:
         raise HeadwayError(f"{folder} is a {manifest.kind}, not a {kind}; check the path")
     if manifest.format > newest_format:

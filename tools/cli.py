@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..store.errors import HeadwayError
-from .commands import deploy, report, show, stages
+from .commands import checks, deploy, report, show, stages
 
 app = typer.Typer(
     help="Teach a neural network to run a metro.",
@@ -20,6 +20,7 @@ app.add_typer(stages.app)
 app.add_typer(show.app)
 app.add_typer(report.app)
 app.add_typer(deploy.app)
+app.add_typer(checks.app)
 
 
 @app.callback()
