@@ -21,6 +21,7 @@ from .config import CollectConfig
 from .episodes import DROP_REASONS, Episodes, play_episodes
 from .layout import DATA, FORMAT, KIND
 from .reader import Corpus
+from .shards import Shards, shards_for
 from .writer import ColumnWriter
 
 MOST_DROPPED = 0.05
@@ -39,8 +40,9 @@ def episode_columns(episodes: Episodes) -> dict[str, np.ndarray]:
     }
 
 
-def _check_liveness(dropped: Counter[str], config: CollectConfig) -> None:
+def _check_liveness(dropped: Counter[str], config: CollectConfig, shards: Shards) -> None:
     if dropped.total() > MOST_DROPPED * config.games:
+        shards.discard()
         reasons = ", ".join(f"{count} for {reason}" for reason, count in (+dropped).items())
         raise HeadwayError(
             f"over {MOST_DROPPED:.0%} of {config.games} games failed the liveness check ({reasons}); "
@@ -48,38 +50,45 @@ def _check_liveness(dropped: Counter[str], config: CollectConfig) -> None:
         )
 
 
-def _waves(teacher: Player, config: CollectConfig) -> Iterator[tuple[int, list[Arrays]]]:
-    """Each thread of each rank plays a batch. Gives the games played, and on rank 0 their columns."""
+def _waves(teacher: Player, config: CollectConfig, shards: Shards) -> Iterator[tuple[int, list[Arrays]]]:
+    """Gives a count of games, and on rank 0 their columns.
+
+    First come the batches that an earlier attempt finished. Then each thread of each rank plays one.
+    """
     seeds = game_seeds("corpus", 0, config.games, config.seed)
-    threads = ranks.share(config.threads)
-    before, stride = sum(threads[: ranks.rank()]), sum(threads) * _GAMES_A_BATCH
+    batches = [seeds[start : start + _GAMES_A_BATCH] for start in range(0, len(seeds), _GAMES_A_BATCH)]
 
     def play(batch: range) -> Arrays:
         episodes = play_episodes(teacher, config.game, batch)
         return episode_columns(episodes) | {_DROPPED: np.array([episodes.dropped[r] for r in DROP_REASONS])}
 
-    for first in range(0, len(seeds), stride):
-        wave = seeds[first : first + stride]
-        batches = [wave[start : start + _GAMES_A_BATCH] for start in range(0, len(wave), _GAMES_A_BATCH)]
-        own = batches[before : before + config.threads]
-        yield len(wave), ranks.gather(run_all(play, own, config.threads))
+    done = 0
+    for columns in shards.finished(lambda: play(batches[0])) if ranks.writes() else ():
+        yield len(batches[done]), [columns]
+        done += 1
+    threads = ranks.share(config.threads)
+    before = sum(threads[: ranks.rank()])
+    for first in range(ranks.share(done)[0], len(batches), sum(threads)):
+        wave = batches[first : first + sum(threads)]
+        played = ranks.gather(run_all(play, wave[before : before + config.threads], config.threads))
+        run_all(lambda item: shards.save(*item), list(enumerate(played, first)), config.threads)
+        yield sum(map(len, wave)), played
+        del played  # so that two waves are never in memory at once
 
 
-def _write(
-    waves: Iterator[tuple[int, list[Arrays]]], config: CollectConfig, out: Path, log: Path | None
-) -> str:
+def _write(teacher: Player, config: CollectConfig, shards: Shards, out: Path, log: Path | None) -> str:
     """Gives the corpus's id."""
     dropped: Counter[str] = Counter()
     played = rows = deliveries = 0
-    with staging_folder(out) as staged, Progress("collect", config.games, log) as progress:
+    with staging_folder(shards.folder) as staged, Progress("collect", config.games, log) as progress:
         writer = ColumnWriter(staged / DATA, config.threads)
-        for games, batches in waves:
+        for games, batches in _waves(teacher, config, shards):
             played += games
             for batch in batches:
                 dropped.update(dict(zip(DROP_REASONS, batch.pop(_DROPPED).tolist(), strict=True)))
                 rows += len(batch["rows/action"])
                 deliveries += int(batch["games/score"].sum())
-            _check_liveness(dropped, config)
+            _check_liveness(dropped, config, shards)
             writer.append(batches)
             del batches, batch
             mean = deliveries / max(1, played - dropped.total())
@@ -117,13 +126,15 @@ def _name_of(teacher: Player, given: str) -> str:
 def collect(teacher: Player, config: CollectConfig, out: str | Path, log: Path | None = None) -> Corpus:
     """Write the corpus to `out/<id>`, where it appears whole or not at all. `log` is for TensorBoard.
 
+    After an interruption, the same call carries on from the games that were finished.
     Under `torchrun`, every rank calls this and plays a share of the games. The id stays the same.
     """
     out, config = Path(out), config.model_copy(update={"teacher": _name_of(teacher, config.teacher)})
     ranks.agree(config.model_dump(mode="json"), out)
-    waves, corpus_id = _waves(teacher, config), ""
-    if ranks.writes():
-        corpus_id = _write(waves, config, out, log)
-    else:
-        deque(waves, maxlen=0)
+    corpus_id = ""
+    with shards_for(config.model_dump(mode="json"), out) as shards:
+        if ranks.writes():
+            corpus_id = _write(teacher, config, shards, out, log)
+        else:
+            deque(_waves(teacher, config, shards), maxlen=0)
     return Corpus(out / ranks.share(corpus_id)[0])

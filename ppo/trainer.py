@@ -18,6 +18,7 @@ from ..policy.optimiser import Optimiser
 from ..policy.shipped import checkpoint_path
 from ..store import ranks
 from ..store.errors import HeadwayError
+from ..store.lock import sole_writer
 from ..store.progress import Progress
 from ..store.settings import differences
 from .config import TrainConfig
@@ -179,6 +180,13 @@ def train(
     Under `torchrun`, every rank calls this, and they share out the lanes and each minibatch.
     """
     out, init = Path(out), checkpoint_path(init, config.game.rules) if isinstance(init, str) else init
+    with sole_writer(out):
+        return _train(config, out, init, corpus, resume)
+
+
+def _train(
+    config: TrainConfig, out: Path, init: Path | None, corpus: Corpus | None, resume: bool
+) -> TrainResult:
     start = load_checkpoint(init) if init else None
     _check_inputs(config, start, corpus)
     parents = ({"init": start.manifest.id} if start else {}) | ({"corpus": corpus.id} if corpus else {})

@@ -22,6 +22,7 @@ from ..policy.player import NetworkPlayer
 from ..store import ranks
 from ..store.atomic import refuse_existing
 from ..store.errors import HeadwayError
+from ..store.lock import sole_writer
 from ..store.progress import Progress
 from .config import PretrainConfig
 from .data import Pool, pools, split_by_game
@@ -99,7 +100,11 @@ def pretrain(corpus: Corpus, config: PretrainConfig, out: str | Path) -> Pretrai
 
     Under `torchrun`, every rank calls this, and they share out the rows and the validation games.
     """
-    out = Path(out)
+    with sole_writer(Path(out)):
+        return _pretrain(corpus, config, Path(out))
+
+
+def _pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResult:
     refuse_existing(out / "checkpoints")
     training, held_out = split_by_game(corpus, config.held_out)
     if len(training) < ranks.count():

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from .errors import HeadwayError
 
+LOCK = ".lock"
+
 
 def _sync(path: Path) -> None:
     with path.open("rb+") as file:
@@ -21,8 +23,8 @@ def _partial(folder: Path, suffix: str = "") -> Path:
 
 
 def refuse_existing(path: Path) -> None:
-    """An empty folder does not count."""
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    """A folder that is empty, but for its writer's lock, does not count."""
+    if path.exists() and (not path.is_dir() or any(each.name != LOCK for each in path.iterdir())):
         raise HeadwayError(f"{path} already exists; choose another --out, or delete it")
 
 

@@ -100,7 +100,7 @@ def _exchange(message: bytes, *, to_all: bool) -> list[bytes]:
     return [each[:size].numpy().tobytes() for each, size in zip(found, sizes, strict=False)]
 
 
-def _packed(arrays: Arrays) -> bytes:
+def packed(arrays: Arrays) -> bytes:
     return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
 
 
@@ -122,7 +122,7 @@ def joined(array: np.ndarray) -> np.ndarray:
     """Every rank's array, side by side along the last axis."""
     if count() == 1:
         return array
-    messages = _exchange(_packed({"array": array}), to_all=True)
+    messages = _exchange(packed({"array": array}), to_all=True)
     return np.concatenate([safetensors.numpy.load(each)["array"] for each in messages], axis=-1)
 
 
@@ -133,7 +133,7 @@ def gather(parts: Sequence[Arrays]) -> list[Arrays]:
     sent = [] if writes() else parts
     flat = {f"{index}/{name}": array for index, part in enumerate(sent) for name, array in part.items()}
     found: dict[tuple[int, int], dict[str, np.ndarray]] = {}
-    for sender, message in enumerate(_exchange(_packed(flat), to_all=False)):
+    for sender, message in enumerate(_exchange(packed(flat), to_all=False)):
         for path, array in safetensors.numpy.load(message).items():
             index, name = path.split("/", 1)
             found.setdefault((sender, int(index)), {})[name] = array

@@ -22,6 +22,7 @@ from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
 from ..store.atomic import refuse_existing, write_text
 from ..store.errors import HeadwayError
+from ..store.lock import sole_writer
 from ..store.manifest import MANIFEST, damaged
 from ..store.settings import differences, read_text
 from ..teacher.players import TEACHERS
@@ -98,6 +99,11 @@ class _Ledger:
 
 def run(config: RunConfig, out: Path) -> dict[str, Any]:
     """Gives the paths of what the folder holds, and the evaluation."""
+    with sole_writer(out):
+        return _run(config, out)
+
+
+def _run(config: RunConfig, out: Path) -> dict[str, Any]:
     teacher, collection = load_named_teacher(config.collect)
     check_machine(config.train)
     ledger, log = _Ledger(out, config), out / "tensorboard"
@@ -130,4 +136,5 @@ def run(config: RunConfig, out: Path) -> dict[str, Any]:
         record({"ppo": learned["ppo"]}, config.record, out / "video.mp4")
 
     paths = {"corpus": corpus.path, "clone": clone.path, "policy": policy.path, "video": out / "video.mp4"}
-    return paths | {"report": write_report(out)} | load_evaluation(out / "eval").to_json()
+    report = write_report(out, skip_damaged_logs=True)
+    return paths | {"report": report} | load_evaluation(out / "eval").to_json()

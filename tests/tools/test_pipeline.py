@@ -114,6 +114,15 @@ def test_a_damaged_artefact_is_named(copied, pattern):
     assert str(path) in stderr.splitlines()[-1]
 
 
+def test_a_damaged_tensorboard_log_costs_only_its_curves(copied):
+    [log] = copied.glob("ppo/tensorboard/events*")
+    log.write_bytes(b"?" * 100)
+    status, _, stderr = run(copied)
+    page = (copied / "report.html").read_text(encoding="utf-8")
+    assert (status, "Cloning: validation" in page, "PPO: training" in page) == (0, True, False)
+    assert f"{log} is not a readable" in stderr
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 1}'])
 def test_unreadable_settings_are_named_and_left_alone(copied, text):
     (copied / "settings.json").write_text(text)

@@ -1,5 +1,6 @@
 """What a run folder holds, whether the run is whole, unfinished or one stage alone."""
 
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -39,7 +40,17 @@ def _last_manifest(stage: Path) -> Manifest | None:
     return manifest
 
 
-def _read_whole(path: Path, run: RunFolder) -> None:
+def _curves(stage: Path, skip_damaged: bool) -> dict[str, Curve]:
+    try:
+        return read_scalars(stage / "tensorboard")
+    except HeadwayError as error:
+        if not skip_damaged:
+            raise
+        print(f"report: leaving out the curves of {stage.name}, as {error}", file=sys.stderr)
+        return {}
+
+
+def _read_whole(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
     from ..pipeline import read_run_settings  # not at the top, as the pipeline ends by writing a report
 
     run.settings = {stage: each for stage, each in read_run_settings(path).items() if stage != "parents"}
@@ -49,15 +60,15 @@ def _read_whole(path: Path, run: RunFolder) -> None:
     for stage, folder in (("pretrain", path / "clone"), ("train", path / "ppo")):
         if manifest := _last_manifest(folder):
             run.manifests[stage] = manifest
-        if curves := read_scalars(folder / "tensorboard"):
+        if curves := _curves(folder, skip_damaged_logs):
             run.curves[stage] = curves
     if (path / "eval").exists():
         run.evaluation = results.load_evaluation(path / "eval")
         run.manifests["eval"] = read_manifest(path / "eval", results.KIND, results.FORMAT)
 
 
-def _read_stage(path: Path, run: RunFolder) -> None:
-    manifest, curves = _last_manifest(path), read_scalars(path / "tensorboard")
+def _read_stage(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
+    manifest, curves = _last_manifest(path), _curves(path, skip_damaged_logs)
     # Before a stage's first checkpoint, only its tags tell which it is.
     logged = next((stage for stage, tags in _OWN_TAGS.items() if tags & curves.keys()), None)
     stage = manifest.details.get("stage") if manifest else logged
@@ -70,11 +81,11 @@ def _read_stage(path: Path, run: RunFolder) -> None:
         run.curves[stage] = curves
 
 
-def read_run(path: Path) -> RunFolder:
+def read_run(path: Path, skip_damaged_logs: bool = False) -> RunFolder:
     if not path.is_dir():
         raise HeadwayError(f"{path} {'is not a folder' if path.exists() else 'does not exist'}; {_FIX}")
     run = RunFolder(path.resolve().name, whole=(path / "settings.json").exists())
-    (_read_whole if run.whole else _read_stage)(path, run)
+    (_read_whole if run.whole else _read_stage)(path, run, skip_damaged_logs)
     # What a stage was made with outranks what the run had planned for it.
     run.settings |= {stage: manifest.settings for stage, manifest in run.manifests.items()}
     holders = [*run.settings.values(), *(manifest.details for manifest in run.manifests.values())]

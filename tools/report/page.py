@@ -36,10 +36,10 @@ def _render(run: RunFolder) -> str:
     )
 
 
-def write_report(run: Path, out: Path | None = None) -> Path:
+def write_report(run: Path, out: Path | None = None, *, skip_damaged_logs: bool = False) -> Path:
     """Write the page of `run`, the `--out` of `run`, `train` or `pretrain`. It replaces any file at `out`."""
     out = out or run / REPORT
-    page = _render(read_run(run))
+    page = _render(read_run(run, skip_damaged_logs))
     with atomic_file(out) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")  # a folder's name may not be UTF-8
     return out
