@@ -10,6 +10,7 @@ import numpy as np
 
 from ..sim.actions.space import Action, Verb
 from ..sim.engine.names import PAUSES, Refusal
+from ..sim.scenario.drivers import in_moves
 from ..sim.scenario.format import Move, Scenario
 from ..sim.scenario.match import Match
 from ..sim.snapshots import join
@@ -26,8 +27,9 @@ class Transcript:
         self._at_rest = self._match.games.snapshot()
 
         due_ms = 0
+        scenario = in_moves(scenario)
         for operation in scenario.operations:
-            if operation.action.type != "wait":
+            if isinstance(operation.action, Move) and operation.action.type != "wait":
                 self._play_on(due_ms)
                 self._move(operation.action)
             due_ms += operation.dt_ms

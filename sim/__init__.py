@@ -1,7 +1,7 @@
 """The game: rules and state, macro actions, observations and Gymnasium envs.
 
-Importing this package registers `Headway/City-v1`. The public names are listed in `__init__.pyi` and
-load on first use.
+Importing this package registers `Headway/City-v1` and `Headway/Classic-v1`. The public names are listed in
+`__init__.pyi` and load on first use.
 """
 
 import gymnasium
@@ -9,8 +9,10 @@ import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-gymnasium.register(
-    "Headway/City-v1",
-    entry_point=f"{__name__}.envs.single:MetroEnv",
-    vector_entry_point=f"{__name__}.envs.vector:MetroVectorEnv",
-)
+for _rules in ("city", "classic"):
+    gymnasium.register(
+        f"Headway/{_rules.title()}-v1",
+        entry_point=f"{__name__}.envs.single:MetroEnv",
+        vector_entry_point=f"{__name__}.envs.vector:MetroVectorEnv",
+        kwargs={"rules": _rules},
+    )

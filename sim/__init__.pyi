@@ -1,6 +1,7 @@
 from .actions.space import Action as Action
 from .actions.space import Place as Place
 from .actions.space import Verb as Verb
+from .envs.mini_metro import MiniMetroEnv as MiniMetroEnv
 from .games import Games as Games
 from .observe.features import FEATURES as FEATURES
 from .observe.observation import Observation as Observation

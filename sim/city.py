@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from ..store.errors import HeadwayError
 from ..store.settings import Settings, read_toml, unknown
-from .engine.names import MAX_LINES, MAX_WATER_POINTS, MAX_WATERS
+from .engine.names import CLASSIC_LINES, CLASSIC_QUEUE, CLASSIC_SEATS, MAX_LINES, MAX_WATER_POINTS, MAX_WATERS
 
 _FOLDER = Path(__file__).with_name("cities")
 
@@ -77,6 +77,13 @@ class City(Settings):
 
     def water(self) -> list[Polygon]:
         return [river.polygon() for river in self.rivers] + [sea.polygon() for sea in self.seas]
+
+
+@functools.cache
+def classic_city() -> City:
+    """The one map of the `classic` rules."""
+    sizes = {"max_lines": CLASSIC_LINES, "station_capacity": CLASSIC_QUEUE, "seats": CLASSIC_SEATS}
+    return City.parse({"name": "Classic", "tunnels": 0, "centre": (960, 540)} | sizes, "classic")
 
 
 def city_names() -> list[str]:

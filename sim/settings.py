@@ -1,15 +1,16 @@
 """Which game to play, and on which seeds."""
 
 import os
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.settings import Settings
-from .city import City, load_city
-from .rules import VALUES, VERSIONS
+from .city import City, classic_city, load_city
+from .rules import CLASSIC_MAX_SECONDS, VALUES, VERSIONS
 
 Split = Literal["test", "validation", "corpus", "ppo"]
 """`corpus` and `ppo` are the two halves of the training split."""
@@ -38,13 +39,27 @@ def available_cores() -> int:
 
 
 class GameSettings(Settings):
-    rules: Literal["city"] = "city"
+    rules: Literal["city", "classic"] = "city"
     city: City = Field(default_factory=lambda: load_city("london"))
-    """Give a name, a path to a TOML file, or the city itself."""
+    """Give a name, a path to a TOML file, or the city itself. `classic` has its own."""
     difficulty: float = Field(1.0, ge=0.1, le=100)
     """Stretches the gaps between passengers, so 2 is half the demand."""
     max_seconds: int | None = Field(None, ge=1, le=1_000_000)
-    """Truncates a game, which is not a loss."""
+    """Truncates a game, which is not a loss. Under `classic` the default is 3,600."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _classic_defaults(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping) or cls._any_case(values.get("rules")) != "classic":
+            return values
+        defaults = {"city": classic_city(), "max_seconds": CLASSIC_MAX_SECONDS}
+        return {**values} | {key: value for key, value in defaults.items() if values.get(key) is None}
+
+    @model_validator(mode="after")
+    def _classic_has_one_map(self) -> Self:
+        if self.rules == "classic" and self.city != classic_city():
+            raise ValueError("the classic rules have no cities; leave out the city")
+        return self
 
     @field_validator("rules", mode="before")
     @classmethod

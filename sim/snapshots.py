@@ -34,8 +34,9 @@ def join(parts: list[np.ndarray]) -> np.ndarray:
 def blank_states(settings: GameSettings, count: int = 1) -> np.ndarray:
     """States that hold the rules and the city, and in which nothing has happened."""
     state = np.zeros(1, GAME)
+    rules = columns(state["rules"])
     for name, value in settings.rule_values().items():
-        state["rules"][name] = value
+        rules[name][...] = value
     state["rules"]["limit_ms"] = settings.max_seconds * 1000 if settings.max_seconds else NEVER
 
     city, water = state["city"], settings.city.water()
@@ -49,9 +50,15 @@ def blank_states(settings: GameSettings, count: int = 1) -> np.ndarray:
     return take(state, np.zeros(count, np.intp))
 
 
+def _columns_in_use(states: np.ndarray) -> dict[str, np.ndarray]:
+    """A `city` game does without the records that only `classic` fills."""
+    classic = states["rules"]["classic"]["on"].any()
+    return {name: view for name, view in columns(states).items() if classic or "classic." not in name}
+
+
 def visible_columns(states: np.ndarray) -> dict[str, np.ndarray]:
     """Views of all that a player can see or work out, apart from the rules and the city."""
-    return {name: view for name, view in columns(states).items() if not name.startswith(_NOT_VISIBLE)}
+    return {name: view for name, view in _columns_in_use(states).items() if not name.startswith(_NOT_VISIBLE)}
 
 
 def from_visible(settings: GameSettings, visible: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -65,4 +72,6 @@ def from_visible(settings: GameSettings, visible: Mapping[str, np.ndarray]) -> n
 def state_sha256(states: np.ndarray) -> str:
     """A hash of the games themselves: it is the same whether a program or a person made the moves."""
     ignored = (*_CACHES, *_PLAYER_BOOKS)
-    return hash_arrays({name: view for name, view in columns(states).items() if not name.startswith(ignored)})
+    return hash_arrays(
+        {name: view for name, view in _columns_in_use(states).items() if not name.startswith(ignored)}
+    )

@@ -1,7 +1,7 @@
 """`greedy`: a sensible beginner.
 
 It joins each station by the cheapest detour, mixes shapes, and puts all stock to work where the load is
-highest. It never reworks track that it has laid.
+highest. It never reworks track that it has laid. Under `classic` it buys each line as soon as it can.
 """
 
 from ..sim.actions.index import index_of
@@ -11,6 +11,7 @@ from ..sim.actions.survey import SURVEY, Survey, stop_after, stop_before, survey
 from ..sim.compiled.jit import entry, kernel
 from ..sim.compiled.records import Array, local
 from ..sim.engine import stock
+from ..sim.engine.classic_lines import buy_line_refusal
 from ..sim.engine.flow import FLOW, Flow, estimate, imagine_present, line_squeeze
 from ..sim.engine.geometry import UNIT
 from ..sim.engine.names import COMMON_SHAPES, NONE, Refusal
@@ -61,7 +62,7 @@ def _extend(g: Game, served: int) -> int:
     everyone = (1 << g.station_count) - 1
     for k in range(g.line_count):
         line = g.lines[k]
-        missing = _ALL_COMMON & ~_shapes_on(g, line)
+        missing = (g.shapes_present if g.rules.classic.on else _ALL_COMMON) & ~_shapes_on(g, line)
         short = line.length < _FAIR_SHARE * g.station_count / g.line_count
         if line.length == 0 or (served == everyone and not missing and not short):
             continue
@@ -110,6 +111,8 @@ def _choose(g: Game) -> int:
         return index_of(Verb.CHOOSE_UPGRADE, NONE, NONE, 1 if second else 0)
     if not may_edit(g):
         return WAIT
+    if buy_line_refusal(g) == Refusal.ALLOWED:
+        return index_of(Verb.BUY_LINE, NONE, NONE, NONE)
     served = _served(g)
     action = _extend(g, served)
     if action == WAIT and g.stock.trains + g.stock.carriages + g.stock.interchanges > 0:

@@ -1,7 +1,8 @@
 """`planner`: scores edits by the fall in `strain`, and takes the best while it gains.
 
 It passes over edits that hardly ever win: long detours to calm stations, dropping a station's only line, and
-taking stock off the map.
+taking stock off the map. Under `classic` it buys each line as soon as it can, and asks more of an edit that
+has a line redrawn.
 """
 
 from typing import Annotated
@@ -14,6 +15,7 @@ from ..sim.actions.survey import Survey, survey_line
 from ..sim.compiled.jit import entry, kernel
 from ..sim.compiled.records import F32, F64, I16, Array, dtype_of, local
 from ..sim.engine import stock
+from ..sim.engine.classic_lines import buy_line_refusal, is_draft
 from ..sim.engine.flow import imagine_line
 from ..sim.engine.geometry import UNIT
 from ..sim.engine.names import MAX_STATIONS, NONE, OFFERS, Refusal, Upgrade
@@ -26,8 +28,10 @@ RANKED = 6
 """How many of its best actions the planner reports."""
 
 _WORTH_AN_EDIT = 0.005
+_WORTH_A_REDRAW, _WORTH_A_RIDER = 0.05, 0.005
 _FOR_USING_STOCK = 0.02
 _FOR_A_NEW_LINE = 0.13  # it starts with two stops, so the gain comes from the edits that follow
+_FOR_BUYING_A_LINE = 1.0
 _STEP_OF_LIKING = 0.03
 _REACH = 300 * UNIT  # the longest detour tried for a calm station; twice this for the most troubled
 _LONGEST_MOVE = 20 * UNIT
@@ -69,7 +73,10 @@ def _rank(ranking: Ranking, action: int, score: float) -> None:
 def _gain(g: Game, desk: _Desk, k: int) -> float:
     """From putting the draft in slot `k`."""
     imagine_line(g, desk.outlook.flow, k, desk.draft)
-    return desk.present - strain(g, desk.outlook)
+    gain = desk.present - strain(g, desk.outlook)
+    if g.rules.classic.on and not is_draft(g, k):  # a line's first edit is the one that has it redrawn
+        gain -= _WORTH_A_REDRAW + _WORTH_A_RIDER * g.trains[k].load
+    return gain
 
 
 @kernel
@@ -161,6 +168,9 @@ def _plan(g: Game, desk: _Desk, ranking: Ranking) -> None:
         return
     _rank(ranking, WAIT, _WORTH_AN_EDIT)
     if not may_edit(g):
+        return
+    if buy_line_refusal(g) == Refusal.ALLOWED:
+        _rank(ranking, index_of(Verb.BUY_LINE, NONE, NONE, NONE), _FOR_BUYING_A_LINE)
         return
     look_at(g, desk.outlook)
     desk.present = strain(g, desk.outlook)

@@ -16,6 +16,7 @@ _RUNNING_TIMER = 3.0
 _PRESENT_QUEUE = 0.1
 _TRIP_TIME = 0.015
 _STRANDED = 1000.0
+_CLASSIC_STRANDED = 100_000.0
 
 
 class Outlook:
@@ -31,7 +32,26 @@ def look_at(g: Game, outlook: Outlook) -> None:
     for s in range(g.station_count):
         station = g.stations[s]
         holds, timer = capacity(g, station), timer_ms(g, station) / g.rules.patience_ms
-        outlook.weight[s] = (1 + _RUNNING_TIMER * timer + _PRESENT_QUEUE * station.waiting / holds) / holds
+        weight = (1 + _RUNNING_TIMER * timer + _PRESENT_QUEUE * station.waiting / holds) / holds
+        outlook.weight[s] = 1 + min(1.0, timer * timer) if g.rules.classic.on else weight
+
+
+@kernel
+def _classic_strain(g: Game, outlook: Outlook) -> float:
+    """A station's trouble is the longest wait to expect there. Fourth powers stress the worst few."""
+    flow = outlook.flow
+    for c in range(0, 2 * g.line_count, 2):
+        circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
+        for call in range(circuit.calls):
+            s, squeeze = circuit.station[call], traffic.carried[call] / traffic.capacity
+            share = traffic.boarding[call] / max(1e-9, flow.departures[s])
+            outlook.trouble[s] += share * traffic.headway * (1 + squeeze * squeeze) * outlook.weight[s]
+    powers = others = 0.0
+    for s in range(g.station_count):
+        square = outlook.trouble[s] * outlook.trouble[s]
+        powers += square * square
+        others += flow.trip[s] + _CLASSIC_STRANDED * flow.stranded[s]
+    return math.log(math.sqrt(math.sqrt(powers / g.station_count)) + others / g.station_count + 1e-9)
 
 
 @kernel
@@ -41,6 +61,8 @@ def strain(g: Game, outlook: Outlook) -> float:
     estimate(g, flow)
     for s in range(g.station_count):
         outlook.trouble[s] = 0
+    if g.rules.classic.on:
+        return _classic_strain(g, outlook)
     for c in range(2 * g.line_count):
         circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
         gap, per_capacity = traffic.headway * (1 + _BUNCHING * (circuit.trains - 1)), 1 / traffic.capacity

@@ -1,3 +1,4 @@
+from .classic_agent import ClassicAgent as ClassicAgent
 from .players import load_player as load_player
 from .scripts import ScriptPlayer as ScriptPlayer
 from .video.config import RecordConfig as RecordConfig

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from ..store.errors import HeadwayError
-from .commands import checks, deploy, report, show, stages
+from .commands import checks, deploy, replay, report, show, stages
 
 app = typer.Typer(
     help="Teach a neural network to run a metro.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(stages.app)
 app.add_typer(show.app)
+app.add_typer(replay.app)
 app.add_typer(report.app)
 app.add_typer(deploy.app)
 app.add_typer(checks.app)

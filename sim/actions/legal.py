@@ -3,6 +3,7 @@
 from ..compiled.jit import entry, kernel
 from ..compiled.records import Array, local
 from ..engine import stock
+from ..engine.classic_lines import buy_line_refusal
 from ..engine.geometry import link_tunnels
 from ..engine.growth import offer_pending
 from ..engine.names import NONE, OFFERS, Ending, Refusal, Upgrade
@@ -83,7 +84,7 @@ def refusal(g: Game, survey: Survey, verb: int, k: int, s: int, option: int) -> 
     if turn_refusal(g) != Refusal.ALLOWED or verb == Verb.WAIT:
         return turn_refusal(g)
     if verb == Verb.BUY_LINE:
-        return Refusal.LINES_ARE_NOT_FOR_SALE
+        return buy_line_refusal(g)
     if (verb <= Verb.INTERCHANGE or verb >= Verb.ADD_STOP) and (s < 0 or s >= g.station_count):
         return Refusal.NO_SUCH_STATION
     if verb <= Verb.INTERCHANGE:
@@ -114,6 +115,7 @@ def mask_game(g: Game, mask: Array[bool], lines: int, stations: int) -> None:
         index = cropped_index(lines, stations, Verb.CHOOSE_UPGRADE, NONE, NONE, offer)
         mask[index] = choosing and _offer_refusal(g, offer) == Refusal.ALLOWED
     if may_edit(g):
+        mask[Verb.BUY_LINE.value] = buy_line_refusal(g) == Refusal.ALLOWED
         for s in range(g.station_count):
             index = cropped_index(lines, stations, Verb.OPEN_LINE, NONE, s, NONE)
             mask[index] = open_line_refusal(g, s) == Refusal.ALLOWED

@@ -3,6 +3,7 @@
 from ..compiled.jit import entry, kernel
 from ..compiled.records import Array, dtype_of, local
 from ..engine import stock
+from ..engine.classic_lines import buy_line
 from ..engine.clock import run_until
 from ..engine.growth import offer_pending, take_offer
 from ..engine.names import NONE, PAUSES, Ending, Refusal
@@ -10,7 +11,7 @@ from ..engine.state import Game, Line
 from ..engine.track import free_line, set_line
 from .index import factors_of
 from .legal import may_edit, refusal
-from .space import ACTIONS, Place, Verb
+from .space import ACTIONS, WAIT, Place, Verb
 from .survey import SURVEY, Survey, best_reversal, partner
 
 DRAFT = dtype_of(Line)
@@ -87,6 +88,8 @@ def make_move(g: Game, verb: int, k: int, s: int, option: int) -> Refusal:
         return verdict
     if verb == Verb.CHOOSE_UPGRADE:
         take_offer(g, option)
+    elif verb == Verb.BUY_LINE:
+        buy_line(g)
     elif verb == Verb.INTERCHANGE:
         stock.build_interchange(g, s)
     elif verb == Verb.ADD_TRAIN:
@@ -114,9 +117,10 @@ def decide(g: Game, action: int) -> bool:
     An illegal action is counted, and acts as `wait` or takes the first offer.
     """
     g.decisions += 1
-    verb, k, s, option = factors_of(action if action >= 0 and action < ACTIONS else Verb.BUY_LINE.value)
+    exists = action >= 0 and action < ACTIONS
+    verb, k, s, option = factors_of(action if exists else WAIT)
     is_edit = verb != Verb.WAIT and verb != Verb.CHOOSE_UPGRADE
-    if (may_edit(g) or not is_edit) and make_move(g, verb, k, s, option) == Refusal.ALLOWED:
+    if exists and (may_edit(g) or not is_edit) and make_move(g, verb, k, s, option) == Refusal.ALLOWED:
         g.edits += is_edit
         return verb == Verb.WAIT
     g.illegal_actions += 1

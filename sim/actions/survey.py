@@ -97,9 +97,9 @@ def _survey_slot(g: Game, survey: Survey, slot: int, a: int, b: int) -> None:
     wet_a = g.stations[a].crossings if a != NONE else 0
     wet_b = g.stations[b].crossings if b != NONE else 0
     x, y = survey.x[max(b, 0)], survey.y[max(b, 0)]
-    cut, cut_tunnels = span(g, a, b), span_tunnels(g, a, b)
+    cut, cut_tunnels, scale = span(g, a, b), span_tunnels(g, a, b), g.rules.classic.scale
     for s in range(g.station_count):
-        reach = np.int32(track_length(survey.x[s] - x, survey.y[s] - y) * (b != NONE))
+        reach = np.int32(track_length(survey.x[s] - x, survey.y[s] - y, scale) * (b != NONE))
         tunnels = ((wet_a >> s) & 1) + ((wet_b >> s) & 1) - cut_tunnels
         allowed = (tunnels <= survey.allowance[s]) & (s != a) & (s != b)
         detour = survey.reach[s] + int(reach) - cut if allowed else BARRED

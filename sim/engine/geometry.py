@@ -8,6 +8,8 @@ A link leaves the older station at 45 degrees and reaches the newer one straight
 
 So every link lies on compass bearings from its two stations. A station measures its distance to water
 along the eight bearings as it opens, and after that no link needs the polygons.
+
+Under `classic`, track is straight.
 """
 
 import math
@@ -22,14 +24,18 @@ _NO_WATER = 30_000
 
 
 @kernel
-def track_length(dx: int, dy: int) -> int:
+def track_length(dx: int, dy: int, classic_scale: int) -> int:
+    """`classic_scale` is 0 under `city`. As an argument it lets a loop over stations vectorise."""
+    if classic_scale:  # two stations may share a place, and a link must still take time
+        return max(UNIT, int(math.sqrt(dx * dx + dy * dy) * UNIT / classic_scale))
     dx, dy = abs(dx), abs(dy)
     return max(dx, dy) * UNIT + min(dx, dy) * _DIAGONAL_EXTRA
 
 
 @kernel
 def link_length(g: Game, a: int, b: int) -> int:
-    return track_length(g.stations[a].x - g.stations[b].x, g.stations[a].y - g.stations[b].y)
+    one, other = g.stations[a], g.stations[b]
+    return track_length(one.x - other.x, one.y - other.y, g.rules.classic.scale)
 
 
 @kernel

@@ -6,6 +6,8 @@ from typing import Annotated
 from ..compiled.jit import entry, kernel
 from ..compiled.records import I8, Array, dtype_of, local
 from .chance import below, mix, uniform
+from .classic_growth import draw_period
+from .classic_waits import check_waits
 from .geometry import crosses_water, measure_dry_runs, on_land
 from .names import COMMON_SHAPES, MAX_STATIONS, NEVER, OFFERS, SHAPES, Shape, Signal, Upgrade
 from .platforms import join_queue
@@ -49,6 +51,12 @@ def schedule_passenger(g: Game) -> None:
 def redraw_future(g: Game, seed: int) -> None:
     """Keep all that a player can see, and draw the rest anew."""
     seed_streams(g, seed)
+    if g.rules.classic.on:
+        for s in range(g.station_count):
+            draw_period(g, s)
+        g.future.station_ms = NEVER
+        check_waits(g)
+        return
     since_ms = g.last_station_ms
     while since_ms + g.rules.station_gap_ms + g.rules.station_jitter_ms <= g.time_ms:
         since_ms += g.rules.station_gap_ms  # one was skipped, and nobody saw exactly when

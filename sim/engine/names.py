@@ -11,6 +11,10 @@ MAX_WATERS = 16
 SHAPES = 7
 COMMON_SHAPES = 3
 OFFERS = 2
+CLASSIC_STATIONS = 20
+CLASSIC_LINES = 4
+CLASSIC_QUEUE = 12
+CLASSIC_SEATS = 6
 
 NONE = -1
 """No station, line, train or slot."""
@@ -28,6 +32,10 @@ class Shape(IntEnum):
     DIAMOND = 4
     STAR = 5
     CROSS = 6
+
+
+CLASSIC_COMMON_SHAPES = sum(1 << shape for shape in (Shape.CIRCLE, Shape.TRIANGLE, Shape.SQUARE, Shape.CROSS))
+"""A bit for each."""
 
 
 class Upgrade(IntEnum):
@@ -49,7 +57,7 @@ class Phase(IntEnum):
 
 class Ending(IntEnum):
     PLAYING = 0
-    OVERCROWDED = 1  # a station's timer ran out
+    OVERCROWDED = 1  # a station's timer ran out; under `classic`, passengers were overdue
     QUEUE_FULL = 2
 
 
@@ -93,3 +101,7 @@ class Refusal(IntEnum):
     ALREADY_AN_INTERCHANGE = 19
     ITS_TRAINS_ARE_NOT_BACK_YET = 20
     LINES_ARE_NOT_FOR_SALE = 21
+    TOO_FEW_CREDITS = 22
+    A_LINE_KEEPS_ITS_TRAIN = 23
+    LINES_ARE_BOUGHT_IN_ORDER = 24
+    NOT_A_WELL_FORMED_ACTION = 25

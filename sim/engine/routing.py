@@ -10,7 +10,8 @@ With a lane for each wanted shape, the times obey
     wait[station] = min over its calls of (headway / 2 + ride[call])
     alight        = 0 at the wanted shape, else the cost of a change + wait
 
-and sweeping backwards round each circuit until nothing improves solves them.
+and sweeping backwards round each circuit until nothing improves solves them. `classic` routes by fewest hops,
+then fewest legs, which is the same problem with no waiting, loops that run both ways, and long equal links.
 """
 
 from typing import Annotated
@@ -76,6 +77,17 @@ def lay_network(g: Game, routes: Routes) -> None:
 
 
 @kernel
+def _count_hops(g: Game, routes: Routes) -> None:
+    """Make every link of the network that is laid outweigh all the changes that a route could have."""
+    for c in range(2 * g.line_count):
+        circuit, line = routes.circuits[c], g.lines[c // 2]
+        circuit.trains, circuit.lap = 1, 0
+        circuit.calls = line.length if line.loop else circuit.calls
+        circuit.run[:] = MAX_STATIONS * g.rules.change_ms / 1000
+        g.signs[c // 2].board[c % 2][:] = g.signs[c // 2].stay[c % 2][:] = 0
+
+
+@kernel
 def find_routes(g: Game, routes: Routes) -> None:
     """Fill `ride`, `wait` and `alight` for the circuits that are laid."""
     nowhere = every(NO_ROUTE)
@@ -124,6 +136,8 @@ def refresh_signs(g: Game) -> None:
     """Work out who boards and who stays aboard at every call."""
     routes: Routes = local(ROUTES)
     lay_network(g, routes)
+    if g.rules.classic.on:
+        _count_hops(g, routes)
     find_routes(g, routes)
     for c in range(2 * g.line_count):
         circuit, signs = routes.circuits[c], g.signs[c // 2]

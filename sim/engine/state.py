@@ -4,6 +4,10 @@ from typing import Annotated
 
 from ..compiled.records import F64, I8, I16, I32, I64, U8, U64, Array, Flag, dtype_of
 from .names import (
+    CLASSIC_LINES,
+    CLASSIC_QUEUE,
+    CLASSIC_SEATS,
+    CLASSIC_STATIONS,
     COMMON_SHAPES,
     MAX_LINES,
     MAX_QUEUE,
@@ -16,6 +20,27 @@ from .names import (
 )
 
 Stops = Annotated[Array[U8], MAX_STATIONS]
+
+
+class ClassicRules:
+    """The numbers that only `classic` has. Like every record named `classic`, it is zero under `city`."""
+
+    on: Flag
+    scale: I32  # pixels, in which stations are placed, to a map unit, in which lengths and speeds are
+    margin_x: I32
+    margin_y: I32
+    candidates: I32  # places, for each new station
+    first_stations: I32
+    most_stations: I32
+    opening_step: I32  # the kth further station opens at this many deliveries times k squared
+    rare_after: I32  # stations
+    rare_odds: F64
+    shortest_period_ms: I32
+    longest_period_ms: I32
+    overdue_passengers: I32  # this many at once end the game
+    blink_ms: I32
+    frame_ms: I32  # trains run in steps of this long
+    prices: Annotated[Array[I32], CLASSIC_LINES]  # by slot
 
 
 class Rules:
@@ -55,6 +80,7 @@ class Rules:
     tick_ms: I32
     edits_per_pause: I32
     limit_ms: I32  # truncation; NEVER for none
+    classic: ClassicRules
 
 
 class City:
@@ -71,14 +97,19 @@ class City:
     water_y: Annotated[Array[I16], MAX_WATER_POINTS]
 
 
+class ClassicFuture:
+    period_ms: Annotated[Array[I32], CLASSIC_STATIONS]
+
+
 class Future:
-    """All that a player must not see. Only `growth.py` and the clock read it."""
+    """All that a player must not see. Only the clock, and what it calls, reads it."""
 
     map_stream: Annotated[Array[U64], 1]
     passenger_stream: Annotated[Array[U64], 1]
     offer_stream: Annotated[Array[U64], 1]
     station_ms: I32
     passenger_ms: I32
+    classic: ClassicFuture
 
 
 class Station:
@@ -139,6 +170,39 @@ class Stock:
     interchanges: I16
 
 
+class Platform:
+    """The rest of a `classic` station. The arrays follow its queue."""
+
+    passengers: Annotated[Array[I32], CLASSIC_QUEUE]  # numbered as they spawn
+    since_ms: Annotated[Array[I32], CLASSIC_QUEUE]
+    spawned_ms: I32  # its latest spawn, or NONE
+    period_ms: I32  # 0 until two spawns have shown it
+
+
+class Service:
+    """A `classic` line as its train runs it, and the rest of that train."""
+
+    speed: F64  # at the train's `departed_ms`
+    left: F64  # the distance to its stop, then
+    number: I32  # lines are numbered as they are drawn
+    passengers: Annotated[Array[I32], CLASSIC_SEATS]  # by seat, first aboard first
+    wanted: Annotated[Array[I8], CLASSIC_SEATS]
+    leg_end: Annotated[Array[I8], CLASSIC_SEATS]  # the station at which the rider means to get off
+    braking: Flag
+    length: I8
+    loop: Flag
+    stops: Annotated[Array[U8], CLASSIC_STATIONS]
+
+
+class Classic:
+    credits: I32
+    lost_riders: I32
+    lines_drawn: I32
+    changes: I32  # goes up with all that shows, apart from the clock and trains running along
+    platforms: Annotated[Array[Platform], CLASSIC_STATIONS]
+    services: Annotated[Array[Service], CLASSIC_LINES]
+
+
 class Game:
     rules: Rules
     city: City
@@ -174,6 +238,8 @@ class Game:
 
     signs_fresh: Flag  # `signs` is a cache, rebuilt after the network changes
     signs: Annotated[Array[Signs], MAX_LINES]
+
+    classic: Classic
 
 
 GAME = dtype_of(Game)

@@ -60,6 +60,8 @@ def add_train(g: Game, k: int) -> None:
 
 @kernel
 def take_train_refusal(g: Game, k: int) -> Refusal:
+    if g.rules.classic.on:
+        return Refusal.A_LINE_KEEPS_ITS_TRAIN
     return Refusal.THE_LINE_HAS_NO_TRAIN if g.lines[k].trains == 0 else Refusal.ALLOWED
 
 

@@ -100,6 +100,10 @@ def set_line(g: Game, k: int, stops: Array[int], length: int, loop: bool) -> Ref
     for i in range(length):
         line.place[stops[i]] = i
     g.signs_fresh = False
+    if g.rules.classic.on:  # only a draft so far: see `classic_lines.py`
+        g.stock.trains += line.trains - (length > 0)
+        line.trains = length > 0
+        return Refusal.ALLOWED
 
     line.tunnels_needed = tunnels_for(g, stops, length, line.loop)
     if line.tunnels_needed > line.tunnels_held:

@@ -1,1 +1,1 @@
-"""Gymnasium adapters."""
+"""Adapters: Gymnasium's interface, and python_mini_metro's."""

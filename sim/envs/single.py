@@ -15,6 +15,8 @@ from .spaces import as_space_types, next_seed, observation_space
 class MetroEnv(gymnasium.Env[Observation, np.int64]):
     """`Headway/City-v1`: build a metro, and deliver passengers until a station overcrowds.
 
+    `Headway/Classic-v1` is the same under the `classic` rules, where `max_seconds` is 3,600 by default.
+
     ## Actions
     One `Discrete` over every macro action; `headway.sim.Action` converts. The legal ones are in
     `info["action_mask"]` and `action_masks()`. An illegal action acts as `wait`, or takes the first offer.

@@ -8,6 +8,8 @@ from ..actions.survey import BARRED, Survey, added_tunnels, stop_after, stop_bef
 from ..compiled.jit import entry, kernel
 from ..compiled.lanes import WIDTH
 from ..compiled.records import F32, I8, I32, Array, dtype_of, local
+from ..engine.classic_growth import deliveries_for
+from ..engine.classic_lines import is_draft
 from ..engine.flow import FLOW, Flow, estimate, imagine_present, line_squeeze
 from ..engine.geometry import UNIT, link_length, link_tunnels
 from ..engine.names import COMMON_SHAPES, MAX_LINES, MAX_STATIONS, NONE, SHAPES, Shape, Signal, Upgrade
@@ -16,7 +18,7 @@ from ..engine.routing import stop_of_call
 from ..engine.state import Game, Line
 from ..engine.stock import emptiest_train
 from ..engine.trains import serves
-from .arrivals import NOT_COMING, Arrivals, foresee_arrivals
+from .arrivals import NOT_COMING, Arrivals, foresee_arrivals, foresee_redraw
 from .features import LIMIT, GameFeatures, LineFeatures, LinkFeatures, PairFeatures, StationFeatures
 
 _PER_LENGTH = 1 / (200 * UNIT)
@@ -152,6 +154,10 @@ def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> Non
     row.typical_pressure = _soft(2 * math.sqrt(squares / g.station_count))
     row.worst_peril = peril
     row.crowded_stations = _soft(crowded / 3)
+    if g.rules.classic.on:
+        last, following = deliveries_for(g, g.station_count), deliveries_for(g, g.station_count + 1)
+        row.station_due = max(0.0, min(2.0, (g.delivered - last) / max(1, following - last)))
+        row.worst_timer = 2 * max(0.0, 1 - (g.collapse_ms - g.time_ms) / g.rules.patience_ms)
 
 
 @kernel
@@ -168,7 +174,7 @@ def _describe_station(g: Game, flow: Flow, notes: _Notes, s: int, row: StationFe
     row.interchange = station.interchange
     row.queue = _soft(station.waiting * per_place)
     row.crowded = station.crowded
-    row.timer = 2 * timer_ms(g, station) / g.rules.patience_ms
+    row.timer = min(3.0, 2 * timer_ms(g, station) / g.rules.patience_ms)
     row.lines = notes.lines_at[s] * 0.5
     row.unserved = notes.lines_at[s] == 0
     row.stranded = flow.stranded[s] * per_demand
@@ -236,7 +242,7 @@ def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures
     row.two_stops = line.length == 2
     row.loop = line.loop
     row.trains = line.trains / 2
-    row.no_train = line.trains == 0
+    row.no_train = line.trains == 0 or (g.rules.classic.on and is_draft(g, k))
     row.carriages = line.carriages / 2
     row.length = _soft(notes.length * _PER_LENGTH / 4)
     row.headway = _soft(flow.traffic[2 * k].headway * _PER_TRIP)
@@ -260,6 +266,8 @@ def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures
 @kernel
 def _describe_pairs(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[PairFeatures]) -> None:
     line, survey, arrivals = g.lines[k], notes.surveys[k], notes.arrivals[k]
+    if g.rules.classic.on:  # pairs inform edits, and any edit brings a new train
+        foresee_redraw(g, flow, k, arrivals)
     per_length, per_stop = 1 / notes.length, 1 / line.length
     seconds_per_length = 1 / (UNIT * g.rules.speed)
     for s in range(g.station_count):

@@ -2,6 +2,11 @@
 
 A checkpoint lists the features that it reads, so add new ones freely but never change one's meaning.
 "Squeeze" is the flow model's load over capacity. Lengths are in units of 200.
+
+`classic` has the same features. A station is crowded while anyone waits, and its timer is the longest wait;
+`worst_timer` is the wait that would end the game; `station_due` counts deliveries; a line has no train until
+its draft is drawn; a pair's next train is the one that a redraw would bring; a cross is rare. All can be
+worked out from what `MiniMetroEnv` shows.
 """
 
 from ..compiled.records import F32, dtype_of

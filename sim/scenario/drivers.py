@@ -1,6 +1,7 @@
 """What moves a match along when no person does: a player, or a scenario's operations."""
 
 import copy
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..engine.names import NEVER, PAUSES, Refusal, Signal
 from ..games import Games
 from ..player import Player
 from ..snapshots import state_sha256
-from .format import Scenario
+from .format import Command, Operation, Scenario
 from .match import Match, explained
 
 
@@ -53,35 +54,59 @@ class Pilot:
             self.coast(until_ms)
 
 
-class Playback:
-    """Runs a scenario's operations, each at its time."""
+class UnexpectedOutcome(HeadwayError):
+    """An operation's `expectedActionOk` was not met."""
 
-    def __init__(self, scenario: Scenario) -> None:
+
+class Playback:
+    """Runs a scenario's operations, each at its time. `witness` is told of each, once its time has passed."""
+
+    def __init__(self, scenario: Scenario, witness: Callable[[str, Refusal], None] | None = None) -> None:
         self.scenario, self.match = scenario, Match(scenario)
-        self.end_ms = max(scenario.until_ms, sum(operation.dt_ms for operation in scenario.operations))
         self.refused: list[str] = []
+        self._witness = witness
         self._next = self._next_ms = 0
+        self._paused = False
+
+    @property
+    def _end_ms(self) -> int:
+        """Once the operations are played."""
+        return self._next_ms if self._paused else max(self.scenario.until_ms, self._next_ms)
 
     @property
     def finished(self) -> bool:
-        played_out = self._next == len(self.scenario.operations) and self.match.time_ms >= self.end_ms
+        played_out = self._next == len(self.scenario.operations) and self.match.time_ms >= self._end_ms
         return played_out or self.match.finished
+
+    def _play(self, operation: Operation) -> None:
+        verdict, kind = self.match.play(operation.action), operation.action.type
+        label, allowed = f"operations.{self._next} ({operation.name or kind})", verdict == Refusal.ALLOWED
+        if not allowed:
+            self.refused.append(f"{label}: {explained(verdict)}")
+        elif kind in ("pause", "resume"):
+            self._paused = kind == "pause"
+        # As in `MiniMetroEnv.step`, an action of its kind that is rejected takes no time.
+        still = self._paused or (not allowed and isinstance(operation.action, Command))
+        self._next, self._next_ms = self._next + 1, self._next_ms + (0 if still else operation.dt_ms)
+        if self._witness:
+            self.match.advance(self._next_ms)
+            self._witness(label, verdict)
+        if operation.expected_ok not in (None, allowed):
+            fate = "was allowed" if allowed else f"was refused: {explained(verdict)}"
+            raise UnexpectedOutcome(f"{label} {fate}; correct it or its expectedActionOk")
 
     def advance(self, until_ms: int = NEVER) -> None:
         operations = self.scenario.operations
         while self._next < len(operations) and self._next_ms <= until_ms:
-            operation = operations[self._next]
             self.match.advance(self._next_ms)
-            verdict = self.match.play(operation.action)
-            label = f"operations.{self._next} ({operation.name or operation.action.type})"
-            allowed = verdict == Refusal.ALLOWED
-            if operation.expected_ok not in (None, allowed):
-                fate = "was allowed" if allowed else f"was refused: {explained(verdict)}"
-                raise HeadwayError(f"{label} {fate}; correct it or its expectedActionOk")
-            if not allowed:
-                self.refused.append(f"{label}: {explained(verdict)}")
-            self._next, self._next_ms = self._next + 1, self._next_ms + operation.dt_ms
-        self.match.advance(min(until_ms, self.end_ms))
+            self._play(operations[self._next])
+        self.match.advance(min(until_ms, self._end_ms))
+
+    def outcome(self) -> "Replay":
+        match = self.match
+        digest = state_sha256(match.games.states)
+        figures = (match.score, match.time_ms, match.lost, match.delivery_times_ms)
+        return Replay(*figures, digest, self.refused, int(match.state["classic"]["lost_riders"]))
 
 
 class Replay(NamedTuple):
@@ -92,14 +117,22 @@ class Replay(NamedTuple):
     state_sha256: str
     refused: list[str]
     """Each operation that the rules refused, and why."""
+    lost_riders: int
 
 
 def replay(scenario: Scenario) -> Replay:
     playback = Playback(scenario)
     playback.advance()
-    match = playback.match
-    digest = state_sha256(match.games.states)
-    return Replay(match.score, match.time_ms, match.lost, match.delivery_times_ms, digest, playback.refused)
+    return playback.outcome()
+
+
+def in_moves(scenario: Scenario) -> Scenario:
+    """The same game with no `MiniMetroEnv` action: those that changed it become the moves that do so."""
+    if not any(isinstance(operation.action, Command) for operation in scenario.operations):
+        return scenario
+    playback = Playback(scenario)
+    playback.advance()
+    return playback.match.scenario(scenario.player)
 
 
 def played_by(player: Player, start: Scenario) -> Match:

@@ -5,14 +5,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    RootModel,
+    ValidationInfo,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from ...store.atomic import write_text
 from ...store.errors import HeadwayError
 from ...store.settings import Settings, read_text, unknown
 from ..actions.space import Action, Place, Verb
 from ..city import city_names, load_city
-from ..engine.names import MAX_LINES, MAX_STATIONS, NONE, Shape
+from ..engine.names import CLASSIC_STATIONS, MAX_LINES, MAX_STATIONS, NONE, Shape
 from ..settings import GameSettings
 
 FORMAT = 1
@@ -86,9 +95,34 @@ class Move(Settings):
         return Action(verb, self.line, self.station, option)
 
 
+class Command(RootModel[JsonValue]):
+    """Under `classic`, an action for `MiniMetroEnv`. A malformed one is refused when it is played."""
+
+    @property
+    def type(self) -> str:
+        kind = self.root.get("type") if isinstance(self.root, dict) else "noop" if self.root is None else None
+        return kind[:40] if isinstance(kind, str) else "no type"
+
+
+def _with_command(operation: Any) -> Any:
+    """Under `classic`, whatever is not a move by its type is a command. `buy_line` is both."""
+    if not isinstance(operation, Mapping) or "action" not in operation:
+        return operation
+    action = operation["action"]
+    if isinstance(action, Move | Command):
+        return operation
+    command = Command(action)
+    is_move = command.type != "buy_line" and _word(command.type) in _KEYS
+    return operation if is_move else {**operation, "action": command}
+
+
+def _move_unless_command(value: Any, _: Any) -> Move | Command:
+    return value if isinstance(value, Command) else Move.model_validate(value)
+
+
 class Operation(Settings):
     name: str | None = Field(None, max_length=200)
-    action: Move
+    action: Annotated[Move | Command, WrapValidator(_move_unless_command)]
     dt_ms: Milliseconds = Field(0, alias="dtMs")
     """Time that passes after the action."""
     expected_ok: bool | None = Field(None, alias="expectedActionOk")
@@ -98,7 +132,8 @@ class Site(Settings):
     x: Whole
     y: Whole
     shape: Word
-    period_ms: Milliseconds | None = None
+    period_ms: Annotated[Milliseconds, Field(ge=100, le=3_000_000)] | None = None
+    """Under `classic`, the time between its passengers. By default it is drawn."""
 
     @field_validator("shape")
     @classmethod
@@ -124,6 +159,12 @@ class Scenario(GameSettings):
     """After the last operation, the game plays on to this time."""
     operations: Annotated[tuple[Operation, ...], Field(max_length=MAX_OPERATIONS)]
 
+    @field_validator("operations", mode="before")
+    @classmethod
+    def _with_commands(cls, operations: Any, info: ValidationInfo) -> Any:
+        classic = info.data.get("rules") == "classic" and isinstance(operations, list | tuple)
+        return [_with_command(operation) for operation in operations] if classic else operations
+
     @model_validator(mode="after")
     def _fits_the_rules(self) -> Self:
         if self.rules_made_under not in (None, self.rules_version):
@@ -135,9 +176,11 @@ class Scenario(GameSettings):
             raise ValueError(f"line_slots: {self.city.name} allows {self.city.max_lines}; lower it")
         if sum(operation.dt_ms for operation in self.operations) > MAX_TIME_MS:
             raise ValueError(f"the operations last over {MAX_TIME_MS:,} ms; shorten their dtMs")
+        if self.rules == "classic" and len(self.stations or ()) > CLASSIC_STATIONS:
+            raise ValueError(f"stations: the classic rules allow {CLASSIC_STATIONS}; remove some")
         values, seen = self.rule_values(), dict[tuple[int, int], int]()
         for i, site in enumerate(self.stations or ()):
-            if site.period_ms is not None:
+            if site.period_ms is not None and self.rules == "city":
                 raise ValueError(f"stations.{i}: the city rules have no period_ms; remove it")
             if not (0 <= site.x <= values["width"] and 0 <= site.y <= values["height"]):
                 raise ValueError(
@@ -164,31 +207,48 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def read_scenario(path: Path) -> Scenario:
-    text = read_text(path, MAX_BYTES)
+def read_json(path: Path, max_bytes: int) -> Any:
+    text = read_text(path, max_bytes)
     try:
-        values = json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise HeadwayError(f"{path} is not valid JSON: {error}; correct it") from None
+
+
+def read_scenario(path: Path, rules: str | None = None) -> Scenario:
+    """`rules` is for a file that names none."""
+    values = read_json(path, MAX_BYTES)
     if not isinstance(values, Mapping):
         raise HeadwayError(f"{path} is not a scenario; give one JSON object with rules, seed and operations")
     # Before any other key, which a later format may have changed.
     if values.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
         raise HeadwayError(f"{path} has format {values['format']!r:.20}, not {FORMAT}; upgrade Headway")
+    if rules is not None:
+        values = {"rules": rules, **values}
+        if _word(values["rules"]) != _word(rules):
+            raise HeadwayError(f"{path} says that its rules are {values['rules']!r:.20}; leave out --rules")
     city = values.get("city")
     if isinstance(city, str) and city.strip().lower().endswith(".toml"):
         values = {**values, "city": path.parent / city.strip()}
     return Scenario.parse(values, str(path))
 
 
-def write_scenario(scenario: Scenario, path: Path) -> None:
-    """One operation a line. A user's own city is written out, so that the file stands alone."""
+def scenario_json(scenario: Scenario) -> dict[str, Any]:
+    """A user's own city is written out, so that the result stands alone."""
     head = {"format": FORMAT, "rules": scenario.rules, "rules_version": scenario.rules_version}
     head |= scenario.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"operations"})
     head["city"] = next((name for name in city_names() if load_city(name) == scenario.city), head["city"])
+    if scenario.rules == "classic":
+        del head["city"]
+    operations = [
+        each.model_dump(mode="json", by_alias=True, exclude_unset=True) for each in scenario.operations
+    ]
+    return head | {"operations": operations}
+
+
+def write_scenario(scenario: Scenario, path: Path) -> None:
+    """One operation a line."""
+    head = scenario_json(scenario)
+    operations = ",".join(f"\n    {json.dumps(operation)}" for operation in head.pop("operations"))
     keys = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items())
-    operations = ",".join(
-        "\n    " + json.dumps(operation.model_dump(mode="json", by_alias=True, exclude_unset=True))
-        for operation in scenario.operations
-    )
     write_text(path, f'{{\n{keys}  "operations": [{operations}\n  ]\n}}\n')

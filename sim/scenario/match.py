@@ -5,18 +5,20 @@ import itertools
 import numpy as np
 
 from ...store.errors import HeadwayError
-from ..actions.moves import decide, make_move
+from ..actions.moves import decide
 from ..actions.space import WAIT, Action, Verb
 from ..compiled.jit import entry
+from ..engine.classic_growth import add_classic_station
 from ..engine.clock import begin, run_until
 from ..engine.geometry import on_land
 from ..engine.growth import add_station
 from ..engine.names import Refusal, Shape, Signal
 from ..engine.state import Game
-from ..engine.track import set_line, set_line_refusal
+from ..engine.track import set_line_refusal
 from ..games import Games
 from ..snapshots import blank_states, raw
-from .format import Move, Operation, Scenario
+from .commands import as_move, make, read_order
+from .format import Command, Move, Operation, Scenario, Site
 
 
 @entry
@@ -43,9 +45,18 @@ class Match:
             self.state["rules"]["start_lines"] = start.line_slots or self.state["rules"]["start_lines"]
             begin(self.state, start.seed, start.stations is None)
             for i, site in enumerate(start.stations or ()):
-                if not _is_dry(self.state, site.x, site.y):
-                    raise HeadwayError(f"stations.{i} is in {start.city.name}'s water; move it onto land")
-                add_station(self.state, site.x, site.y, Shape[site.shape.upper()].value)
+                self._add_station(i, site)
+
+    def _add_station(self, i: int, site: Site) -> None:
+        shape = Shape[site.shape.upper()].value
+        if self.start.rules == "classic":
+            add_classic_station(self.state, site.x, site.y, shape)
+            if site.period_ms:
+                self.state["future"]["classic"]["period_ms"][i] = site.period_ms
+        elif _is_dry(self.state, site.x, site.y):
+            add_station(self.state, site.x, site.y, shape)
+        else:
+            raise HeadwayError(f"stations.{i} is in {self.start.city.name}'s water; move it onto land")
 
     @property
     def time_ms(self) -> int:
@@ -76,14 +87,12 @@ class Match:
         """What `set_line` would answer."""
         return Refusal(set_line_refusal(self.state, line, np.array(stops, np.int64), len(stops), loop))
 
-    def play(self, move: Move) -> Refusal:
+    def play(self, move: Move | Command) -> Refusal:
         """Make a move as a person does: at any moment, and with no cap."""
-        if move.type == "set_line":
-            stops = np.array(move.stops, np.int64)
-            verdict = Refusal(set_line(self.state, move.line, stops, len(stops), move.loop))
-        else:
-            verb, line, station, option = move.to_action()
-            verdict = Refusal(make_move(self.state, verb.value, line, station, option))
+        if isinstance(move, Command):
+            wanted = as_move(self.state, read_order(move.root))
+            return wanted if isinstance(wanted, Refusal) else self.play(wanted)
+        verdict = make(self.state, move)
         if verdict == Refusal.ALLOWED and move.type != "wait":
             self._moves.append((self.time_ms, move))
         return verdict

@@ -1,4 +1,4 @@
-"""The commands that show a game: in a window, as a video, or as the outcome of a scenario."""
+"""The commands that show a game: in a window, or as a video."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -158,23 +158,4 @@ def record(
     result = asdict(recorder.record(cast, config, out))
     if not as_json:
         result["scores"] = dict(zip(result.pop("players"), result["scores"], strict=True))
-    show(result, as_json)
-
-
-@app.command()
-def replay(
-    file: Annotated[Path, typer.Argument(help="A scenario: a saved game, or one written by hand.")],
-    as_json: Json = False,
-) -> None:
-    """Rerun a scenario exactly, and print its outcome."""
-    from ...sim.scenario.format import read_scenario
-
-    scenario = read_scenario(file)
-
-    from ...sim.scenario import drivers
-
-    result = drivers.replay(scenario)._asdict()
-    if not as_json:
-        del result["delivery_times_ms"]
-        result["refused"] = "; ".join(result["refused"]) or "nothing"
     show(result, as_json)

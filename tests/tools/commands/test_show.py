@@ -38,6 +38,7 @@ def test_a_saved_game_replays_to_the_same_state_in_a_fresh_process(tmp_path):
         "delivery_times_ms": match.delivery_times_ms,
         "state_sha256": state_sha256(match.games.states),
         "refused": [],
+        "lost_riders": 0,
     }
 
 

@@ -1,0 +1,86 @@
+"""`headway replay`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ...store.errors import HeadwayError
+from .common import Json, Overwrite, check_output, show
+
+app = typer.Typer()
+
+_LEDGER_KEYS = ("deliveries", "time_ms", "game_over", "lost_riders", "state_sha256")
+
+
+def _check_files(
+    file: Path | None, transcript: Path | None, verify: Path | None, ledger: Path | None, overwrite: bool
+) -> None:
+    from ..ledger import check_ledger
+
+    if not (file or verify):
+        raise HeadwayError("there is nothing to replay; give a scenario, or --verify and a transcript")
+    named = [path.resolve() for path in (file, transcript, ledger) if path]
+    if len(set(named)) < len(named):
+        raise HeadwayError("the scenario, --transcript and --ledger need a file each; rename one")
+    if transcript and verify and transcript.resolve() == verify.resolve():
+        raise HeadwayError("--transcript would replace the file that --verify checks; run them one at a time")
+    if transcript:
+        check_output(transcript, overwrite)
+    if ledger:
+        check_output(ledger, overwrite=True)
+        check_ledger(ledger)
+
+
+@app.command()
+def replay(
+    file: Annotated[
+        Path | None, typer.Argument(help="A scenario: a saved game, or one written by hand.")
+    ] = None,
+    transcript: Annotated[
+        Path | None, typer.Option(help="Write each operation's outcome and state hash to this file.")
+    ] = None,
+    verify: Annotated[
+        Path | None,
+        typer.Option(help="Rerun this transcript in a fresh process, and name the first step that differs."),
+    ] = None,
+    ledger: Annotated[Path | None, typer.Option(help="Add a line about this run to this file.")] = None,
+    rules: Annotated[
+        str | None, typer.Option(help="For a scenario that names none.", show_default="city")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Rerun a scenario exactly, and print its outcome."""
+    from ...sim.scenario.format import read_scenario, scenario_json
+    from ...store.hashing import hash_json
+    from ..ledger import append_run
+    from ..transcript import first_difference, playtest, read_transcript, rerun, write_transcript
+
+    _check_files(file, transcript, verify, ledger, overwrite)
+    result: dict[str, Any]
+    if verify:
+        stored = read_transcript(verify)
+        result, made = rerun(read_scenario(file, rules) if file else stored.scenario)
+        difference = first_difference(stored, made)
+        failure = f"{verify} first differs at {difference}" if difference else made.failure
+        result["verified_steps"] = len(made.steps)
+    else:
+        assert file
+        outcome, made = playtest(read_scenario(file, rules), with_steps=transcript is not None)
+        result, failure = outcome._asdict(), made.failure
+
+    if transcript:
+        write_transcript(made, transcript)
+    if ledger:
+        scenario, last = made.scenario, {key: result.get(key) for key in _LEDGER_KEYS}
+        run = {"file": str(file or verify), "scenario_sha256": hash_json(scenario_json(scenario))}
+        run |= {"rules": scenario.rules_version}
+        verdict = {"verified": bool(verify) and not failure, "ok": not failure, "failure": failure}
+        append_run(ledger, run | {"seed": scenario.seed} | verdict | last)
+    if failure:
+        raise HeadwayError(failure)
+    if not as_json:
+        del result["delivery_times_ms"]
+        result["refused"] = "; ".join(result["refused"]) or "nothing"
+    show(result, as_json)
