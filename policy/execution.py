@@ -47,6 +47,7 @@ class Execution:
         if isinstance(graph, PackedGraph):
             return _call(part, graph)
         device = graph.game.device.type
-        call = _compiled(device) if len(graph.game) == self.compiled_rows else _call
+        # Asking for the batch's length would fix it in an exported graph.
+        call = _compiled(device) if self.compiled_rows and len(graph.game) == self.compiled_rows else _call
         with torch.autocast(device, torch.bfloat16, enabled=self.mixed_precision):
             return call(part, graph).to(torch.float32, copy=True)  # a CUDA graph reuses its output's memory
