@@ -50,7 +50,9 @@ class Corpus:
     def _columns(self) -> dict[str, Column]:
         """By `group/name`, each with the type and the shape that its readers take for granted."""
         visible = visible_columns(blank_states(self.config.game))
-        wanted = {f"state/{name}": (view.dtype.kind, view.shape[1:]) for name, view in visible.items()}
+        wanted: dict[str, tuple[str, tuple[int, ...]]] = {
+            f"state/{name}": (view.dtype.kind, view.shape[1:]) for name, view in visible.items()
+        }
         wanted |= _OWN_COLUMNS
         present = column_names(self.manifest)
         if "rows/determined" in present:

@@ -117,7 +117,7 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def _too_deep(document: Any) -> bool:
-    level = [[document]]
+    level: list[Any] = [[document]]
     for _ in range(MAX_NESTING + 1):
         groups = (each.values() if type(each) is dict else each for each in level)
         level = [item for group in groups for item in group if type(item) in (dict, list)]

@@ -23,6 +23,11 @@ def run(capsys, monkeypatch):
     return lines
 
 
+def test_the_one_line_script_outscores_a_line_that_is_never_redrawn(run):
+    [mean] = run("one_line.py", "5")
+    assert float(mean) > 50
+
+
 def test_your_own_teacher_and_its_clone_beat_random_play(run):
     scores = {name: float(words[0]) for name, words in run("own_teacher.py").items()}
     assert min(scores["mine"], scores["clone"]) > 3 * scores["random"]

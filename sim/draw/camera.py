@@ -39,17 +39,28 @@ class Camera(NamedTuple):
         return (pixel - self.origin) / self.zoom
 
 
+def is_classic(state: np.void) -> bool:
+    return bool(state["rules"]["classic"]["on"])
+
+
 def station_points(state: np.void) -> np.ndarray:
+    """In map units, of which `classic` has one for each `scale` of its pixels."""
     stations = state["stations"][: state["station_count"]]
-    return np.asarray(stations["x"] + 1j * stations["y"].astype(float))
+    scale = max(1, int(state["rules"]["classic"]["scale"]))
+    return np.asarray((stations["x"] + 1j * stations["y"].astype(float)) / scale)
 
 
 def frame_city(state: np.void, area: Box, time_ms: float | None = None) -> Camera:
     """Fit into `area` every station, and every place where one may open by `time_ms` (by default, now).
 
     That region grows steadily, so the camera widens without a jolt and needs no memory.
+    `classic` shows its whole map from the start.
     """
     rules, city = state["rules"], state["city"]
+    if is_classic(state):
+        span = complex(rules["width"], rules["height"]) / int(rules["classic"]["scale"])
+        zoom = min(area.size.real / span.real, area.size.imag / span.imag)
+        return Camera(zoom, area.centre - span / 2 * zoom)
     seconds = (state["time_ms"] if time_ms is None else time_ms) / 1000
     radius = city["spread"] * (rules["start_radius"] + rules["radius_per_second"] * seconds)
     whole = np.array([rules["width"], rules["height"]])

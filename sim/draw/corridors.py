@@ -1,5 +1,7 @@
 """The course of each link, moved aside where links would lie on top of each other."""
 
+import cmath
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -116,3 +118,18 @@ def courses(stations: Sequence[complex], links: Sequence[Link]) -> dict[Link, tu
     for axis in range(4):
         _spread([leg for pair in legs.values() for leg in pair if leg.axis == axis])
     return {link: _rejoined(pair) for link, pair in legs.items()}
+
+
+def straight_courses(stations: Sequence[complex], links: Sequence[Link]) -> dict[Link, tuple[complex, ...]]:
+    """The same for track without bends, where only links between the same two stations share a corridor."""
+    bundles = defaultdict(list)
+    for link in links:
+        bundles[link.older, link.newer].append(link)
+    found: dict[Link, tuple[complex, ...]] = {}
+    for (older, newer), bundle in bundles.items():
+        start, end = stations[older], stations[newer]
+        across = cmath.rect(theme.TRACK_PITCH, cmath.phase(end - start) + cmath.pi / 2)
+        for i, link in enumerate(bundle):
+            shift = (i - (len(bundle) - 1) / 2) * across
+            found[link] = start + shift, end + shift
+    return found

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..engine.names import Ending, Shape, Upgrade
 from . import theme
-from .camera import Box
+from .camera import Box, is_classic
 from .canvas import Canvas
 from .icons import draw_icon
 from .layout import BUTTON_RADIUS, Layout
@@ -20,8 +20,15 @@ OFFERS = {
 """Each upgrade's icon, name and promise."""
 
 
+def _clock(state: np.void) -> str:
+    minutes, seconds = divmod(int(state["time_ms"]) // 1000, 60)
+    return f"{minutes}:{seconds:02}"
+
+
 def outcome(state: np.void) -> str:
     """How a game stands, in a few words."""
+    if is_classic(state):
+        return f"{'Still running' if state['ending'] == Ending.PLAYING else 'Overdue'} at {_clock(state)}"
     words = {Ending.PLAYING: "Still running", Ending.OVERCROWDED: "Overcrowded", Ending.QUEUE_FULL: "Swamped"}
     return f"{words.get(Ending(state['ending']), 'Over')} in week {state['week']}"
 
@@ -31,12 +38,15 @@ def draw_header(canvas: Canvas, state: np.void, layout: Layout, title: str, subt
     canvas.text(title, 26 + 33j, 28, room=right - 370)
     canvas.text(subtitle, 26 + 61j, 16, theme.SOFT_INK, room=right - 330)
 
-    week_ms = int(state["rules"]["week_ms"])
+    classic = is_classic(state)
+    week_ms = 60_000 if classic else int(state["rules"]["week_ms"])
     share, clock = state["time_ms"] % week_ms / week_ms, right - 50 + 44j
     canvas.fill(arc(clock, 24), theme.PAPER, theme.FAINT, 4.5)
     canvas.stroke(arc(clock, 24, share), theme.INK, 4.5, round_ends=False)
-    canvas.text(_DAYS[int(share * len(_DAYS))], clock, 13, align="centre")
-    canvas.text(f"week {state['week']}", right - 90 + 61j, 16, theme.SOFT_INK, "right")
+    canvas.text(_clock(state) if classic else _DAYS[int(share * len(_DAYS))], clock, 13, align="centre")
+    credits = int(state["classic"]["credits"])
+    note = f"{credits:,} credit{'s' * (credits != 1)}" if classic else f"week {state['week']}"
+    canvas.text(note, right - 90 + 61j, 16, theme.SOFT_INK, "right")
     score = f"{state['delivered']:,}"
     canvas.text(score, right - 90 + 33j, 34, align="right")
     badge = right - 90 - canvas.text_width(score, 34) - 19 + 33j
@@ -55,10 +65,27 @@ def draw_outcome(canvas: Canvas, state: np.void) -> None:
 def draw_tray(canvas: Canvas, state: np.void, layout: Layout) -> None:
     """The stock, then a button for each line: full if drawn, a ring if free, a dot if not yet won."""
     canvas.plate(layout.tray, 27)
+    if is_classic(state):
+        _draw_classic_buttons(canvas, state, layout)
+        return
     lines = state["lines"][["length", "trains", "closing"]].tolist()
     contents = (state["stock"].item(), int(state["line_count"]), lines)
     inside = Box.around(layout.tray.centre, layout.tray.size - (20 + 17j))
     canvas.keep(inside, contents, lambda: _draw_buttons(canvas, state, layout))
+
+
+def _draw_classic_buttons(canvas: Canvas, state: np.void, layout: Layout) -> None:
+    """A line that is not bought yet shows its price, and takes its colour once the credits are there."""
+    for k, centre in enumerate(layout.lines):
+        price, colour = int(state["rules"]["classic"]["prices"][k]), theme.LINES[k]
+        if k >= state["line_count"]:
+            for_sale = k == state["line_count"] and state["classic"]["credits"] >= price
+            canvas.fill(arc(centre, 20), theme.GROUND, colour if for_sale else theme.FAINT, 3)
+            canvas.text(str(price), centre, 14, theme.INK if for_sale else theme.SOFT_INK, "centre")
+        elif state["lines"][k]["length"]:
+            canvas.disc(centre, BUTTON_RADIUS + 1, colour)
+        else:
+            canvas.fill(arc(centre, 13), theme.PAPER, colour, 5)
 
 
 def _draw_buttons(canvas: Canvas, state: np.void, layout: Layout) -> None:

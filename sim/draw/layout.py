@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .camera import Box, Camera, frame_city
+from .camera import Box, Camera, frame_city, is_classic
 
 STOCK = ("trains", "carriages", "interchanges", "tunnels")
 BUTTON_RADIUS = 17.0
 _LEAST = 760 + 780j
 _HEADER, _FOOTER = 66, 64
 _STOCK_PITCH, _LINE_PITCH = 76, 40
+_CLASSIC_PIXEL = _LEAST.imag / 1080
+"""The `classic` rules place their line buttons in a picture of 1920 x 1080."""
 
 
 def interface(size: tuple[int, int]) -> tuple[Camera, complex]:
@@ -31,6 +33,16 @@ class Layout(NamedTuple):
     lines: list[complex]
     dialog: Box
     offers: list[Box]
+    line_reach: float = BUTTON_RADIUS + 2
+    """How near a click must be to a line's button."""
+
+
+def _classic_layout(state: np.void, controls: Camera, size: complex, sidebar: float) -> Layout:
+    area = Box(sidebar * controls.zoom, (size - sidebar) * controls.zoom)
+    slots, middle = int(state["city"]["max_lines"]), size.real / 2 + 1j * (size.imag - 50 * _CLASSIC_PIXEL)
+    lines = [middle + (k - (slots - 1) / 2) * 80 * _CLASSIC_PIXEL for k in range(slots)]
+    tray = Box.around(middle, lines[-1] - lines[0] + 70 + 54j)
+    return Layout(frame_city(state, area), controls, size, tray, {}, lines, tray, [], 30 * _CLASSIC_PIXEL)
 
 
 def layout_of(
@@ -38,6 +50,8 @@ def layout_of(
 ) -> Layout:
     """`time_ms` is the moment for which the camera is set. The map leaves `sidebar` points on its left."""
     controls, size = interface(pixels)
+    if is_classic(state):
+        return _classic_layout(state, controls, size, sidebar)
     area = Box(complex(sidebar, _HEADER), size - complex(sidebar, _HEADER + _FOOTER))
     camera = frame_city(state, Box(area.corner * controls.zoom, area.size * controls.zoom), time_ms)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import theme
 from .canvas import Canvas
-from .corridors import Link, corners, smoothed
+from .corridors import Link
 from .network import Network
 from .shapes import arc, distances
 from .theme import Colour
@@ -26,7 +26,7 @@ def light_links(canvas: Canvas, network: Network, links: Iterable[Link], opacity
 
 def stretch_track(canvas: Canvas, network: Network, line: int, station: int, point: complex) -> None:
     """Track from a station to the pointer."""
-    path = smoothed(corners(network.stations[station], point))
+    path = network.track(network.stations[station], point)
     canvas.stroke(network.water.dashed(path), theme.LINES[line], theme.TRACK_WIDTH, 0.6, round_ends=False)
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from . import theme
-from .camera import station_points
-from .corridors import BEARINGS, Link, bearing_of, corners, courses, smoothed
+from .camera import is_classic, station_points
+from .corridors import BEARINGS, Link, bearing_of, corners, courses, smoothed, straight_courses
 from .shapes import distances
 from .water import Water, water_of
 
@@ -63,25 +63,34 @@ def _pieces(course: tuple[complex, ...], water: Water, passed: tuple[complex, ..
 
 class Network:
     def __init__(
-        self, stations: tuple[complex, ...], large: tuple[bool, ...], routes: tuple[Route, ...], water: Water
+        self,
+        stations: tuple[complex, ...],
+        large: tuple[bool, ...],
+        routes: tuple[Route, ...],
+        water: Water,
+        straight: bool,
     ) -> None:
-        self.stations, self.routes, self.water = stations, routes, water
+        self.stations, self.routes, self.water, self._straight = stations, routes, water, straight
         self.swell = np.where(large, theme.INTERCHANGE_RADIUS - theme.STATION_RADIUS - 2, 0)
         """How much further out things stand at each station, for being an interchange."""
         links = [Link.between(k, a, b) for k, route in enumerate(routes) for a, b in route.pairs()]
-        self._courses = courses(stations, links)
+        self._courses = (straight_courses if straight else courses)(stations, links)
         self.links = {link: _laid(course)[0] for link, course in self._courses.items()}
         self.ends = self._place_ends()
         self.queue_starts, self.queue_ways = self._place_queues()
         self.strokes = [self._strokes(k) for k in range(len(routes))]
         """For each line, the paths to paint."""
 
+    def track(self, start: complex, end: complex) -> np.ndarray:
+        """As it would lie with no other beside it."""
+        return smoothed((start, end) if self._straight else corners(start, end))
+
     def path(self, line: int, a: int, b: int) -> np.ndarray:
         """The track from station `a` to `b`, whether or not the line has that link."""
         link = Link.between(line, a, b)
         path = self.links.get(link)
         if path is None:
-            path = smoothed(corners(self.stations[link.older], self.stations[link.newer]))
+            path = self.track(self.stations[link.older], self.stations[link.newer])
         return path if a < b else path[::-1]
 
     def _strokes(self, k: int) -> list[np.ndarray]:
@@ -109,7 +118,7 @@ class Network:
     def _place_ends(self) -> list[End]:
         """Each end carries straight on if it can, or else takes the nearest free bearing."""
         wanted = [
-            (k, stops[0], self._leaving(k, stops[0], stops[1]) + 4)
+            (k, stops[0], stops[1])
             for k, route in enumerate(self.routes)
             if route.stops and not route.loop
             for stops in (route.stops, route.stops[::-1])
@@ -120,11 +129,14 @@ class Network:
                 if a in crowding:
                     crowding[a][self._leaving(line, a, b)] += 10
         ends = []
-        for k, station, ahead in wanted:
-            taken = crowding[station]
+        for k, station, neighbour in wanted:
+            taken, ahead = crowding[station], self._leaving(k, station, neighbour) + 4
             best = min(range(8), key=lambda way: taken[way] + 0.5 * abs((way - ahead + 4) % 8 - 4))
             length = theme.END_LENGTH + self.swell[station] + (12 if taken[best] >= 10 else 0)
-            ends.append(End(k, station, self.stations[station] + BEARINGS[best] * length, BEARINGS[best]))
+            heading, onward = BEARINGS[best], self.stations[station] - self.stations[neighbour]
+            if self._straight and best == ahead % 8 and onward:
+                heading = onward / abs(onward)
+            ends.append(End(k, station, self.stations[station] + heading * length, heading))
             taken[best] += 10
             taken[best - 1] += 2
             taken[(best + 1) % 8] += 2
@@ -175,4 +187,5 @@ def network_of(state: np.void, routes: Sequence[Route] | None = None) -> Network
     """The network as it stands, or as it would with other `routes`."""
     large = state["stations"]["interchange"][: state["station_count"]]
     lines = routes_of(state) if routes is None else tuple(routes)
-    return _network(tuple(station_points(state).tolist()), tuple(large.tolist()), lines, water_of(state))
+    stations = tuple(station_points(state).tolist())
+    return _network(stations, tuple(large.tolist()), lines, water_of(state), is_classic(state))

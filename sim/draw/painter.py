@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from . import theme
-from .camera import Box
+from .camera import Box, is_classic
 from .canvas import Canvas
 from .corridors import Link
 from .network import Network, queue_places
@@ -15,14 +15,20 @@ from .trains import TrainView, trains_of
 
 _FINE, _COARSE = 48, 12
 """Points in the outline of a station and of a passenger."""
+_BLINK_MS = 250
 
 
 def station_timers(state: np.void) -> np.ndarray:
-    """How near each station is to ending the game, from 0 to 1. See `engine.platforms.timer_ms`."""
+    """How near each station is to ending the game, from 0 to 1. See `engine.platforms.timer_ms`.
+
+    Under `classic` somebody waits nearly everywhere, so only the time for which they have blinked counts.
+    """
     stations = state["stations"][: state["station_count"]]
     elapsed = state["time_ms"] - stations["timer_set_ms"]
     timers = stations["timer_ms"] + np.where(stations["crowded"], elapsed, -elapsed)
-    return np.asarray(np.clip(timers / state["rules"]["patience_ms"], 0, 1))
+    patience_ms = state["rules"]["patience_ms"]
+    shown_ms = state["rules"]["classic"]["blink_ms"] if is_classic(state) else patience_ms
+    return np.asarray(np.clip(1 - (patience_ms - timers) / shown_ms, 0, 1))
 
 
 def paint_map(
@@ -69,7 +75,7 @@ def _paint_stations(canvas: Canvas, state: np.void, network: Network) -> None:
 
 
 def _paint_queues(canvas: Canvas, state: np.void, network: Network) -> None:
-    """Those who do not fit in their station are in the alarm's colour."""
+    """Those who do not fit in their station are in the alarm's colour. Under `classic` the late blink."""
     stations = state["stations"][: state["station_count"]]
     waiting = stations["waiting"]
     queues = [
@@ -80,11 +86,18 @@ def _paint_queues(canvas: Canvas, state: np.void, network: Network) -> None:
     radii = 0.385 * np.repeat([pitch for _, pitch in queues], waiting)[:, None]
     station, position = np.nonzero(np.arange(stations["queue"].shape[1]) < waiting[:, None])
     shapes = radii * outlines(_COARSE)[stations["queue"][station, position]]
-    factor = np.where(stations["interchange"], state["rules"]["interchange_factor"], 1)
-    fits = position < (state["city"]["station_capacity"] * factor)[station]
+    rules, alarm = state["rules"], theme.ALARM
+    if is_classic(state):
+        waited_ms = state["time_ms"] - state["classic"]["platforms"]["since_ms"][station, position]
+        calm = waited_ms < rules["patience_ms"] - rules["classic"]["blink_ms"]
+        dark = state["time_ms"] // _BLINK_MS % 2 and not state["ending"]
+        alarm = theme.mixed(alarm, theme.GROUND, 0.75 if dark else 0)
+    else:
+        factor = np.where(stations["interchange"], rules["interchange_factor"], 1)
+        calm = position < (state["city"]["station_capacity"] * factor)[station]
     canvas.fill(places + 1.3 * shapes, theme.GROUND)
-    canvas.fill((places + shapes)[fits], theme.INK)
-    canvas.fill((places + shapes)[~fits], theme.ALARM)
+    canvas.fill((places + shapes)[calm], theme.INK)
+    canvas.fill((places + shapes)[~calm], alarm)
 
 
 @functools.cache

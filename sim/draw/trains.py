@@ -1,11 +1,14 @@
 """Where trains are between events, which only a picture needs to know."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from ..engine.classic_trains import distance_left
 from ..engine.names import FORWARD, Phase
+from ..engine.state import Game
 from . import theme
+from .camera import is_classic
 from .network import Network, Route
 from .shapes import distances
 
@@ -64,12 +67,15 @@ def _next_stop(network: Network, line: int, station: int, direction: int) -> int
 def trains_of(state: np.void, network: Network) -> list[TrainView]:
     now, ramp_ms = int(state["time_ms"]), 1000 * state["rules"]["speed"] / state["rules"]["acceleration"]
     views = []
-    for train in state["trains"][: state["train_slots"]]:
+    for t, train in enumerate(state["trains"][: state["train_slots"]]):
         phase, line, a, b = (int(train[name]) for name in ("phase", "line", "origin", "stop"))
         if phase not in (Phase.RUNNING, Phase.STANDING):
             continue
         share = 1.0
-        if phase == Phase.RUNNING:
+        if phase == Phase.RUNNING and is_classic(state):
+            length = max(1.0, abs(network.stations[b] - network.stations[a]))
+            share = max(0.0, 1 - distance_left(cast(Game, state), t) / length)
+        elif phase == Phase.RUNNING:
             departed = int(train["departed_ms"])
             share = share_travelled(now - departed, int(train["due_ms"]) - departed, ramp_ms)
         elif a == b:

@@ -1,11 +1,12 @@
 """From a pointer's presses, drags and releases to moves."""
 
+from ..draw.camera import is_classic
 from ..draw.corridors import Link
 from ..draw.layout import Layout
 from ..draw.network import End, Route, network_of, routes_of
 from ..draw.shapes import distance_to
 from ..engine.names import Refusal
-from ..scenario.format import Move
+from ..scenario.format import Command, Move
 from ..scenario.match import Match, explained
 from .draft import Draft, opened_at, without_stop
 from .targets import (
@@ -22,6 +23,7 @@ from .targets import (
 )
 
 _PIECES = {"trains": "train", "carriages": "carriage", "interchanges": "interchange"}
+_REDRAW = "click a line's button to remove it, then draw it again"
 _DROP_REACH = 26.0
 _SLIP = 6.0
 """A shorter drag is a click, which must not move a train to the line that runs beside its own."""
@@ -75,7 +77,7 @@ class Pointer:
         self.pixel = pixel
         if self.draft is None:
             return
-        station = nearest_station(self.match.state, layout.map.to_map(pixel), STATION_REACH)
+        station = nearest_station(self.match.state, layout.map.to_map(pixel))
         if station != self._over:
             self._over, wanted = station, self.draft.reaching(station)
             allowed = not wanted.changed or self._allowed(self.match.refusal(wanted.line, *wanted.route))
@@ -86,7 +88,8 @@ class Pointer:
         draft, held, over = self.draft, self.held, self._over
         self.cancel()
         if draft and draft.changed:
-            self._set_line(draft.line, draft.route)
+            if over is not None or not is_classic(self.match.state):
+                self._set_line(draft.line, draft.route)
         elif draft and over in draft.route.stops and over not in draft.anchors:
             self._allowed(
                 Refusal.TOO_FEW_STOPS if len(draft.route.stops) < 3 else Refusal.ALREADY_ON_THE_LINE
@@ -100,6 +103,8 @@ class Pointer:
                 self._play(Move(type="choose_upgrade", offer=held.offer))
             elif isinstance(held, LineButton) and routes_of(self.match.state)[held.line].stops:
                 self._set_line(held.line, Route((), False))
+            elif isinstance(held, LineButton) and held.line >= self.match.state["line_count"]:
+                self._play(Command({"type": "buy_line", "path_index": held.line}))
 
     def press_secondary(self, pixel: complex, layout: Layout) -> None:
         """Take a stop off the line whose track is nearest, or open a loop. In a drag, give it up."""
@@ -108,6 +113,9 @@ class Pointer:
             self.cancel()
             return
         state, point = self.match.state, layout.map.to_map(pixel)
+        if is_classic(state):
+            self.complaints.append(f"a line cannot be edited: {_REDRAW}")
+            return
         network = network_of(state)
         station = nearest_station(state, point, 1.6 * STATION_REACH)
         if station is not None:
@@ -170,6 +178,9 @@ class Pointer:
         for k, line in enumerate(lines):
             if not line["length"] and not line["closing"]:
                 return Draft(k, (station,))
+        if is_classic(state):
+            self.complaints.append(f"no line left: {_REDRAW}")
+            return None
         for end in network_of(state).ends:
             if end.station == station:
                 return Draft.from_end(end.line, routes_of(state)[end.line], station)
@@ -179,7 +190,7 @@ class Pointer:
     def _set_line(self, line: int, route: Route) -> None:
         self._play(Move(type="set_line", line=line, stops=route.stops, loop=route.loop))
 
-    def _play(self, move: Move) -> bool:
+    def _play(self, move: Move | Command) -> bool:
         return self._allowed(self.match.play(move))
 
     def _allowed(self, verdict: Refusal) -> bool:

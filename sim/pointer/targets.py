@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..draw import theme
+from ..draw.camera import is_classic
 from ..draw.corridors import Link
 from ..draw.layout import BUTTON_RADIUS, Layout
 from ..draw.network import End, network_of
@@ -12,6 +13,7 @@ from ..draw.shapes import distance_to
 from ..draw.trains import trains_of
 
 STATION_REACH = 21.0
+_CLASSIC_STATION_REACH = 15.0  # 30 of its pixels
 _END_REACH, _TRACK_REACH = 14.0, 10.0
 
 
@@ -40,7 +42,8 @@ class OfferButton(NamedTuple):
 Target = Station | End | Car | Link | StockButton | LineButton | OfferButton | None
 
 
-def nearest_station(state: np.void, point: complex, reach: float = STATION_REACH) -> int | None:
+def nearest_station(state: np.void, point: complex, reach: float | None = None) -> int | None:
+    reach = reach or (_CLASSIC_STATION_REACH if is_classic(state) else STATION_REACH)
     gaps = np.abs(np.array(network_of(state).stations) - point)
     return int(gaps.argmin()) if gaps.min() <= reach else None
 
@@ -54,8 +57,8 @@ def _control_at(state: np.void, layout: Layout, point: complex) -> Target:
     for name, centre in layout.stock.items():
         if abs(point - centre - 10) <= BUTTON_RADIUS + 12:
             return StockButton(name)
-    for k, centre in enumerate(layout.lines[: state["line_count"]]):
-        if abs(point - centre) <= BUTTON_RADIUS + 2:
+    for k, centre in enumerate(layout.lines if is_classic(state) else layout.lines[: state["line_count"]]):
+        if abs(point - centre) <= layout.line_reach:
             return LineButton(k)
     return None
 
@@ -77,7 +80,11 @@ def _piece_at(state: np.void, point: complex) -> Target:
 
 
 def target_at(state: np.void, layout: Layout, pixel: complex) -> Target:
+    """A `classic` line cannot be edited, so there only stations and line buttons answer."""
     point = layout.controls.to_map(pixel)
+    if is_classic(state):
+        station = nearest_station(state, layout.map.to_map(pixel))
+        return _control_at(state, layout, point) if station is None else Station(station)
     if layout.offers:
         return next((OfferButton(i) for i, box in enumerate(layout.offers) if box.holds(point)), None)
     if layout.tray.holds(point):

@@ -32,7 +32,7 @@ MAX_TIME_MS = 1_000_000_000
 
 def _not_a_flag(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError("expected a whole number, not true or false")
+        raise ValueError("expected a number, not true or false")
     return value
 
 

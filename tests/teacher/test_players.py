@@ -8,6 +8,7 @@ from headway.eval.config import EvalConfig
 from headway.eval.play import evaluate
 from headway.sim import Games, GameSettings
 from headway.sim.city import city_names
+from headway.sim.compiled.records import columns
 from headway.sim.snapshots import state_sha256
 from headway.store import HeadwayError
 from headway.teacher.players import TEACHERS, load_teacher
@@ -35,8 +36,8 @@ def test_choosing_does_not_change_the_game(name):
 @pytest.mark.parametrize("name", TEACHERS)
 def test_a_teacher_does_not_see_the_future(name):
     games, other, rows = some_games(60), some_games(60), np.arange(60)
-    for field in other.states["future"].dtype.names:
-        other.states["future"][field] += 12_345
+    for column in columns(other.states["future"]).values():
+        column += 12_345
     np.testing.assert_array_equal(TEACHERS[name].act(games, rows), TEACHERS[name].act(other, rows))
 
 

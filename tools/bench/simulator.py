@@ -2,19 +2,23 @@
 
 import functools
 import time
+from typing import Any
 
 import numpy as np
 
+from ...sim.envs.mini_metro import MiniMetroEnv
 from ...sim.envs.vector import MetroVectorEnv
 from ...sim.games import Games
 from ...sim.player import Player
 from ...sim.settings import GameSettings, game_seeds
 from ...sim.threads import run_all, slices
 from ...teacher.players import TEACHERS
+from ..classic_agent import ClassicAgent
 from .timing import rate
 
 _BATCH = 256
 _ENVS = 64
+_CLASSIC_STEPS = 37_500
 _TEACHER_GAMES = {"random": 1024, "greedy": 1024, "planner": 32}
 
 
@@ -64,6 +68,24 @@ def measure_env(threads: int, scale: float) -> dict[str, float]:
         "decisions_per_second_on_all_threads": MetroVectorEnv(count, copy=False, threads=threads),
     }
     return {name: rate(functools.partial(replay, variant)) for name, variant in variants.items()}
+
+
+def measure_classic(threads: int, scale: float) -> dict[str, float]:
+    """`MiniMetroEnv.step` at 16 ms, observation included, replaying up to ten minutes of `planner`'s play."""
+    env, seed = MiniMetroEnv(dt_ms=16), game_seeds("validation", 0, 1)[0]
+    agent, observation, done = ClassicAgent("planner"), env.reset(seed), False
+    script: list[dict[str, Any]] = []
+    while not done and len(script) < _CLASSIC_STEPS * scale:
+        script.append(agent.act(observation))
+        observation, _, done, _ = env.step(script[-1])
+
+    def replay() -> float:
+        env.reset(seed)
+        for action in script:
+            env.step(action)
+        return len(script)
+
+    return {"mini_metro_env_steps_per_second": rate(replay)}
 
 
 def measure_teachers(threads: int, scale: float) -> dict[str, float]:

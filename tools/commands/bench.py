@@ -14,6 +14,7 @@ app = typer.Typer()
 _MODULES = {
     "sim": "simulator",
     "env": "simulator",
+    "classic": "simulator",
     "teachers": "simulator",
     "corpus": "learning",
     "learning": "learning",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pygame
 
-from ...sim.city import City, city_names, load_city
+from ...sim.city import City
 from ...sim.draw import theme
 from ...sim.draw.camera import Box
 from ...sim.draw.canvas import Canvas
@@ -40,9 +40,8 @@ class App:
     ) -> None:
         self.config, self.size = config, config.size or (1280, 800)
         self.open = True
-        self.menu = Menu(
-            [load_city(name) for name in city_names()], replay.city if replay else config.game.city
-        )
+        self._game = replay if replay and replay.rules != config.game.rules else config.game
+        self.menu = Menu(replay or config.game)
         self.session: Session | None = None
         """None while the menu is up."""
         self.helping = False
@@ -90,7 +89,7 @@ class App:
         if not (self.helping or (self.standings and not self._peeking)):
             return []
         actions = [("Resume", self._toggle_help), ("Restart", self._restart), ("New map", self._new_map)]
-        actions += [("Save", self._save), ("Cities", self._to_menu)]
+        actions += [("Save", self._save), ("Cities" if self._game.rules == "city" else "Menu", self._to_menu)]
         return button_row(self._card(session), actions[1:] if self.standings else actions)
 
     def draw(self, canvas: Canvas) -> None:
@@ -115,12 +114,13 @@ class App:
     def _draw_card(self, canvas: Canvas, session: Session) -> None:
         card = self._card(session)
         if self.standings:
-            title = "Game over" if session.match.lost else "End of the replay"
+            match = session.match
+            title = "Game over" if match.lost else "Time is up" if match.finished else "End of the replay"
             draw_score_card(canvas, card, title, caption(session.match.start), self.standings, _BUTTON_ROW)
         else:
             canvas.plate(card, 18, theme.PAPER)
             canvas.text("Controls", card.corner + 38 + 48j, 34)
-            draw_controls(canvas, card.corner + 38 + 84j)
+            draw_controls(canvas, card.corner + 38 + 84j, self._game.rules)
 
     def _point(self, kind: int, button: int) -> None:
         pixel, left = self._pixel, button == pygame.BUTTON_LEFT
@@ -201,7 +201,7 @@ class App:
     def _begin_in(self, city: City) -> None:
         number = random.randrange(100_000) if self._seed is None else self._seed
         self._seed = None if self._seed is None else number + 1
-        settings = self.config.game.model_copy(update={"city": city})
+        settings = self._game.model_copy(update={"city": city})
         self._begin(Scenario.fresh(settings, game_seeds(self.config.split, number, 1)[0]))
 
     def _new_map(self) -> None:

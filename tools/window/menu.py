@@ -1,12 +1,11 @@
 """The first screen: the cities, and the controls."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 import pygame
 
-from ...sim.city import City
+from ...sim.city import City, city_names, load_city
 from ...sim.draw import theme
 from ...sim.draw.camera import Box, Camera, frame_city
 from ...sim.draw.canvas import Canvas
@@ -23,38 +22,48 @@ from .widgets import draw_controls
 
 _PAGE = 1240 + 760j
 _MARGIN, _GAP, _TILE_HEIGHT, _LABEL_HEIGHT = 50, 16, 178, 52
-_PORTRAIT_MS = 150_000
+_PORTRAIT_MS = {"city": 150_000, "classic": 500_000}
 _GOAL = (
     "Each passenger wants a station of their own",
     "shape. Join stations with lines, and trains will",
     "carry them there. New stations keep opening.",
-    "When one stays overcrowded until its ring",
-    "fills, the game is over.",
 )
+_ENDING = {
+    "city": ("When one stays overcrowded until its ring", "fills, the game is over."),
+    "classic": (
+        "A passenger blinks after 30 s on a platform.",
+        "When two have waited 40 s, the game is over.",
+    ),
+}
 
 
-def _portrait(city: City) -> np.void:
+def _portrait(game: GameSettings) -> np.void:
     """A young network in that city."""
-    pilot = Pilot(Match(Scenario.fresh(GameSettings(city=city), seed=1)), load_teacher("planner"))
-    pilot.advance(_PORTRAIT_MS)
+    pilot = Pilot(Match(Scenario.fresh(game, seed=1)), load_teacher("planner"))
+    pilot.advance(_PORTRAIT_MS[game.rules])
     state: np.void = pilot.match.state
     return state
 
 
 class Menu:
-    def __init__(self, cities: Sequence[City], chosen: City) -> None:
-        self.cities = [*cities, *([] if chosen in cities else [chosen])]
-        self.selected = self.cities.index(chosen)
+    """`classic` has one map, which fills the page."""
+
+    def __init__(self, game: GameSettings) -> None:
+        self._rules = game.rules
+        cities = [load_city(name) for name in city_names() if game.rules == "city"]
+        self.cities = [*cities, *([] if game.city in cities else [game.city])]
+        self.selected = self.cities.index(game.city)
         self.columns = math.ceil(len(self.cities) / 2)
         width = (_PAGE.real - 2 * _MARGIN + _GAP) / self.columns
+        height = _TILE_HEIGHT if cities else 2 * _TILE_HEIGHT + _GAP
         self._tiles = [
             Box(
                 complex(_MARGIN + width * column, 122 + (_TILE_HEIGHT + _GAP) * row),
-                complex(width - _GAP, _TILE_HEIGHT),
+                complex(width - _GAP, height),
             )
             for row, column in (divmod(i, self.columns) for i in range(len(self.cities)))
         ]
-        self._portraits = [_portrait(city) for city in self.cities]
+        self._portraits = [_portrait(GameSettings(rules=game.rules, city=city)) for city in self.cities]
 
     @staticmethod
     def _camera(size: tuple[int, int]) -> Camera:
@@ -88,13 +97,14 @@ class Menu:
         canvas.surface.fill(theme.GROUND)
         with canvas.through(camera):
             canvas.text("Headway", _MARGIN + 64j, 54)
-            canvas.text("Choose a city", complex(_PAGE.real - _MARGIN, 76), 22, theme.SOFT_INK, "right")
+            prompt = "Choose a city" if len(self.cities) > 1 else "Click the map to start"
+            canvas.text(prompt, complex(_PAGE.real - _MARGIN, 76), 22, theme.SOFT_INK, "right")
             self._draw_emblem(canvas, _MARGIN + canvas.text_width("Headway", 54) + 50 + 78j)
             for city, state, tile in zip(self.cities, self._portraits, self._tiles, strict=True):
                 self._draw_tile(canvas, camera, city, state, tile)
-            for i, line in enumerate(_GOAL):
+            for i, line in enumerate(_GOAL + _ENDING[self._rules]):
                 canvas.text(line, complex(_MARGIN, 541 + 30 * i), 17)
-            draw_controls(canvas, 510 + 526j)
+            draw_controls(canvas, 510 + 526j, self._rules)
 
     @staticmethod
     def _draw_emblem(canvas: Canvas, start: complex) -> None:
@@ -116,9 +126,8 @@ class Menu:
             paint_map(picture, state, network_of(state))
         corner = camera.to_screen(tile.corner + 7 + 7j)
         canvas.paste(picture.pixels, round(corner.real), round(corner.imag))
-        label, room = tile.corner + complex(14, _TILE_HEIGHT - 35), tile.size.real - 24
+        label, room = tile.corner + complex(14, tile.size.imag - 35), tile.size.real - 24
         canvas.text(city.name, label, 18, room=room)
-        facts = (
-            f"{city.max_lines} lines · {city.tunnels} tunnel{'s' * (city.tunnels != 1)} · {city.seats} seats"
-        )
+        tunnels = [f"{city.tunnels} tunnel{'s' * (city.tunnels != 1)}"] * bool(city.water())
+        facts = " · ".join([f"{city.max_lines} lines", *tunnels, f"{city.seats} seats"])
         canvas.text(facts, label + 20j, 12, theme.SOFT_INK, room=room)

@@ -16,6 +16,13 @@ POINTER_CONTROLS = (
     ("Drag from the stock", "add a train or an upgrade"),
     ("Drag a train", "move or withdraw it"),
 )
+CLASSIC_POINTER_CONTROLS = (
+    ("Drag over stations", "draw a line"),
+    ("Let go on its first stop", "make it a loop"),
+    ("Let go on open ground", "give it up"),
+    ("Click a line's button", "remove it and its riders"),
+    ("Click a price", "buy a line with credits"),
+)
 KEY_CONTROLS = (
     ("Space", "pause"),
     ("1  2  3", "speed (4, 5 on autopilot)"),
@@ -52,9 +59,10 @@ def draw_buttons(canvas: Canvas, buttons: Sequence[Button], pointer: complex) ->
         canvas.text(label, box.centre, 16, theme.INK if colour == theme.GROUND else theme.PAPER, "centre")
 
 
-def draw_controls(canvas: Canvas, corner: complex) -> None:
+def draw_controls(canvas: Canvas, corner: complex, rules: str) -> None:
     """Fills `CONTROLS_SIZE`."""
-    for rows, left, indent in ((POINTER_CONTROLS, 0, 190), (KEY_CONTROLS, 420, 66)):
+    gestures = CLASSIC_POINTER_CONTROLS if rules == "classic" else POINTER_CONTROLS
+    for rows, left, indent in ((gestures, 0, 190), (KEY_CONTROLS, 420, 66)):
         for i, (gesture, effect) in enumerate(rows):
             at = corner + complex(left, 15 + 30 * i)
             canvas.text(gesture, at, 15)

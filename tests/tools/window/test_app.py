@@ -6,10 +6,11 @@ import pytest
 from show_scenes import town, whole_game
 
 from headway.sim.actions.space import ACTIONS, WAIT, Action
+from headway.sim.draw import theme
 from headway.sim.draw.canvas import Canvas
 from headway.sim.draw.network import network_of, routes_of
 from headway.sim.scenario.drivers import replay
-from headway.sim.scenario.format import read_scenario
+from headway.sim.scenario.format import Scenario, read_scenario
 from headway.sim.snapshots import state_sha256
 from headway.teacher.players import load_teacher
 from headway.tools.window.app import App
@@ -274,8 +275,63 @@ def test_a_save_that_fails_says_so_and_the_game_goes_on(tmp_path):
     assert me.session.notice.text.startswith("Cannot save")
 
 
-def test_any_stream_of_events_leaves_a_game_that_replays():
-    me, chance = Person(size="480x320"), np.random.default_rng(0)
+def test_a_person_draws_removes_and_buys_classic_lines():
+    me = Person(game={"rules": "classic"}, size="1920x1080")
+    me.press(pygame.K_RETURN)
+    a, b, c = (complex(x, y) for x, y in me.match.state["stations"][["x", "y"]][:3].tolist())
+    first_button, second_button, third_button = 840 + 1030j, 920 + 1030j, 1000 + 1030j
+
+    me.drag(a, b, c, c + 31)
+    assert me.route() == ((), False)
+    me.drag(a + 29, b, c, a)
+    assert me.route() == ((0, 1, 2), True)
+    me.drag(b, button=pygame.BUTTON_RIGHT)
+    assert me.session.notice.text.startswith("A line cannot be edited")
+    me.drag(b, c)
+    assert me.session.notice.text.startswith("No line left")
+    assert me.route() == ((0, 1, 2), True)
+    me.drag(first_button + 29j)
+    assert me.route() == ((), False)
+    me.drag(second_button)
+    assert me.session.notice.text == "Too few credits"
+
+    me.drag(a, b, c)
+    me.match.state["classic"]["credits"] = 95
+    me.drag(third_button)
+    assert me.session.notice.text == "Lines are bought in order"
+    me.drag(second_button)
+    assert (me.match.state["line_count"], me.match.state["classic"]["credits"]) == (2, 5)
+
+    me.drag(first_button)
+    me.press(pygame.K_3)
+    me.wait(lambda: me.app.standings)
+    assert me.app.standings[0].note == "overdue at 0:40"
+
+
+def test_classic_passengers_blink_for_their_last_ten_seconds():
+    me = Person(game={"rules": "classic"})
+    me.press(pygame.K_RETURN)
+
+    def alarmed_at(time_ms):
+        me.match.advance(time_ms)
+        return int((me.look() == theme.ALARM).all(-1).sum())
+
+    assert alarmed_at(29_900) == 0
+    assert alarmed_at(35_249) > alarmed_at(35_250) < alarmed_at(35_500)
+
+
+def test_a_new_map_after_a_classic_replay_is_classic_too():
+    me = Person(
+        replaying=Scenario.parse({"rules": "classic", "seed": 3, "operations": []}, ""), watching=True
+    )
+    me.wait(lambda: me.app.standings)
+    me.click("New map")
+    assert (me.match.start.rules, me.match.start.seed) == ("classic", 0)
+
+
+@pytest.mark.parametrize("rules", ["city", "classic"])
+def test_any_stream_of_events_leaves_a_game_that_replays(rules):
+    me, chance = Person(size="480x320", game={"rules": rules}), np.random.default_rng(0)
     me.press(pygame.K_RETURN, pygame.K_3)
     kinds = [pygame.MOUSEBUTTONDOWN, pygame.MOUSEMOTION, pygame.MOUSEMOTION, pygame.MOUSEBUTTONUP]
     for step in range(2500):
@@ -292,7 +348,9 @@ def test_any_stream_of_events_leaves_a_game_that_replays():
         me.app.tick()
         if step % 10 == 0:
             me.look()
+        if step % 20 == 0 and rules == "classic":
+            me.drag(me.control(layout.lines[0]))
         if me.session.over:
             break
-    assert me.match.moves > 30
+    assert me.match.moves > (30 if rules == "city" else 15)
     assert replay(me.match.scenario()).state_sha256 == state_sha256(me.match.games.states)
