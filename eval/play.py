@@ -32,20 +32,22 @@ def play(name: str, player: Player, config: EvalConfig, progress: Progress | Non
             rows = rows[~over]
             if progress and over.any():
                 progress.advance(int(over.sum()), name)
-        keys = ("delivered", "time_ms", "ending", "illegal_actions")
+        outcomes = [games.states[key] for key in ("delivered", "time_ms", "ending", "illegal_actions")]
+        outcomes.append(games.states["classic"]["lost_riders"])
         actions = np.concatenate(played)
         verbs = factors()[actions[(actions >= 0) & (actions < ACTIONS)], 0]
-        return np.stack([games.states[key] for key in keys]), np.bincount(verbs, minlength=len(Verb))
+        return np.stack(outcomes), np.bincount(verbs, minlength=len(Verb))
 
     batches = config.threads * -(-config.games // (config.threads * _MOST_GAMES_AT_ONCE))
     outcomes, counts = zip(*run_all(play_batch, slices(config.games, batches), config.threads), strict=True)
-    scores, time_ms, endings, illegal = np.concatenate(outcomes, axis=1)
+    scores, time_ms, endings, illegal, lost_riders = np.concatenate(outcomes, axis=1)
     return PlayerResult(
         name=name,
         scores=scores.tolist(),
         seconds=(time_ms / 1000).tolist(),
         endings=[_ENDINGS[ending] for ending in endings],
         illegal_actions=int(illegal.sum()),
+        lost_riders=int(lost_riders.sum()),
         verbs={
             verb.name.lower(): int(count) for verb, count in zip(Verb, np.sum(counts, axis=0), strict=True)
         },

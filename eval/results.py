@@ -31,6 +31,8 @@ class PlayerResult:
     illegal_actions: int
     verbs: dict[str, int]
     """How often each was played, over all games."""
+    lost_riders: int = 0
+    """Over all games. Only `classic` loses any, when a line is removed."""
 
     @property
     def mean(self) -> float:

@@ -42,3 +42,6 @@ def print_players(results: Mapping[str, Any]) -> None:
     first, games = results["first_seed"], results["games"]
     print(f"{results['city']}, {results['rules']}, {results['split']} games {first} to {first + games - 1}")
     Console().print(table)
+    if any(player["lost_riders"] for player in results["players"]):
+        lost = (f"{player['name']} {player['lost_riders'] / games:.1f}" for player in results["players"])
+        print("riders lost a game:", ", ".join(lost))

@@ -23,6 +23,12 @@ def test_a_scripts_scores_are_the_same_at_any_batch_size_and_thread_count(name, 
     assert result(name) == together
 
 
+def test_only_classic_loses_riders():
+    assert (
+        result("planner", games=2).lost_riders == 0 < result("planner", game={"rules": "classic"}).lost_riders
+    )
+
+
 def test_scores_are_those_of_each_seed_played_alone_to_its_end():
     expected, decisions = [], 0
     for seed in range(7, 10):

@@ -9,13 +9,14 @@ def test_a_row_has_the_name_the_gap_to_the_row_above_and_marks_a_lower_bound(cap
     monkeypatch.setenv("COLUMNS", "120")
     players = [
         PlayerResult("[bold]a", [10, 10], [1, 1], ["overcrowded"] * 2, 0, {}),
-        PlayerResult("b", [15, 15], [1, 1], ["overcrowded", "truncated"], 4, {}),
+        PlayerResult("b", [15, 15], [1, 1], ["overcrowded", "truncated"], 4, {}, lost_riders=5),
     ]
     print_players(Evaluation(EvalConfig(games=2, first_seed=5), players).to_json())
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert lines[0].endswith("test games 5 to 6")
     assert "[bold]a 10.0 [10.0, 10.0] 0 0" in lines
     assert "b at least 15.0 [15.0, 15.0] +5.0 [+5.0, +5.0] 1 4" in lines
+    assert lines[-1] == "riders lost a game: [bold]a 0.0, b 2.5"
 
 
 def test_four_figure_scores_fit_eighty_columns(capsys, monkeypatch):
