@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from ..actions.legal import mask_game, mask_line
 from ..actions.survey import BARRED, Survey, added_tunnels, stop_after, stop_before, survey_line
 from ..compiled.jit import entry, kernel
-from ..compiled.lanes import WIDTH
+from ..compiled.lanes import WIDTH, every, least, load, total
 from ..compiled.records import F32, I8, I32, Array, dtype_of, local
 from ..engine.classic_growth import deliveries_for
 from ..engine.classic_lines import is_draft
@@ -17,9 +17,9 @@ from ..engine.platforms import capacity, timer_ms
 from ..engine.routing import stop_of_call
 from ..engine.state import Game, Line
 from ..engine.stock import emptiest_train
-from ..engine.trains import serves
 from .arrivals import NOT_COMING, Arrivals, foresee_arrivals, foresee_redraw
 from .features import LIMIT, GameFeatures, LineFeatures, LinkFeatures, PairFeatures, StationFeatures
+from .journeys import Journeys, count_queues, follow_line, seconds_saved, takers
 
 _PER_LENGTH = 1 / (200 * UNIT)
 _FAR = 3.0  # a detour beyond this, or a barred one, reads as this
@@ -37,6 +37,10 @@ class _Notes:
     soonest: Arrivals  # of any line
     peril: Annotated[Array[F32], MAX_STATIONS]
     pressure: Annotated[Array[F32], MAX_STATIONS]
+    fullness: Annotated[Array[F32], MAX_STATIONS]
+    journeys: Journeys
+    squared_pressure: F32
+    timers: F32
     mean_trip: F32
     worst_squeeze: F32
     worst_queue: F32
@@ -80,6 +84,8 @@ def _take_notes(g: Game, flow: Flow, notes: _Notes) -> None:
         trips += flow.trip[s]
         routed += max(0.0, g.demand / g.station_count - flow.stranded[s])
     notes.mean_trip = trips / routed
+    notes.squared_pressure, notes.timers = _SMALL, 0.5
+    count_queues(g, notes.journeys)
     for k in range(g.line_count):
         line, survey = g.lines[k], notes.surveys[k]
         if line.length > 0:
@@ -96,19 +102,21 @@ def _take_notes(g: Game, flow: Flow, notes: _Notes) -> None:
         timer = (timer_ms(g, station) + 1000 * notes.soonest.seconds[s]) / g.rules.patience_ms
         notes.peril[s] = min(3.0, 2 * timer) * station.crowded
         notes.pressure[s] = flow.queue[s] * (1 + flow.squeeze[s] * flow.squeeze[s]) / capacity(g, station)
+        notes.fullness[s] = _soft(station.waiting / capacity(g, station))
+        notes.squared_pressure += notes.pressure[s] * notes.pressure[s]
+        notes.timers += timer_ms(g, station) / g.rules.patience_ms
 
 
 @kernel
 def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> None:
     waiting = worst_timer = unserved = drawn = closing = crowded = 0
-    stranded = squares = peril = 0.0
+    stranded = peril = 0.0
     for s in range(g.station_count):
         waiting += g.stations[s].waiting
         worst_timer = max(worst_timer, timer_ms(g, g.stations[s]))
         unserved += notes.lines_at[s] == 0
         stranded += flow.stranded[s]
         crowded += g.stations[s].crowded
-        squares += notes.pressure[s] * notes.pressure[s]
         peril = max(peril, notes.peril[s])
     for k in range(g.line_count):
         drawn += g.lines[k].length > 0
@@ -151,7 +159,7 @@ def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> Non
     row.mean_trip = _soft(notes.mean_trip * _PER_TRIP)
     row.worst_squeeze = _soft(notes.worst_squeeze)
     row.worst_expected_queue = _soft(notes.worst_queue)
-    row.typical_pressure = _soft(2 * math.sqrt(squares / g.station_count))
+    row.typical_pressure = _soft(2 * math.sqrt(notes.squared_pressure / g.station_count))
     row.worst_peril = peril
     row.crowded_stations = _soft(crowded / 3)
     if g.rules.classic.on:
@@ -172,7 +180,7 @@ def _describe_station(g: Game, flow: Flow, notes: _Notes, s: int, row: StationFe
     row.y = (station.y - g.city.centre_y) * (1 / 400)
     row.newest = s == g.station_count - 1
     row.interchange = station.interchange
-    row.queue = _soft(station.waiting * per_place)
+    row.queue = notes.fullness[s]
     row.crowded = station.crowded
     row.timer = min(3.0, 2 * timer_ms(g, station) / g.rules.patience_ms)
     row.lines = notes.lines_at[s] * 0.5
@@ -204,6 +212,7 @@ def _describe_links(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Link
     line = g.lines[k]
     notes.length = 0
     notes.shapes[:] = 0
+    follow_line(g, flow, k, notes.journeys)
     for i in range(line.length):
         s, onward = line.stops[i], stop_after(line, i + 1)
         notes.shapes[g.stations[s].shape] += 1
@@ -227,12 +236,15 @@ def _describe_links(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Link
 @kernel
 def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures) -> None:
     line = g.lines[k]
-    riders, boarding, longest_wait, peril = 0, 0.0, 0.0, 0.0
-    for t in range(g.train_slots):
-        riders += g.trains[t].load if serves(g.trains[t], k) else 0
+    boarding = longest_wait = peril = 0.0
+    backlog = pressure = timers = 0.0
     for i in range(line.length):
         s = line.stops[i]
         boarding += notes.boarding[s]
+        backlog += takers(flow, notes.journeys, s, load(notes.journeys.ride[s]))
+        share = notes.boarding[s] / max(_SMALL, flow.departures[s])
+        pressure += share * notes.pressure[s] * notes.pressure[s]
+        timers += share * timer_ms(g, g.stations[s]) / g.rules.patience_ms
         longest_wait, peril = max(longest_wait, notes.arrivals[k].seconds[s]), max(peril, notes.peril[s])
     rares = 0
     for shape in range(COMMON_SHAPES, SHAPES):
@@ -249,7 +261,11 @@ def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures
     row.squeeze = _soft(line_squeeze(flow, k))
     row.squeeze_over_worst = line_squeeze(flow, k) / notes.worst_squeeze
     row.boarding = _soft(3 * boarding / g.demand)
-    row.riders = _soft(riders / max(1, g.city.seats * (line.trains + line.carriages)))
+    seats = g.city.seats * max(1, line.trains + line.carriages)
+    row.riders = _soft(total(load(notes.journeys.riders)) / seats)
+    row.backlog = _soft(backlog / seats / 2)
+    row.pressure_share = 3 * pressure / notes.squared_pressure
+    row.timer_share = 3 * timers / notes.timers
     row.circles = _soft(notes.shapes[Shape.CIRCLE.value] / 3)
     row.triangles = _soft(notes.shapes[Shape.TRIANGLE.value] / 2)
     row.squares = _soft(notes.shapes[Shape.SQUARE.value])
@@ -269,7 +285,9 @@ def _describe_pairs(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Pair
     if g.rules.classic.on:  # pairs inform edits, and any edit brings a new train
         foresee_redraw(g, flow, k, arrivals)
     per_length, per_stop = 1 / notes.length, 1 / line.length
-    seconds_per_length = 1 / (UNIT * g.rules.speed)
+    seconds_per_length, per_demand = 1 / (UNIT * g.rules.speed), g.station_count / g.demand
+    journeys, circuit = notes.journeys, flow.routes.circuits[2 * k]
+    half_headway = circuit.lap / (2 * circuit.trains) if line.trains else 0.0
     for s in range(g.station_count):
         row, shape, index = rows[s], g.stations[s].shape, line.place[s]
         on_line = index != NONE
@@ -296,10 +314,23 @@ def _describe_pairs(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Pair
             if b == NONE or (a != NONE and arrivals.seconds[a] < arrivals.seconds[b])
             else b
         )
-        seconds = arrivals.seconds[via] + link_length(g, via, s) * seconds_per_length
+        link = link_length(g, via, s) * seconds_per_length
+        seconds = arrivals.seconds[via] + link
         row.next_train = min(4.0, seconds * _PER_TRIP)
         row.next_room = max(0.0, arrivals.room[via])
         row.sooner = max(0.0, notes.soonest.seconds[s] - seconds) * _PER_TRIP
+        a, b = a if a != NONE else b, b if b != NONE else a
+        onward = least(load(journeys.ride[a]), load(journeys.ride[b])) + every(link)
+        ride = load(journeys.ride[s]) if on_line else onward
+        row.takers = _soft(takers(flow, journeys, s, ride) / capacity(g, g.stations[s]))
+        row.riders_for_it = _soft(journeys.riders[shape] / g.city.seats)
+        through = total(load(journeys.carried[a]) + load(journeys.carried[b]))
+        row.flow_for_it = 2 * (journeys.carried[a][shape] + journeys.carried[b][shape]) / (through + _SMALL)
+        row.time_to_its_shape = min(
+            4.0, 2 * min(journeys.ride[a][shape], journeys.ride[b][shape]) * _PER_TRIP
+        )
+        row.neighbours_pressure = _soft(max(notes.pressure[a], notes.pressure[b]))
+        row.neighbours_queue = max(notes.fullness[a], notes.fullness[b])
         if on_line:
             row.saving = _near(survey.saving[s])
             row.boarding_share = notes.boarding[s] / max(_SMALL, flow.departures[s])
@@ -309,7 +340,10 @@ def _describe_pairs(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Pair
             row.detour_over_least = _near(detour - notes.least_detour[s])
             row.head_detour = _near(survey.head[s])
             row.tail_detour = _FAR if line.loop else _near(survey.tail[s])
-            row.squeeze = max(notes.squeeze[a if a != NONE else b], notes.squeeze[b if b != NONE else a])
+            row.squeeze = max(notes.squeeze[a], notes.squeeze[b])
+            row.shorter_trips = _soft(
+                seconds_saved(g, flow, s, onward + every(half_headway)) * per_demand / 5
+            )
 
 
 @kernel

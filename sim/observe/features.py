@@ -114,6 +114,9 @@ class LineFeatures:
     longest_wait: F32  # for the next train, at any stop
     worst_peril: F32
     emptiest_load: F32
+    backlog: F32  # those who wait for it, over its seats
+    pressure_share: F32  # of all stations' squared pressure, by how much of their boarding it has
+    timer_share: F32  # likewise, of their timers
 
 
 class LinkFeatures:
@@ -146,6 +149,13 @@ class PairFeatures:
     next_train: F32  # the time until this line's next train reaches its place
     next_room: F32
     sooner: F32  # than the station's next train
+    takers: F32  # of those who wait there, how many would board this line, over what it holds
+    shorter_trips: F32  # for those who start there, if they could ride this line from its place
+    riders_for_it: F32  # on this line, wanting its shape
+    flow_for_it: F32  # the share of passengers through its place who want its shape
+    time_to_its_shape: F32  # for them, from the nearer stop beside it
+    neighbours_pressure: F32  # the greater, of the stops on either side of its place
+    neighbours_queue: F32
 
 
 GAME_ROW = dtype_of(GameFeatures)

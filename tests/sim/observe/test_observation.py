@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sim_scenes import CIRCLE, SQUARE, TRIANGLE, Scene, play, river_city, row, sampled_states
+from sim_scenes import CIRCLE, SQUARE, STAR, TRIANGLE, Scene, play, river_city, row, sampled_states
 
 from headway.sim import Games, GameSettings
 from headway.sim.actions.space import cropped_actions
@@ -71,3 +71,21 @@ def test_features_show_a_small_network():
     assert feature("stations", "unserved") == feature("stations", "stranded") == [0, 0, 0, 1]
     assert feature("pairs", "on_line") == [1, 1, 1, 0]
     assert feature("pairs", "detour")[3] == pytest.approx(144 / 200)
+
+
+def test_features_show_whom_a_line_would_take():
+    scene = Scene(row(CIRCLE, TRIANGLE, SQUARE, STAR), demand=0.5)
+    scene.draw(0, [0, 1, 2])
+    scene.arrive(1, CIRCLE, SQUARE, SQUARE, STAR)
+    scene.arrive(3, *[TRIANGLE] * 6)
+    scene.trains[0]["riders"][STAR] = 3
+    pairs = dict(zip(FEATURES["pairs"], scene.games.observe()["pairs"][0, 0, :4].T, strict=True))
+
+    def soft(*values):
+        return pytest.approx([value / (1 + value / 4) for value in values])
+
+    assert pairs["takers"] == soft(0, 3 / 6, 0, 6 / 6)
+    assert pairs["riders_for_it"] == soft(0, 0, 0, 3 / 6)
+    assert pairs["neighbours_queue"] == soft(4 / 6, 0, 4 / 6, 0)
+    assert pairs["time_to_its_shape"] == pytest.approx([3 / 15, 3 / 15, 3 / 15, 4])
+    assert (pairs["shorter_trips"] > 0).tolist() == [False, False, False, True]
