@@ -22,26 +22,40 @@ class ReservoirConfig(Settings):
     """The most snapshots that a stratum takes from one rollout."""
 
 
+class CoachConfig(Settings):
+    weight: float = Field(100, ge=0)
+    """Of the coach's loss, beside PPO's own. With 0 there are no trials, and training is plain PPO."""
+    actions: int = Field(5, ge=2, le=64)
+    """Tried at each decision, `wait` among them."""
+    seconds: int = Field(36, ge=1, le=600)
+    """The length of a trial, in game time."""
+    temperature: float = Field(0.0015, gt=0)
+    """An action that is better by this much merit becomes e times as likely."""
+    patience: float = Field(0.005, ge=0)
+    """The merit that `wait` gets for free, so that the many edits which change nothing do not outweigh it."""
+
+
 class TrainConfig(Settings):
     game: GameSettings = Field(default_factory=GameSettings)
     network: NetworkConfig | None = None
     """For training from scratch. A checkpoint brings its own."""
     reservoir: ReservoirConfig = Field(default_factory=ReservoirConfig)
-    updates: int = Field(100, ge=1, le=99_999_999)
+    coach: CoachConfig = Field(default_factory=CoachConfig)
+    updates: int = Field(130, ge=1, le=99_999_999)
     """The run's total, warm-up included."""
-    warmup_updates: int = Field(4, ge=0)
+    warmup_updates: int = Field(2, ge=0)
     """The first updates train only the critic."""
     lanes: int = Field(512, ge=1, le=65_536)
     """Games played at once."""
-    steps: int = Field(16, ge=1, le=4096)
+    steps: int = Field(8, ge=1, le=4096)
     """Decisions in each lane between updates."""
     epochs: int = Field(1, ge=1, le=100)
-    batch_size: int = Field(2048, ge=1, le=1 << 20)
+    batch_size: int = Field(512, ge=1, le=1 << 20)
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
-    learning_rate: float = Field(2e-3, gt=0, le=1)
+    learning_rate: float = Field(2.5e-3, gt=0, le=1)
     critic_learning_rate: float = Field(3e-3, gt=0, le=1)
-    decay_updates: int = Field(100, ge=1)
+    decay_updates: int = Field(130, ge=1)
     """Both rates fall in a line to a tenth at this update, and stay there."""
     gamma: float = Field(1.0, gt=0, le=1)
     actor_lambda: float = Field(0.85, ge=0, le=1)

@@ -15,6 +15,7 @@ from ..sim.engine.state import GAME
 from ..sim.snapshots import raw
 from ..sim.threads import run_all
 from ..store import ranks
+from .coach import try_out
 from .config import TrainConfig
 from .lanes import Lanes, Start
 
@@ -26,6 +27,8 @@ class Piece(NamedTuple):
     lanes: np.ndarray
     graph: AnyGraph
     mask: Tensor
+    trials: tuple[np.ndarray, np.ndarray] | None = None
+    """The coach's actions and their merits."""
 
 
 class Rollout:
@@ -42,7 +45,7 @@ class Rollout:
         """For each step."""
         self.scores: list[int] = []
         """Of the fresh games that ended. Restored games never count."""
-        self._timings: list[tuple[float, float, float]] = []
+        self._timings: list[tuple[float, ...]] = []
 
     @property
     def edits_per_wait(self) -> float:
@@ -52,16 +55,21 @@ class Rollout:
 
     def cpu_seconds(self) -> dict[str, float]:
         """Where the last rollout's time went."""
-        return dict(
-            zip(("features", "inference", "simulator"), np.sum(self._timings, 0).tolist(), strict=True)
-        )
+        parts = ("features", "inference", "trials", "simulator")
+        return dict(zip(parts, np.diff(self._timings).sum(0).tolist(), strict=True))
 
     def _chunks(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
         return [np.arange(len(rows))] if self._config.compile else chunks(states, rows, network.device)
 
     @torch.no_grad()
     def _play(
-        self, network: ActorCritic, lanes: Lanes, t: int, uniforms: np.ndarray, rows: np.ndarray
+        self,
+        network: ActorCritic,
+        lanes: Lanes,
+        t: int,
+        uniforms: np.ndarray,
+        coached: bool,
+        rows: np.ndarray,
     ) -> Piece:
         games = lanes.games
         raw(self.states)[t, rows] = raw(games.states)[rows]
@@ -74,9 +82,12 @@ class Rollout:
         self.log_probs[t, rows] = policy.log_prob(actions).cpu().numpy()
         self.values[t, rows] = network.value(graph).cpu().numpy()
         decided = time.thread_time()
+        seed = int(uniforms[rows[0]] * 2**53)
+        trials = try_out(policy, games.states, rows, self._config.coach, seed) if coached else None
+        tried = time.thread_time()
         self.rewards[t, rows] = games.step(self.actions[t, rows], rows)
-        self._timings.append((observed - started, decided - observed, time.thread_time() - decided))
-        return Piece(t, rows, graph, mask)
+        self._timings.append((started, observed, decided, tried, time.thread_time()))
+        return Piece(t, rows, graph, mask, trials)
 
     def _values(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
         values = np.empty(len(rows), np.float32)
@@ -88,13 +99,15 @@ class Rollout:
         run_all(fill, self._chunks(network, states, rows), self._config.threads)
         return values
 
-    def collect(self, network: ActorCritic, lanes: Lanes, stream: np.random.Generator) -> None:
+    def collect(
+        self, network: ActorCritic, lanes: Lanes, stream: np.random.Generator, *, coached: bool = False
+    ) -> None:
         config, games, everyone = self._config, lanes.games, np.arange(self._config.lanes)
         self.scores, self.pieces, self._timings = [], [], []
         self.next_values[:] = 0
         room = config.reservoir.intake
         for t in range(config.steps):
-            play = functools.partial(self._play, network, lanes, t, stream.random(config.lanes))
+            play = functools.partial(self._play, network, lanes, t, stream.random(config.lanes), coached)
             self.pieces.append(run_all(play, self._chunks(network, games.states, everyone), config.threads))
             self.waited[t] = games.states["time_ms"] > self.states[t]["time_ms"]
             self.ended[t], self.fresh[t] = games.finished, lanes.starts == Start.FRESH.value

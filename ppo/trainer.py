@@ -68,8 +68,11 @@ class Learner:
         stream = np.random.default_rng([config.seed, self.updates + 1, ranks.rank()])
         share = max(_FINAL_RATE, 1 - (1 - _FINAL_RATE) * self.updates / config.decay_updates)
         self.optimiser.set_rates(share * config.learning_rate, share * config.critic_learning_rate)
-        self.rollout.collect(self.network, self.lanes, stream)
-        warming, started = self.updates < config.warmup_updates, time.process_time()
+        warming = self.updates < config.warmup_updates
+        self.rollout.collect(
+            self.network, self.lanes, stream, coached=config.coach.weight > 0 and not warming
+        )
+        started = time.process_time()
         losses = update(self.network, self.optimiser, self.rollout, config, stream, critic_only=warming)
         self.updates += 1
 

@@ -10,6 +10,7 @@ from ..policy.optimiser import Losses, Optimiser
 from ..sim.threads import slices
 from ..store import ranks
 from .advantages import advantages
+from .coach import coaching_loss
 from .config import TrainConfig
 from .rollout import Piece, Rollout
 
@@ -50,13 +51,21 @@ def update(
         policy_loss = clipped_loss(ratio, column(gains), config.clip)
         with torch.set_grad_enabled(config.entropy > 0):
             entropy = policy.entropy()
-        return policy_loss - config.entropy * entropy + value_loss, {
+        loss = policy_loss - config.entropy * entropy + value_loss
+        figures = {
             "policy_loss": policy_loss,
             "value_loss": value_loss,
             "entropy": entropy,
             "approx_kl": ratio - 1 - log_ratio,
             "clipfrac": (ratio - 1).abs() > config.clip,
         }
+        if piece.trials:
+            actions, merits = (to_device(array, network.device) for array in piece.trials)
+            coaching, figures["coach_error"] = coaching_loss(
+                policy, actions, merits, config.coach.temperature
+            )
+            loss = loss + config.coach.weight * coaching
+        return loss, figures
 
     figures, fewest_pieces = [], min(ranks.share(sum(map(len, rollout.pieces))))
     minibatches = min(round(config.lanes * config.steps / config.batch_size), fewest_pieces)

@@ -29,10 +29,10 @@ RANKED = 6
 
 _WORTH_AN_EDIT = 0.005
 _WORTH_A_REDRAW, _WORTH_A_RIDER = 0.05, 0.005
-_FOR_USING_STOCK = 0.02
-_FOR_A_NEW_LINE = 0.13  # it starts with two stops, so the gain comes from the edits that follow
-_FOR_BUYING_A_LINE = 1.0
-_STEP_OF_LIKING = 0.03
+FOR_USING_STOCK = 0.02
+FOR_A_NEW_LINE = 0.13  # it starts with two stops, so the gain comes from the edits that follow
+FOR_BUYING_A_LINE = 1.0
+STEP_OF_LIKING = 0.03
 _REACH = 300 * UNIT  # the longest detour tried for a calm station; twice this for the most troubled
 _LONGEST_MOVE = 20 * UNIT
 
@@ -116,7 +116,7 @@ def _try_line(g: Game, desk: _Desk, ranking: Ranking, k: int) -> None:
             copy_line(line, draft)
             draft.trains += verb == Verb.ADD_TRAIN
             draft.carriages += verb == Verb.ADD_CARRIAGE
-        bonus = 0 if verb < Verb.ADD_TRAIN else _FOR_USING_STOCK
+        bonus = 0 if verb < Verb.ADD_TRAIN else FOR_USING_STOCK
         _rank(ranking, index_of(verb, k, NONE, NONE), _gain(g, desk, k) + bonus)
     for s in range(g.station_count):
         for verb in (Verb.ADD_STOP.value, Verb.DROP_STOP.value, Verb.MOVE_STOP.value):
@@ -141,7 +141,7 @@ def _try_stations(g: Game, desk: _Desk, ranking: Ranking) -> None:
         for s in range(g.station_count):
             if open_line_refusal(g, s) == Refusal.ALLOWED:
                 draft_new_line(g, s, desk.draft)
-                _rank(ranking, index_of(Verb.OPEN_LINE, NONE, s, NONE), _gain(g, desk, k) + _FOR_A_NEW_LINE)
+                _rank(ranking, index_of(Verb.OPEN_LINE, NONE, s, NONE), _gain(g, desk, k) + FOR_A_NEW_LINE)
         imagine_line(g, outlook.flow, k, g.lines[k])
 
 
@@ -163,14 +163,14 @@ def _plan(g: Game, desk: _Desk, ranking: Ranking) -> None:
     if must_choose(g):
         for offer in range(OFFERS):
             if g.offers[offer] != Upgrade.NOTHING:
-                score = _STEP_OF_LIKING * liking(g, offer, True)
+                score = STEP_OF_LIKING * liking(g, offer, True)
                 _rank(ranking, index_of(Verb.CHOOSE_UPGRADE, NONE, NONE, offer), score)
         return
     _rank(ranking, WAIT, _WORTH_AN_EDIT)
     if not may_edit(g):
         return
     if buy_line_refusal(g) == Refusal.ALLOWED:
-        _rank(ranking, index_of(Verb.BUY_LINE, NONE, NONE, NONE), _FOR_BUYING_A_LINE)
+        _rank(ranking, index_of(Verb.BUY_LINE, NONE, NONE, NONE), FOR_BUYING_A_LINE)
         return
     look_at(g, desk.outlook)
     desk.present = strain(g, desk.outlook)

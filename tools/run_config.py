@@ -24,7 +24,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "standard": {
         "collect": {"games": 3000},
         "pretrain": {"epochs": 2, "validation_games": 200},
-        "train": {"updates": 800, "decay_updates": 800},
+        "train": {"updates": 1000, "decay_updates": 1000},
         "eval": {"games": 500},
     },
 }

@@ -42,7 +42,8 @@ def test_a_compiled_update_equals_a_fused_one_and_its_shapes_never_change(clone)
         graphs.append(graph)
         return graph
 
-    fused, compiled = (learner_from(clone, compile=each, steps=30, batch_size=180) for each in (False, True))
+    sizes = {"steps": 30, "batch_size": 180, "coach": {"weight": 0}}  # its draws depend on the cropping
+    fused, compiled = (learner_from(clone, compile=each, **sizes) for each in (False, True))
     with torch.compiler.set_stance(force_backend=note):
         expected, found = fused.advance(), compiled.advance()
         np.testing.assert_array_equal(compiled.rollout.actions, fused.rollout.actions)

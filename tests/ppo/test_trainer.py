@@ -19,7 +19,7 @@ from stage_scenes import (
 
 from headway.policy import load_checkpoint
 from headway.policy.checkpoint import checkpoints_of
-from headway.ppo.config import ReservoirConfig, TrainConfig
+from headway.ppo.config import CoachConfig, ReservoirConfig, TrainConfig
 from headway.ppo.trainer import Learner, train
 from headway.store import HeadwayError
 
@@ -92,6 +92,7 @@ def changed(name):
         "game": {"difficulty": 0.3, "city": "paris"},
         "network": SMALL,
         "reservoir": EVERY_PART["reservoir"] | {"fresh": 5},
+        "coach": {"weight": 0},
         "optimiser": other_optimiser(config),
         "clip": 1e-4,
         "updates": 3,
@@ -122,6 +123,12 @@ def test_each_setting_of_the_reservoir_changes_the_weights(name, baseline, input
     mix = EVERY_PART["reservoir"] | {name: another_value(train_config(**EVERY_PART).reservoir, name, chosen)}
     result = train(train_config(**EVERY_PART | {"reservoir": mix}), tmp_path, **inputs)
     assert result.weights_sha256 != baseline.weights_sha256
+
+
+@pytest.mark.parametrize("name", stored_fields(CoachConfig))
+def test_each_setting_of_the_coach_changes_the_weights(name, baseline, inputs, tmp_path):
+    config = train_config(**EVERY_PART, coach={name: another_value(CoachConfig(), name, {})})
+    assert train(config, tmp_path, **inputs).weights_sha256 != baseline.weights_sha256
 
 
 @pytest.mark.parametrize("name", stored_fields(TrainConfig))

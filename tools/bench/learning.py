@@ -70,7 +70,7 @@ def _ppo_figures(config: RunConfig, corpus: Corpus, clone: Path) -> dict[str, fl
         return size
 
     figures = {"decisions_per_second": rate(advance)}
-    for part in ("simulator", "features", "inference", "update"):
+    for part in ("simulator", "features", "inference", "trials", "update"):
         seconds = sum(each[f"cpu_seconds/{part}"] for each in logged[-REPEATS:])
         figures[f"{part}_cpu_us_per_decision"] = 1e6 * seconds / (REPEATS * size)
     return figures
@@ -89,10 +89,12 @@ def measure_learning(threads: int, scale: float) -> dict[str, float]:
             for repeat in range(REPEATS)
         ]
         many, one = (_ppo_figures(configure(count), corpus, clone.policy) for count in (threads, 1))
+        plain = _ppo_figures(configure(threads, coach={"weight": 0}), corpus, clone.policy)
     return {
         "cloning_rows_per_second": sorted(cloning)[REPEATS // 2],
         **{f"ppo_{name}": value for name, value in many.items()},
         "ppo_speedup_on_all_threads": many["decisions_per_second"] / one["decisions_per_second"],
+        "ppo_without_coach_decisions_per_second": plain["decisions_per_second"],
     }
 
 

@@ -12,12 +12,14 @@ from ...eval.statistics import ci95
 from ...policy.checkpoint import load_checkpoint
 from ...policy.network import ActorCritic
 from ...policy.player import NetworkPlayer
+from ...ppo.config import CoachConfig
 from ...ppo.trainer import train
 from ...store.extras import require_extra
 from .learning import collect_and_clone, standard
 
 _SECONDS = 300
-_CORPUS_GAMES = 800
+_CORPUS_GAMES = 700
+_DECAY_UPDATES = 200  # about as many as fit
 _TEST_GAMES = 200
 _FEWEST_SECONDS = 0.01
 
@@ -31,18 +33,20 @@ def _score(name: str, network: ActorCritic, config: EvalConfig) -> dict[str, flo
 
 
 def measure_peer(threads: int, scale: float) -> dict[str, float]:
-    """Five minutes each for MaskablePPO, for Headway's PPO from scratch, and for the whole pipeline."""
+    """Five minutes each for MaskablePPO, Headway's plain PPO from scratch, and the whole pipeline."""
     require_extra("sb3")
     from .maskable import train_maskable_ppo
 
     seconds, lanes = _SECONDS * scale, max(2, round(512 * min(1, scale)))
     test = EvalConfig(games=max(2, round(_TEST_GAMES * min(1, scale))), threads=threads)
-    config = standard(threads, round(_CORPUS_GAMES * scale), minutes=seconds / 60, lanes=lanes, updates=10**7)
+    schedule = {"minutes": seconds / 60, "updates": 10**7, "decay_updates": _DECAY_UPDATES}
+    config = standard(threads, round(_CORPUS_GAMES * scale), lanes=lanes, **schedule)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         collect_and_clone(standard(threads, 2), folder / "warm-up")  # so that nobody's time goes on compiling
         peer, peer_rate = train_maskable_ppo(config.train, seconds)
-        scratch = train(config.train, folder / "scratch")
+        alone = config.train.model_copy(update={"coach": CoachConfig(weight=0)})
+        scratch = train(alone, folder / "scratch")
 
         started = time.perf_counter()
         corpus, clone = collect_and_clone(config, folder)
