@@ -81,8 +81,10 @@ class Corpus:
             raise damaged(self.path / DATA / "games/rows", "does not add up to the corpus's rows")
         return games
 
-    def read_block(self, block: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """States and their rows. `rows["game"]` is each row's index in `games`."""
+    def read_block(
+        self, block: int, room: np.ndarray | None = None
+    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """States and their rows. `rows["game"]` is each row's index in `games`. `room` takes the states."""
         start, stop = block * BLOCK_ROWS, min(len(self), (block + 1) * BLOCK_ROWS)
         visible, rows = self._read("state", start, stop), self._read("rows", start, stop)
         if name := out_of_bounds(visible):
@@ -91,7 +93,7 @@ class Corpus:
             if name in rows and not lowest <= rows[name].min() <= rows[name].max() < ACTIONS:
                 raise damaged(self.path / DATA / "rows" / name, "holds an action that does not exist")
         rows["game"] = np.searchsorted(np.cumsum(self.games["rows"]), np.arange(start, stop), side="right")
-        return from_visible(self.config.game, visible), rows
+        return from_visible(self.config.game, visible, room), rows
 
     def verify(self) -> None:
         """Decode every array and check that together they give the id."""

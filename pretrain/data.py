@@ -8,7 +8,6 @@ import numpy as np
 from ..corpus.layout import BLOCK_ROWS
 from ..corpus.reader import Corpus
 from ..sim.engine.state import GAME
-from ..sim.snapshots import raw
 from ..sim.threads import run_all, slices
 from ..store import ranks
 
@@ -54,9 +53,9 @@ def pools(corpus: Corpus, wanted: range, stream: np.random.Generator, threads: i
 
     def read(item: tuple[int, int]) -> tuple[dict[str, np.ndarray], np.ndarray]:
         place, block = item
-        found, rows = corpus.read_block(block)
-        first, numbers = place * BLOCK_ROWS, block * BLOCK_ROWS + np.arange(len(found))
-        raw(states)[first : first + len(found)] = raw(found)
+        first = place * BLOCK_ROWS
+        found, rows = corpus.read_block(block, states[first:])
+        numbers = block * BLOCK_ROWS + np.arange(len(found))
         usable = first + np.flatnonzero((numbers >= wanted.start) & (numbers < wanted.stop))
         return {
             name: np.resize(column, (BLOCK_ROWS, *column.shape[1:])) for name, column in rows.items()

@@ -61,9 +61,16 @@ def visible_columns(states: np.ndarray) -> dict[str, np.ndarray]:
     return {name: view for name, view in _columns_in_use(states).items() if not name.startswith(_NOT_VISIBLE)}
 
 
-def from_visible(settings: GameSettings, visible: Mapping[str, np.ndarray]) -> np.ndarray:
-    """States that can be observed, and played on once `Games.restore` has drawn them a future."""
-    states = blank_states(settings, len(visible["time_ms"]))
+def from_visible(
+    settings: GameSettings, visible: Mapping[str, np.ndarray], room: np.ndarray | None = None
+) -> np.ndarray:
+    """States that can be observed, and played on once `Games.restore` has drawn them a future.
+
+    With `room`, they are the start of that array.
+    """
+    count = len(visible["time_ms"])
+    states = np.empty(count, GAME) if room is None else room[:count]
+    raw(states)[:] = raw(blank_states(settings))
     for name, view in visible_columns(states).items():
         view[...] = visible[name]
     return states

@@ -18,7 +18,7 @@ from typing import Annotated
 
 from ..compiled.jit import kernel
 from ..compiled.lanes import Row, bits_below, every, least, load, store
-from ..compiled.records import F32, I8, U8, Array, dtype_of, local
+from ..compiled.records import F32, I8, I16, U8, Array, dtype_of, local
 from .geometry import link_ms
 from .names import BACKWARD, FORWARD, MAX_LINES, MAX_STATIONS
 from .state import Game, Line
@@ -40,6 +40,7 @@ class Circuit:
 class Routes:
     wait: Annotated[Array[Row], MAX_STATIONS]
     alight: Annotated[Array[Row], MAX_STATIONS]
+    calling: Annotated[Array[I16], MAX_STATIONS]  # a bit for each circuit that calls at a station
     circuits: Annotated[Array[Circuit], 2 * MAX_LINES]  # line k has 2k + FORWARD and 2k + BACKWARD
 
 
@@ -94,31 +95,33 @@ def find_routes(g: Game, routes: Routes) -> None:
     for s in range(g.station_count):
         store(routes.wait[s], nowhere)
         store(routes.alight[s], nowhere)
-        routes.alight[s][g.stations[s].shape] = 0
+        routes.alight[s][g.stations[s].shape] = routes.calling[s] = 0
     for c in range(2 * g.line_count):
         for call in range(routes.circuits[c].calls):
             store(routes.circuits[c].ride[call], nowhere)
+            routes.calling[routes.circuits[c].station[call]] |= 1 << c
 
     change = every(g.rules.change_ms / 1000)
-    improved = 1
-    while improved:
-        improved = 0
+    stale = (1 << 2 * g.line_count) - 1  # a bit for each circuit on which another sweep may improve a time
+    while stale:
         for c in range(2 * g.line_count):
-            circuit = routes.circuits[c]
-            if circuit.calls == 0:
+            circuit, due = routes.circuits[c], (stale >> c) & 1
+            stale &= ~(1 << c)
+            if circuit.calls == 0 or not due:
                 continue
             half_headway = every(circuit.lap / (2 * circuit.trains))
-            onward = least(load(circuit.ride[0]), load(routes.alight[circuit.station[0]]))
+            onward = began = least(load(circuit.ride[0]), load(routes.alight[circuit.station[0]]))
             for call in range(circuit.calls - 1, -1, -1):
                 s = circuit.station[call]
                 ride = onward + every(circuit.run[call])
-                improved |= bits_below(ride, load(circuit.ride[call]))
                 store(circuit.ride[call], ride)
                 wait = ride + half_headway
                 alight = load(routes.alight[s])
                 store(routes.wait[s], least(wait, load(routes.wait[s])))
                 store(routes.alight[s], least(wait + change, alight))
+                stale |= routes.calling[s] if bits_below(wait + change, alight) else 0
                 onward = least(ride, alight)
+            stale |= 1 << c if bits_below(onward, began) else 0
 
 
 @kernel
