@@ -7,6 +7,7 @@ the same results on every processor. They compile on first use.
 import functools
 import hashlib
 import inspect
+import logging
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 from numba.core.registry import CPUDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -32,6 +34,23 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
 class _Kernel(_Entry):
     def __call__(self, *args: Any) -> None:
         raise TypeError(f"{self.__name__} has no Python wrapper: call it from a kernel or make it an @entry")
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, once, when a kernel is not in the cache."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        if not self.given and isinstance(compilation.data["dispatcher"], _Entry):
+            self.given = True
+            logging.getLogger("headway").warning("Compiling the simulator. Later starts skip this wait.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def _widened(kind: Any) -> Any:

@@ -38,7 +38,9 @@ def call(folder, value, cache):
         (folder / "caller.py").write_text(CALLER)
     result = python("caller.py", cwd=folder, NUMBA_CACHE_DIR=str(cache))
     assert result.returncode == 0, result.stderr
-    return tuple(map(int, result.stdout.split()))
+    returned, cached = map(int, result.stdout.split())
+    assert result.stderr.count("Compiling the simulator") == 1 - cached
+    return returned, cached
 
 
 def test_a_cached_caller_is_reused_until_its_callee_changes(tmp_path):
