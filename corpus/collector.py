@@ -27,6 +27,7 @@ from .writer import ColumnWriter
 MOST_DROPPED = 0.05
 _GAMES_A_BATCH = 32
 _DROPPED = "dropped"
+_CHECKPOINT = "checkpoint "
 
 
 def episode_columns(episodes: Episodes) -> dict[str, np.ndarray]:
@@ -43,14 +44,17 @@ def episode_columns(episodes: Episodes) -> dict[str, np.ndarray]:
 def _check_liveness(dropped: Counter[str], config: CollectConfig, shards: Shards) -> None:
     if dropped.total() > MOST_DROPPED * config.games:
         shards.discard()
+        player = config.student or config.teacher
         reasons = ", ".join(f"{count} for {reason}" for reason, count in (+dropped).items())
         raise HeadwayError(
             f"over {MOST_DROPPED:.0%} of {config.games} games failed the liveness check ({reasons}); "
-            f"check that '{config.teacher}' can play {config.game.city.name} with these settings"
+            f"check that '{player}' can play {config.game.city.name} with these settings"
         )
 
 
-def _waves(teacher: Player, config: CollectConfig, shards: Shards) -> Iterator[tuple[int, list[Arrays]]]:
+def _waves(
+    teacher: Player, student: Player | None, config: CollectConfig, shards: Shards
+) -> Iterator[tuple[int, list[Arrays]]]:
     """Gives a count of games, and on rank 0 their columns.
 
     First come the batches that an earlier attempt finished. Then each thread of each rank plays one.
@@ -59,7 +63,7 @@ def _waves(teacher: Player, config: CollectConfig, shards: Shards) -> Iterator[t
     batches = [seeds[start : start + _GAMES_A_BATCH] for start in range(0, len(seeds), _GAMES_A_BATCH)]
 
     def play(batch: range) -> Arrays:
-        episodes = play_episodes(teacher, config.game, batch)
+        episodes = play_episodes(teacher, config.game, batch, student)
         return episode_columns(episodes) | {_DROPPED: np.array([episodes.dropped[r] for r in DROP_REASONS])}
 
     done = 0
@@ -76,13 +80,20 @@ def _waves(teacher: Player, config: CollectConfig, shards: Shards) -> Iterator[t
         del played  # so that two waves are never in memory at once
 
 
-def _write(teacher: Player, config: CollectConfig, shards: Shards, out: Path, log: Path | None) -> str:
+def _write(
+    teacher: Player,
+    student: Player | None,
+    config: CollectConfig,
+    shards: Shards,
+    out: Path,
+    log: Path | None,
+) -> str:
     """Gives the corpus's id."""
     dropped: Counter[str] = Counter()
     played = rows = deliveries = 0
     with staging_folder(shards.folder) as staged, Progress("collect", config.games, log) as progress:
         writer = ColumnWriter(staged / DATA, config.threads)
-        for games, batches in _waves(teacher, config, shards):
+        for games, batches in _waves(teacher, student, config, shards):
             played += games
             for batch in batches:
                 dropped.update(dict(zip(DROP_REASONS, batch.pop(_DROPPED).tolist(), strict=True)))
@@ -107,7 +118,13 @@ def _write(teacher: Player, config: CollectConfig, shards: Shards, out: Path, lo
             "mean_score": mean,
         }
         manifest = Manifest(
-            kind=KIND, format=FORMAT, id=corpus_id, rules=rules, settings=settings, details=details
+            kind=KIND,
+            format=FORMAT,
+            id=corpus_id,
+            rules=rules,
+            settings=settings,
+            parents=_parents(config),
+            details=details,
         )
         write_manifest(staged, manifest)
         if not (out / corpus_id).exists():
@@ -115,26 +132,46 @@ def _write(teacher: Player, config: CollectConfig, shards: Shards, out: Path, lo
     return corpus_id
 
 
-def _name_of(teacher: Player, given: str) -> str:
+def _parents(config: CollectConfig) -> dict[str, str]:
+    """Those of its players that are checkpoints."""
+    names = {"teacher": config.teacher, "student": config.student or ""}
+    return {
+        role: name.removeprefix(_CHECKPOINT) for role, name in names.items() if name.startswith(_CHECKPOINT)
+    }
+
+
+def _name_of(teacher: Player, given: str | None) -> str:
     """A built-in teacher's name, such as the default, is never put on another player's games."""
-    if given not in TEACHERS:
+    if given and given not in TEACHERS:
         return given
     built_in = [name for name, player in TEACHERS.items() if player is teacher]
     return built_in[0] if built_in else getattr(teacher, "origin", type(teacher).__name__)
 
 
-def collect(teacher: Player, config: CollectConfig, out: str | Path, log: Path | None = None) -> Corpus:
+def collect(
+    teacher: Player,
+    config: CollectConfig,
+    out: str | Path,
+    log: Path | None = None,
+    *,
+    student: Player | None = None,
+) -> Corpus:
     """Write the corpus to `out/<id>`, where it appears whole or not at all. `log` is for TensorBoard.
 
+    With a `student`, that plays and the teacher labels.
     After an interruption, the same call carries on from the games that were finished.
     Under `torchrun`, every rank calls this and plays a share of the games. The id stays the same.
     """
-    out, config = Path(out), config.model_copy(update={"teacher": _name_of(teacher, config.teacher)})
+    names = {
+        "teacher": _name_of(teacher, config.teacher),
+        "student": _name_of(student, config.student) if student else None,
+    }
+    out, config = Path(out), config.model_copy(update=names)
     ranks.agree(config.model_dump(mode="json"), out)
     corpus_id = ""
     with shards_for(config.model_dump(mode="json"), out) as shards:
         if ranks.writes():
-            corpus_id = _write(teacher, config, shards, out, log)
+            corpus_id = _write(teacher, student, config, shards, out, log)
         else:
-            deque(_waves(teacher, config, shards), maxlen=0)
+            deque(_waves(teacher, student, config, shards), maxlen=0)
     return Corpus(out / ranks.share(corpus_id)[0])

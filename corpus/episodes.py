@@ -1,5 +1,6 @@
 """Playing games and keeping every decision."""
 
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from ..sim.player import Player
 from ..sim.settings import GameSettings
 from ..sim.snapshots import join, take
 from ..store.errors import HeadwayError
-from ..teacher.players import Ranker
+from ..teacher.ranking import Ranker
 
 DROP_REASONS = ("no_edit", "no_delivery")
 
@@ -27,29 +28,40 @@ class Episodes:
     dropped: Counter[str]
 
 
-def _decide(player: Player, games: Games, live: np.ndarray) -> dict[str, np.ndarray]:
-    if not isinstance(player, Ranker):
-        return {"action": player.act(games, live).astype(np.int16)}
-    actions, scores = player.rank(games, live)
-    return {"action": actions[:, 0], "alternatives": actions, "alternative_scores": scores}
+def _label(teacher: Player, games: Games, live: np.ndarray) -> dict[str, np.ndarray]:
+    if not isinstance(teacher, Ranker):
+        return {"label": teacher.act(games, live).astype(np.int16)}
+    actions, scores = teacher.rank(games, live)
+    return {"label": actions[:, 0], "alternatives": actions, "alternative_scores": scores}
 
 
-def _refuse_illegal(games: Games, live: np.ndarray, actions: np.ndarray) -> None:
-    """The game would carry on, but a label that its mask forbids cannot be cloned."""
+def _play_legally(games: Games, live: np.ndarray, actions: np.ndarray, who: str) -> None:
+    """The game would carry on, but an action that its mask forbids cannot be cloned."""
+    games.step(actions, live)
     if len(illegal := actions[games.states["illegal_actions"][live] > 0]):
         words = Action.from_index(illegal[0]) if 0 <= illegal[0] < ACTIONS else illegal[0]
-        raise HeadwayError(f"the teacher played '{words}' when it was illegal; keep it to the action mask")
+        raise HeadwayError(f"the {who} played '{words}' when it was illegal; keep it to the action mask")
 
 
-def play_episodes(player: Player, settings: GameSettings, seeds: Sequence[int]) -> Episodes:
-    """Games that fail the liveness check are left out and counted."""
+def play_episodes(
+    teacher: Player, settings: GameSettings, seeds: Sequence[int], student: Player | None = None
+) -> Episodes:
+    """The teacher labels, and plays unless a `student` does.
+
+    Games that fail the liveness check are left out and counted.
+    """
     games = Games(settings, seeds)
     snapshots, steps = [], []
     while len(live := np.flatnonzero(~games.finished)):
         snapshots.append(games.snapshot(live))
-        steps.append(_decide(player, games, live) | {"game": live})
-        games.step(steps[-1]["action"], live)
-        _refuse_illegal(games, live, steps[-1]["action"])
+        step = _label(teacher, games, live) | {"game": live}
+        step["action"] = student.act(games, live).astype(np.int16) if student else step["label"]
+        if student:
+            twin = copy.copy(games)
+            twin.states = games.snapshot()
+            _play_legally(twin, live, step["label"], "teacher")
+        _play_legally(games, live, step["action"], "student" if student else "teacher")
+        steps.append(step)
     rows = {name: np.concatenate([step[name] for step in steps]) for name in steps[0]}
     game = rows.pop("game")
 
@@ -61,7 +73,6 @@ def play_episodes(player: Player, settings: GameSettings, seeds: Sequence[int]) 
     order = order[kept[game[order]]]
     game, states = game[order], take(join(snapshots), order)
     rows = {name: column[order] for name, column in rows.items()}
-    rows["label"] = rows["action"]
     rows["return"] = (games.scores[game] - states["delivered"]).astype(np.int32)
     summary = {
         "seed": np.array(seeds, np.int64),

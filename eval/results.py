@@ -69,6 +69,7 @@ class Evaluation:
         return {
             "rules": self.config.game.rules_version,
             "city": self.config.game.city.name,
+            "difficulty": self.config.game.difficulty,
             "split": self.config.split,
             "first_seed": self.config.first_seed,
             "games": self.config.games,

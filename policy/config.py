@@ -1,16 +1,21 @@
 """Settings of the network. Safe to import without torch."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ..store.settings import Settings
 
 Device = Literal["auto", "cpu", "cuda"]
 OptimiserName = Literal["muon", "adamw"]
+ATTENTION_HEADS = 4
 
 
 class NetworkConfig(Settings):
+    body: Literal["graph", "transformer"] = "graph"
+    """Message passing along the track, or attention between all stations and lines, which is slower."""
+    blind: bool = False
+    """A control: the network sees which stations and lines exist and what is legal, and nothing else."""
     width: int = Field(32, ge=4, le=1024)
     """Of the actor's stations, lines and context."""
     rounds: int = Field(2, ge=1, le=16)
@@ -19,6 +24,18 @@ class NetworkConfig(Settings):
     """Of the layer that scores each line with each station."""
     critic_width: int = Field(32, ge=4, le=1024)
     critic_rounds: int = Field(1, ge=1, le=16)
+    critic: Literal["histogram", "scalar"] = "histogram"
+    """HL-Gauss, or one number trained by squared error."""
     value_bins: int = Field(101, ge=8, le=4096)
     max_return: float | None = Field(None, ge=1, le=1e9)
     """The top of the critic's support. By default, ten times the corpus's best score, or 100,000."""
+    min_return: float = Field(0, ge=-1e9, le=0)
+    """Its bottom. Only a training reward with penalties needs it below 0."""
+
+    @model_validator(mode="after")
+    def _heads_share_the_width(self) -> Self:
+        if self.body == "transformer" and (
+            self.width % ATTENTION_HEADS or self.critic_width % ATTENTION_HEADS
+        ):
+            raise ValueError(f"a transformer has {ATTENTION_HEADS} heads; make each width a multiple of that")
+        return self

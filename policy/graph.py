@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from ..sim.actions.space import GAME_ACTIONS, LINE_ACTIONS, PAIR_ACTIONS, STATION_ACTIONS, action_count
+from .attention import Attention
 from .config import NetworkConfig
 from .fused.packing import Edges, Packed, Table
 from .fused.program import Program
@@ -121,7 +122,7 @@ class Round(nn.Module):
 
 
 class Trunk(nn.Module):
-    def __init__(self, sizes: Mapping[str, int], width: int, rounds: int) -> None:
+    def __init__(self, sizes: Mapping[str, int], body: str, width: int, rounds: int) -> None:
         super().__init__()
         self.feature_counts = [
             sizes["game"],
@@ -132,7 +133,7 @@ class Trunk(nn.Module):
         self.game = nn.Linear(sizes["game"], width)
         self.stations = nn.Linear(sizes["stations"] + sizes["links"], width)
         self.lines = nn.Linear(sizes["lines"], width)
-        self.rounds = nn.ModuleList(Round(width) for _ in range(rounds))
+        self.rounds = nn.ModuleList((Round if body == "graph" else Attention)(width) for _ in range(rounds))
 
     def forward(self, graph: Graph) -> Nodes:
         stations = self.stations(torch.cat([graph.stations, graph.link_sums], -1)) * graph.station_present
@@ -156,7 +157,7 @@ class Actor(nn.Module):
     def __init__(self, sizes: Mapping[str, int], config: NetworkConfig) -> None:
         super().__init__()
         width, pair_width = config.width, config.pair_width
-        self.trunk = Trunk(sizes, width, config.rounds)
+        self.trunk = Trunk(sizes, config.body, width, config.rounds)
         self.game_head = nn.Linear(width, GAME_ACTIONS)
         self.station_head = nn.Linear(width, STATION_ACTIONS)
         self.line = nn.Linear(2 * width, width)
@@ -202,14 +203,14 @@ class Actor(nn.Module):
 
 
 class Critic(nn.Module):
-    """A histogram's logits, for the deliveries still to come."""
+    """What `value.py` turns into the deliveries still to come."""
 
     def __init__(self, sizes: Mapping[str, int], config: NetworkConfig) -> None:
         super().__init__()
         width = config.critic_width
-        self.trunk = Trunk(sizes, width, config.critic_rounds)
+        self.trunk = Trunk(sizes, config.body, width, config.critic_rounds)
         self.hidden = nn.Linear(width + sizes["game"], _CRITIC_HIDDEN)
-        self.head = nn.Linear(_CRITIC_HIDDEN, config.value_bins)
+        self.head = nn.Linear(_CRITIC_HIDDEN, config.value_bins if config.critic == "histogram" else 1)
 
     def forward(self, graph: AnyGraph) -> Tensor:
         if isinstance(graph, PackedGraph):

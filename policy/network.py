@@ -12,7 +12,7 @@ from .distribution import MaskedDistribution
 from .execution import Execution
 from .fused.packing import pack
 from .graph import Actor, AnyGraph, Critic, PackedGraph, make_graph
-from .value import Histogram
+from .value import Histogram, Scalar
 
 DEFAULT_MAX_RETURN = 100_000.0
 
@@ -35,18 +35,24 @@ class ActorCritic(nn.Module):
         }
         sizes = {group: len(names) for group, names in self.features.items()}
         self.actor, self.critic = Actor(sizes, config), Critic(sizes, config)
-        self.histogram = Histogram(config.value_bins, config.max_return or DEFAULT_MAX_RETURN)
+        top = config.max_return or DEFAULT_MAX_RETURN
+        self.value_head: Histogram | Scalar = (
+            Scalar(top) if config.critic == "scalar" else Histogram(config.value_bins, top, config.min_return)
+        )
         self.execution = Execution()
 
     @property
     def device(self) -> torch.device:
-        return self.histogram.edges.device
+        return self.critic.head.weight.device
 
     def graph(self, observation: Mapping[str, Tensor], *, plain: bool = False) -> AnyGraph:
         """On a CPU it is packed for the fused kernels, unless `plain` asks for torch operations alone."""
+        if self.config.blind:
+            blank = {group: torch.zeros_like(observation[group]) for group in FEATURES}
+            observation = {**observation, **blank, "link_ends": torch.full_like(observation["link_ends"], -1)}
         on_line = observation["pairs"][..., FEATURES["pairs"].index("on_line")].contiguous()
         chosen = {group: observation[group][..., columns] for group, columns in self._columns.items()}
-        if plain or self.execution.needs_torch or on_line.device.type != "cpu":
+        if plain or self.execution.needs_torch or self.config.body != "graph" or on_line.device.type != "cpu":
             return make_graph({**observation, **chosen}, on_line)
         arrays = {name: tensor.numpy() for name, tensor in {**observation, **chosen}.items()}
         return PackedGraph(pack(arrays, on_line.numpy()), (on_line.shape[1], on_line.shape[2]))
@@ -55,10 +61,10 @@ class ActorCritic(nn.Module):
         return MaskedDistribution(self.execution.logits(self.actor, graph), mask, *graph.room)
 
     def value(self, graph: AnyGraph) -> Tensor:
-        return self.histogram.mean(self.execution.logits(self.critic, graph))
+        return self.value_head.mean(self.execution.logits(self.critic, graph))
 
     def value_loss(self, graph: AnyGraph, returns: Tensor) -> Tensor:
-        return self.histogram.loss(self.execution.logits(self.critic, graph), returns)
+        return self.value_head.loss(self.execution.logits(self.critic, graph), returns)
 
 
 def new_network(config: NetworkConfig, seed: int) -> ActorCritic:

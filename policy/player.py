@@ -5,6 +5,7 @@ import torch
 
 from ..sim.actions.space import ACTIONS
 from ..sim.games import Games
+from ..store.hashing import hash_arrays
 from .batches import chunks, look
 from .network import ActorCritic
 
@@ -21,6 +22,15 @@ class NetworkPlayer:
     def __init__(self, network: ActorCritic, *, sample: bool = False) -> None:
         self.network, self.sample = network, sample
         torch.set_num_threads(1)  # callers run a batch of games on each of their own threads
+
+    def sampling(self) -> "NetworkPlayer":
+        return NetworkPlayer(self.network, sample=True)
+
+    @property
+    def origin(self) -> str:
+        """What a corpus calls it: the id that a checkpoint of these weights has."""
+        weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
+        return f"checkpoint {hash_arrays(weights)}"
 
     @torch.inference_mode()
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:

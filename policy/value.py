@@ -1,7 +1,7 @@
-"""The HL-Gauss value head (Farebrother et al., 2024, "Stop Regressing").
+"""The value heads: a scalar, and HL-Gauss (Farebrother et al., 2024, "Stop Regressing").
 
-The critic gives a histogram over bins of equal width in signed-log space. It trains by cross-entropy
-against a Gaussian around the target.
+With HL-Gauss the critic gives a histogram over bins of equal width in signed-log space. It trains by
+cross-entropy against a Gaussian around the target.
 """
 
 import math
@@ -13,21 +13,34 @@ from ..store.errors import HeadwayError
 
 _SIGMA_IN_BINS = 0.75
 _SPARE_BINS = 4  # past each end, so that no target's Gaussian is cut off
-_LOWEST = -1.0
+_SCALARS_IN_THE_SUPPORT = 20
 
 
 def signed_log(values: Tensor) -> Tensor:
     return values.sign() * values.abs().log1p()
 
 
+class Scalar(nn.Module):
+    def __init__(self, max_return: float) -> None:
+        super().__init__()
+        self._unit = max_return / _SCALARS_IN_THE_SUPPORT
+
+    def mean(self, outputs: Tensor) -> Tensor:
+        return outputs[:, 0] * self._unit
+
+    def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """For each row."""
+        return (outputs[:, 0] - targets / self._unit) ** 2
+
+
 class Histogram(nn.Module):
     edges: Tensor
     values: Tensor
 
-    def __init__(self, bins: int, max_return: float) -> None:
+    def __init__(self, bins: int, max_return: float, min_return: float = 0) -> None:
         super().__init__()
-        self.max_return = max_return
-        low, high = -math.log1p(-_LOWEST), math.log1p(max_return)
+        self.max_return, self.min_return = max_return, min_return
+        low, high = -math.log1p(1 - min_return), math.log1p(max_return)
         spare = min(_SPARE_BINS, bins // 4)
         width = (high - low) / (bins - 2 * spare)
         self.sigma = _SIGMA_IN_BINS * width
@@ -40,7 +53,7 @@ class Histogram(nn.Module):
 
     def mean(self, logits: Tensor) -> Tensor:
         """In raw space, and within the range that `loss` accepts."""
-        return (logits.softmax(-1) @ self.values).clamp(0.0, self.max_return)
+        return (logits.softmax(-1) @ self.values).clamp(self.min_return, self.max_return)
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """For each row."""
@@ -49,7 +62,12 @@ class Histogram(nn.Module):
                 f"a return of {largest:.0f} is past the critic's support of {self.max_return:.0f}; "
                 "raise network.max_return and train a new network"
             )
-        scaled = (self.edges - signed_log(targets.clamp(min=_LOWEST))[:, None]) / (self.sigma * math.sqrt(2))
+        if (least := float(targets.min())) < self.min_return - 1:
+            raise HeadwayError(
+                f"a return of {least:.0f} is below the critic's support of {self.min_return:.0f}; "
+                "lower network.min_return and train a new network"
+            )
+        scaled = (self.edges - signed_log(targets)[:, None]) / (self.sigma * math.sqrt(2))
         below = torch.erf(scaled)
         wanted = below.diff() / (below[:, -1:] - below[:, :1])
         return -(wanted * logits.log_softmax(-1)).sum(-1)

@@ -1,4 +1,3 @@
-from .config import ReservoirConfig as ReservoirConfig
 from .config import TrainConfig as TrainConfig
 from .trainer import TrainResult as TrainResult
 from .trainer import train as train

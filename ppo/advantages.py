@@ -10,13 +10,14 @@ def advantages(
     ended: np.ndarray,
     waited: np.ndarray,
     gamma: float,
-    lam: float,
+    lam: float | np.ndarray,
 ) -> np.ndarray:
     """A[t] = r[t] + g V'[t] - V[t] + g l A[t + 1], where the last term stops at a game's end.
 
     All arrays are (steps, lanes). `next_values` is V of the state that each step led to, before any restart:
     0 after a loss, and the final observation's value after a time limit. g and l are `gamma` and `lam` on
     steps that `waited`, and 1 on edits, so that a policy cannot shrink its horizon by editing more.
+    `lam` may have a value for each lane.
     """
     discount, fade = np.where(waited, gamma, 1.0), np.where(waited, lam, 1.0)
     found = rewards + discount * next_values - values

@@ -29,23 +29,39 @@ class Reservoir:
         self.capacity = capacity
         self.states = np.zeros((len(STRATA), capacity), GAME)
         self.added = np.zeros(len(STRATA), np.int64)
+        self.ages = np.zeros(self.states.shape, np.int32)
+        """In rollouts. Whoever plays them adds 1 for each."""
 
     @property
     def sizes(self) -> np.ndarray:
         return np.minimum(self.added, self.capacity)
 
     def add(
-        self, stratum: str, states: np.ndarray, rows: np.ndarray, most: int, stream: np.random.Generator
+        self,
+        stratum: str,
+        states: np.ndarray,
+        rows: np.ndarray,
+        most: int,
+        stream: np.random.Generator,
+        odds: np.ndarray | None = None,
     ) -> None:
-        """Keep up to `most` of `states[rows]`, chosen at random."""
-        index = STRATA.index(stratum)
-        rows = stream.permutation(rows)[: min(most, self.capacity)]
+        """Keep up to `most` of `states[rows]`, chosen at random. `odds` has a weight for each state."""
+        index, rows = STRATA.index(stratum), stream.permutation(rows)
+        if odds is not None:
+            rows = rows[np.argsort(-odds[rows] / stream.standard_exponential(len(rows)), kind="stable")]
+        rows = rows[: min(most, self.capacity)]
         places = (self.added[index] + np.arange(len(rows))) % self.capacity
         raw(self.states)[index, places] = raw(states)[rows]
+        self.ages[index, places] = 0
         self.added[index] += len(rows)
 
     def add_events(
-        self, states: np.ndarray, eligible: np.ndarray, most: int, stream: np.random.Generator
+        self,
+        states: np.ndarray,
+        eligible: np.ndarray,
+        most: int,
+        stream: np.random.Generator,
+        odds: np.ndarray | None = None,
     ) -> None:
         """Take from the states that open a pause."""
         opening = eligible & (states["time_ms"] > 0) & (states["edits"] == 0)
@@ -53,7 +69,7 @@ class Reservoir:
             at_event = opening & (states["pause_signals"] & signal.value != 0)
             if signal == Signal.WEEK:
                 at_event &= states["offers"][:, 0] != 0
-            self.add(stratum, states, np.flatnonzero(at_event), most, stream)
+            self.add(stratum, states, np.flatnonzero(at_event), most, stream, odds)
 
     def draw(self, stratum: int, stream: np.random.Generator) -> np.ndarray:
         """One snapshot, as an array of one, from a stratum that is not empty."""
@@ -83,11 +99,12 @@ def fill_from_teacher(
     corpus: Corpus | None,
     seed: int,
     stream: np.random.Generator,
+    most: int | None = None,
 ) -> None:
-    """From the corpus, or without one from games that `planner` plays now."""
-
+    """From the corpus, or without one from games that `planner` plays now. `most` is for each stratum."""
+    most = most or reservoir.capacity
     for states, lost_ms in _teacher_games(settings, corpus, seed, stream):
-        reservoir.add_events(states, np.ones(len(states), np.bool_), reservoir.capacity, stream)
+        reservoir.add_events(states, np.ones(len(states), np.bool_), most, stream)
         lead = lost_ms - states["time_ms"]
         doomed = np.flatnonzero((lead >= LEAD_MS) & (lead < 2 * LEAD_MS) & (states["edits"] == 0))
-        reservoir.add(BEFORE_LOSS, states, doomed, reservoir.capacity, stream)
+        reservoir.add(BEFORE_LOSS, states, doomed, most, stream)

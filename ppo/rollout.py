@@ -12,12 +12,14 @@ from ..policy.batches import chunks, look, to_device
 from ..policy.graph import AnyGraph
 from ..policy.network import ActorCritic
 from ..sim.engine.state import GAME
-from ..sim.snapshots import raw
+from ..sim.snapshots import raw, take
 from ..sim.threads import run_all
 from ..store import ranks
+from .advantages import advantages
 from .coach import try_out
-from .config import TrainConfig
+from .config import RewardConfig, TrainConfig
 from .lanes import Lanes, Start
+from .rewards import shaped
 
 
 class Piece(NamedTuple):
@@ -53,6 +55,11 @@ class Rollout:
         waited = ranks.joined(self.waited)
         return int((~waited).sum()) / max(1, int(waited.sum()))
 
+    def critic_errors(self, lam: float | None = None) -> np.ndarray:
+        """Each step's lambda-return, less its value."""
+        steps = (self.rewards, self.values, self.next_values, self.ended, self.waited)
+        return advantages(*steps, self._config.gamma, self._config.critic_lambda if lam is None else lam)
+
     def cpu_seconds(self) -> dict[str, float]:
         """Where the last rollout's time went."""
         parts = ("features", "inference", "trials", "simulator")
@@ -86,6 +93,10 @@ class Rollout:
         trials = try_out(policy, games.states, rows, self._config.coach, seed) if coached else None
         tried = time.thread_time()
         self.rewards[t, rows] = games.step(self.actions[t, rows], rows)
+        if self._config.reward != RewardConfig():
+            self.rewards[t, rows] = shaped(
+                self._config.reward, take(self.states[t], rows), games.snapshot(rows)
+            )
         self._timings.append((started, observed, decided, tried, time.thread_time()))
         return Piece(t, rows, graph, mask, trials)
 
@@ -105,6 +116,7 @@ class Rollout:
         config, games, everyone = self._config, lanes.games, np.arange(self._config.lanes)
         self.scores, self.pieces, self._timings = [], [], []
         self.next_values[:] = 0
+        lanes.own.ages += 1
         room = config.reservoir.intake
         for t in range(config.steps):
             play = functools.partial(self._play, network, lanes, t, stream.random(config.lanes), coached)
@@ -119,4 +131,6 @@ class Rollout:
 
         following = np.concatenate([self.values[1:], self._values(network, games.states, everyone)[None]])
         np.copyto(self.next_values, following, where=~self.ended)
-        lanes.own.add_events(self.states.reshape(-1), self.fresh.reshape(-1), config.reservoir.intake, stream)
+        power = config.reservoir.surprise
+        odds = np.abs(self.critic_errors().astype(float).ravel()) ** power if power else None
+        lanes.own.add_events(self.states.ravel(), self.fresh.ravel(), config.reservoir.intake, stream, odds)

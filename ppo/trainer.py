@@ -1,5 +1,6 @@
 """The training loop, its checkpoints and resuming."""
 
+import copy
 import shutil
 import sys
 import time
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from ..corpus.reader import Corpus
 from ..policy.batches import choose_device
@@ -17,10 +19,11 @@ from ..policy.network import new_network
 from ..policy.optimiser import Optimiser
 from ..policy.shipped import checkpoint_path
 from ..store import ranks
-from ..store.errors import HeadwayError
+from ..store.errors import Damaged, HeadwayError
 from ..store.lock import sole_writer
 from ..store.progress import Progress
 from ..store.settings import differences
+from ..store.signals import stop_deferred
 from .config import TrainConfig
 from .lanes import Lanes
 from .reservoir import fill_from_teacher
@@ -51,6 +54,7 @@ class Learner:
         self.config, self.updates = config, 0
         network = start.network if start else new_network(config.network or NetworkConfig(), config.seed)
         self.network = network.to(choose_device(config.device))
+        self._start = copy.deepcopy(self.network) if config.pull else None
         own = config.model_copy(update={"lanes": len(ranks.own_share(range(config.lanes)))})
         self.network.execution = Execution(config.mixed_precision, own.lanes if config.compile else None)
         self.optimiser = Optimiser(self.network, config.optimiser, 1 if config.compile else config.threads)
@@ -58,8 +62,12 @@ class Learner:
 
     def begin(self, corpus: Corpus | None) -> None:
         config, stream = self.config, np.random.default_rng([self.config.seed, 0, ranks.rank()])
-        if config.reservoir.teacher > 0:
-            fill_from_teacher(self.lanes.teachers, config.game, corpus, config.seed, stream)
+        games = config.games() if config.reservoir.teacher > 0 else []
+        for game in games:
+            game = game.model_copy(update={"difficulty": self.lanes.curriculum.difficulty})
+            most = -(-config.reservoir.capacity // len(games))
+            source = corpus if game == config.game else None
+            fill_from_teacher(self.lanes.teachers, game, source, config.seed, stream, most)
         self.lanes.restart(np.arange(len(self.lanes.games)), stream, stagger=True)
 
     def advance(self) -> dict[str, float]:
@@ -73,7 +81,10 @@ class Learner:
             self.network, self.lanes, stream, coached=config.coach.weight > 0 and not warming
         )
         started = time.process_time()
-        losses = update(self.network, self.optimiser, self.rollout, config, stream, critic_only=warming)
+        weight = config.pull * (1 - self.updates / config.decay_updates)
+        pull = (self._start, weight) if self._start and weight > 0 else None
+        parts = self.network, self.optimiser, self.rollout
+        losses = update(*parts, config, stream, critic_only=warming, pull=pull)
         self.updates += 1
 
         figures = {f"losses/{name}": value for name, value in losses.items()} | self.lanes.figures()
@@ -83,11 +94,16 @@ class Learner:
         figures["charts/edits_per_wait"] = self.rollout.edits_per_wait
         if len(scores := ranks.joined(np.array(self.rollout.scores, np.int64))):
             figures["charts/episodic_return"] = float(scores.mean())
-        return figures
+        return figures | self.lanes.curriculum.review(self.network, self.updates)
+
+    def _start_weights(self) -> dict[str, torch.Tensor]:
+        """Views of the weights that `pull` draws towards."""
+        return dict(self._start.state_dict()) if self._start else {}
 
     def save(self, out: Path, parents: dict[str, str]) -> Checkpoint:
         lanes = {_lanes_of(rank): state for rank, state in enumerate(ranks.gather([self.lanes.state()]))}
-        parts = {"optimiser": self.optimiser.state(), **lanes}
+        start = {name: weights.cpu().numpy() for name, weights in self._start_weights().items()}
+        parts = {"optimiser": self.optimiser.state(), "start": start, **lanes}
         saved = save_checkpoint(
             out,
             self.updates,
@@ -108,6 +124,8 @@ class Learner:
         state = checkpoint.training_state()
         for name, view in self.lanes.state().items():
             view[...] = state[f"{_lanes_of(ranks.rank())}/{name}"]
+        for name, weights in self._start_weights().items():
+            weights.copy_(torch.tensor(state[f"start/{name}"]))
         optimiser = {name: array for name, array in state.items() if name.startswith("optimiser/")}
         self.optimiser.load({name.removeprefix("optimiser/"): array for name, array in optimiser.items()})
         self.updates = checkpoint.manifest.details["updates"]
@@ -137,6 +155,27 @@ def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus |
         )
 
 
+def _newest_whole_checkpoint(out: Path) -> Checkpoint:
+    *earlier, newest = checkpoints_of(out)
+    while True:
+        try:
+            return load_checkpoint(newest)
+        except Damaged as error:
+            if not earlier:
+                raise
+            newest = earlier.pop()
+            if ranks.writes():
+                print(f"train: {str(error).partition(';')[0]}, so trying {newest.name}", file=sys.stderr)
+
+
+def _set_aside_later_checkpoints(whole: Checkpoint, out: Path) -> None:
+    """They are damaged, and their names will be needed again."""
+    for path in checkpoints_of(out) if ranks.writes() else []:
+        if path > whole.path:
+            shutil.rmtree(aside := path.with_name(f".damaged-{path.name}"), ignore_errors=True)
+            path.rename(aside)
+
+
 def _last_checkpoint(
     config: TrainConfig, out: Path, parents: dict[str, str], resume: bool
 ) -> Checkpoint | None:
@@ -144,7 +183,7 @@ def _last_checkpoint(
         return None
     if not resume:
         raise HeadwayError(f"{out} already holds a run; add --resume to carry it on, or choose another --out")
-    last = load_checkpoint(out)
+    last = _newest_whole_checkpoint(out)
     manifest = last.manifest
     if manifest.details["stage"] != "train":
         raise HeadwayError(f"{out} holds a clone, not a PPO run; give it as --init and choose another --out")
@@ -180,6 +219,7 @@ def train(
     """Improve `init`, or a new network, with PPO. `corpus` supplies the teacher's start states.
 
     With `resume`, carry on from the last checkpoint in `out`, if there is one, exactly as if never stopped.
+    Ctrl-C and SIGTERM take effect once the update in hand is done and saved.
     Under `torchrun`, every rank calls this, and they share out the lanes and each minibatch.
     """
     out, init = Path(out), checkpoint_path(init, config.game.rules) if isinstance(init, str) else init
@@ -199,6 +239,7 @@ def _train(
     learner = Learner(config, saved or start)
     if saved:
         learner.load(saved)
+        _set_aside_later_checkpoints(saved, out)
         parents = saved.manifest.parents
         if ranks.writes():
             print(f"train: resuming from update {learner.updates}", file=sys.stderr)
@@ -206,18 +247,22 @@ def _train(
         learner.begin(corpus)
 
     size, first, started = config.lanes * config.steps, learner.updates, time.perf_counter()
-    speed, out_of_time = 0.0, False
-    with Progress("train", config.updates * size, out / "tensorboard", first * size) as progress:
-        while learner.updates < config.updates and not out_of_time:
+    speed, stopping = 0.0, False
+    with (
+        stop_deferred() as signals,
+        Progress("train", config.updates * size, out / "tensorboard", first * size) as progress,
+    ):
+        while learner.updates < config.updates and not stopping:
             figures = learner.advance()
             seconds = time.perf_counter() - started
             speed = (learner.updates - first) * size / seconds
             score = figures.get("charts/episodic_return")
             progress.advance(size, None if score is None else f"score {score:.0f}, {speed:,.0f} decisions/s")
             progress.log(figures | {"charts/SPS": speed})
-            out_of_time = any(ranks.share(config.minutes is not None and seconds >= 60 * config.minutes))
+            out_of_time = config.minutes is not None and seconds >= 60 * config.minutes
+            stopping = any(ranks.share(out_of_time or bool(signals)))
             if (
-                out_of_time
+                stopping
                 or learner.updates == config.updates
                 or learner.updates % config.checkpoint_every == 0
             ):

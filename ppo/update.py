@@ -20,6 +20,18 @@ def clipped_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
     return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
 
 
+def actor_lambda(config: TrainConfig, waited: np.ndarray) -> float | np.ndarray:
+    """Adapted to each lane's length, if the settings ask."""
+    if not config.adaptive_lambda:
+        return config.actor_lambda
+    return np.asarray(1 - 1 / np.maximum(1, config.adaptive_lambda * waited.sum(0)))
+
+
+def best_lanes(surplus: np.ndarray) -> np.ndarray:
+    """True for the fifth with the most."""
+    return np.asarray(surplus >= np.sort(surplus)[-max(1, len(surplus) // 5)])
+
+
 def update(
     network: ActorCritic,
     optimiser: Optimiser,
@@ -28,14 +40,16 @@ def update(
     stream: np.random.Generator,
     *,
     critic_only: bool,
+    pull: tuple[ActorCritic, float] | None = None,
 ) -> dict[str, float]:
-    """Gives the mean of each figure over the minibatches."""
+    """Gives the mean of each figure over the minibatches. `pull` is a network to stay near, and a weight."""
     steps = (rollout.values, rollout.next_values, rollout.ended, rollout.waited)
-    returns = rollout.values + advantages(rollout.rewards, *steps, config.gamma, config.critic_lambda)
+    returns = rollout.values + rollout.critic_errors()
     charged = rollout.rewards - config.edit_cost * rollout.edits_per_wait**2 * ~rollout.waited
-    gains = advantages(charged, *steps, config.gamma, config.actor_lambda)
+    gains = advantages(charged, *steps, config.gamma, actor_lambda(config, rollout.waited))
     all_gains = ranks.joined(gains)
     gains = (gains - all_gains.mean()) / (all_gains.std() + 1e-8)
+    imitated = best_lanes(rollout.critic_errors(1.0)[0])
 
     def losses(piece: Piece) -> Losses:
         def column(array: np.ndarray) -> Tensor:
@@ -46,7 +60,8 @@ def update(
         if critic_only:
             return value_loss, {"value_loss": value_loss}
         policy = network.policy(graph, mask)
-        log_ratio = policy.log_prob(column(rollout.actions)) - column(rollout.log_probs)
+        log_prob = policy.log_prob(column(rollout.actions))
+        log_ratio = log_prob - column(rollout.log_probs)
         ratio = log_ratio.exp()
         policy_loss = clipped_loss(ratio, column(gains), config.clip)
         with torch.set_grad_enabled(config.entropy > 0):
@@ -65,6 +80,13 @@ def update(
                 policy, actions, merits, config.coach.temperature
             )
             loss = loss + config.coach.weight * coaching
+        if config.self_imitation:
+            loss = loss - config.self_imitation * log_prob * to_device(imitated[piece.lanes], network.device)
+        if pull:
+            with torch.no_grad():
+                start = pull[0].policy(graph, mask)
+            figures["kl_from_start"] = (start.probabilities() * (start.log_probs - policy.log_probs)).sum(-1)
+            loss = loss + pull[1] * figures["kl_from_start"]
         return loss, figures
 
     figures, fewest_pieces = [], min(ranks.share(sum(map(len, rollout.pieces))))

@@ -1,25 +1,30 @@
-"""Minibatches from a corpus of any size, in a fixed amount of memory."""
+"""Minibatches from corpora of any size, in a fixed amount of memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..corpus.layout import BLOCK_ROWS
 from ..corpus.reader import Corpus
+from ..sim.actions.space import factors
 from ..sim.engine.state import GAME
 from ..sim.threads import run_all, slices
 from ..store import ranks
 
+Columns = dict[str, np.ndarray]
+
 _BLOCKS_AT_ONCE = 8
+_COLUMNS = ("game", "label", "alternatives", "alternative_scores", "determined", "return", "truncated")
 
 
 @dataclass(frozen=True)
 class Pool:
-    """Some blocks of the corpus, in memory. `usable` lists the rows on the wanted side of the split."""
+    """Some blocks of the corpora, in memory. `usable` lists the rows on the wanted side of the split."""
 
     states: np.ndarray
-    rows: dict[str, np.ndarray]
+    rows: Columns
     usable: np.ndarray
 
     def minibatches(self, size: int, stream: np.random.Generator) -> list[np.ndarray]:
@@ -28,40 +33,60 @@ class Pool:
         return [order[part] for part in slices(len(order), min(round(sum(lengths) / size), *lengths))]
 
 
-def split_by_game(corpus: Corpus, held_out: float) -> tuple[range, range]:
+class Part(NamedTuple):
+    """Some rows of a corpus."""
+
+    corpus: Corpus
+    rows: range
+
+    @property
+    def blocks(self) -> range:
+        return range(self.rows.start // BLOCK_ROWS, -(-self.rows.stop // BLOCK_ROWS) if self.rows else 0)
+
+
+def split_by_game(corpus: Corpus, held_out: float) -> tuple[Part, Part]:
     """The training rows and the held-out rows. The last games are held out: all are drawn alike."""
     lengths = corpus.games["rows"]
     games = min(int(np.ceil(held_out * len(lengths))), len(lengths) - 1)
     boundary = int(lengths[: len(lengths) - games].sum())
-    return range(boundary), range(boundary, len(corpus))
+    return Part(corpus, range(boundary)), Part(corpus, range(boundary, len(corpus)))
 
 
-def _blocks_of(rows: range) -> np.ndarray:
-    return np.arange(rows.start // BLOCK_ROWS, -(-rows.stop // BLOCK_ROWS))
+def _joined(blocks: Sequence[Columns]) -> Columns:
+    """Corpora label in different ways. Here all rows get every column, with a plain label where none was."""
+    places = max(block["alternatives"].shape[1] if "alternatives" in block else 1 for block in blocks)
+    for block in blocks:
+        actions = block.get("alternatives", block["label"][:, None])
+        scores = block.get("alternative_scores", np.zeros(actions.shape, np.float32))
+        spare = (0, 0), (0, places - actions.shape[1])
+        block["alternatives"] = np.pad(actions, spare, constant_values=-1)
+        block["alternative_scores"] = np.pad(scores, spare)
+        block.setdefault("determined", np.ones((len(actions), factors().shape[1]), np.bool_))
+    return {name: np.concatenate([block[name] for block in blocks]) for name in _COLUMNS}
 
 
-def pools(corpus: Corpus, wanted: range, stream: np.random.Generator, threads: int) -> Iterator[Pool]:
-    """This rank's share of `wanted`, a few random blocks at a time. Each pool overwrites the last.
+def pools(parts: Sequence[Part], stream: np.random.Generator, threads: int) -> Iterator[Pool]:
+    """This rank's share of the parts, a few random blocks at a time. Each pool overwrites the last.
 
     Every rank that has a row gets the same number of pools.
     """
-    count = -(-len(_blocks_of(wanted)) // (ranks.count() * _BLOCKS_AT_ONCE))
-    if not (wanted := ranks.own_share(wanted)):
+    count = -(-sum(len(part.blocks) for part in parts) // (ranks.count() * _BLOCKS_AT_ONCE))
+    own = [Part(corpus, ranks.own_share(rows)) for corpus, rows in parts]
+    if not (blocks := [(part, block) for part in own for block in part.blocks]):
         return
-    blocks = stream.permutation(_blocks_of(wanted))
+    order = stream.permutation(len(blocks))
     states = np.zeros(-(-len(blocks) // count) * BLOCK_ROWS, GAME)
 
-    def read(item: tuple[int, int]) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        place, block = item
-        first = place * BLOCK_ROWS
+    def read(item: tuple[int, int]) -> tuple[Columns, np.ndarray]:
+        first, ((corpus, wanted), block) = item[0] * BLOCK_ROWS, blocks[item[1]]
         found, rows = corpus.read_block(block, states[first:])
+        rows["truncated"] = corpus.games["truncated"][rows["game"]]
         numbers = block * BLOCK_ROWS + np.arange(len(found))
         usable = first + np.flatnonzero((numbers >= wanted.start) & (numbers < wanted.stop))
         return {
             name: np.resize(column, (BLOCK_ROWS, *column.shape[1:])) for name, column in rows.items()
         }, usable
 
-    for part in slices(len(blocks), count):
-        rows, usable = zip(*run_all(read, list(enumerate(blocks[part].tolist())), threads), strict=True)
-        joined = {name: np.concatenate([block[name] for block in rows]) for name in rows[0]}
-        yield Pool(states, joined, np.concatenate(usable))
+    for some in slices(len(blocks), count):
+        rows, usable = zip(*run_all(read, list(enumerate(order[some].tolist())), threads), strict=True)
+        yield Pool(states, _joined(rows), np.concatenate(usable))

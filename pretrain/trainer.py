@@ -4,6 +4,7 @@ import copy
 import functools
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +26,7 @@ from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
 from ..store.progress import Progress
 from .config import PretrainConfig
-from .data import Pool, pools, split_by_game
+from .data import Part, Pool, pools, split_by_game
 from .loss import imitation_loss, partial_loss, soft_label
 
 _SUPPORT_OVER_BEST = 10
@@ -44,39 +45,37 @@ class PretrainResult:
 
 
 def _losses(
-    network: ActorCritic, config: PretrainConfig, truncated: np.ndarray, pool: Pool, rows: np.ndarray
+    network: ActorCritic, config: PretrainConfig, pool: Pool, rows: np.ndarray
 ) -> tuple[Tensor, dict[str, Tensor]]:
     def column(name: str) -> Tensor:
         return torch.from_numpy(pool.rows[name][rows]).to(network.device)
 
     graph, mask = look(network, pool.states, rows)
     policy, label = network.policy(graph, mask), column("label").long()
-    if "alternatives" in pool.rows:
-        actions = column("alternatives").long()
-        weights = soft_label(actions, column("alternative_scores"), config.temperature)
-    else:
-        actions, weights = label[:, None], torch.ones(1, device=network.device)
-    if "determined" in pool.rows:
-        actor = partial_loss(policy, label, column("determined"), config.smoothing)
-    else:
-        actor = imitation_loss(policy, actions, weights, config.smoothing)
+    actions, determined = column("alternatives").long(), column("determined")
+    weights = soft_label(actions, column("alternative_scores"), config.temperature)
+    actor = imitation_loss(policy, actions, weights, config.smoothing)
+    if not determined.all():
+        actor = torch.where(
+            determined.all(-1), actor, partial_loss(policy, label, determined, config.smoothing)
+        )
     # A game that was cut short does not show what was still to come.
-    complete = torch.from_numpy(~truncated[pool.rows["game"][rows]]).to(network.device)
-    critic = network.value_loss(graph, column("return").float()) * complete
+    critic = network.value_loss(graph, column("return").float()) * ~column("truncated")
     figures = {"policy_loss": actor, "value_loss": critic, "label_probability": policy.log_prob(label).exp()}
     return actor + critic, figures
 
 
 @torch.no_grad()
 def _held_out_figures(
-    network: ActorCritic, config: PretrainConfig, corpus: Corpus, rows: range
+    network: ActorCritic, config: PretrainConfig, parts: Sequence[Part]
 ) -> dict[str, float]:
     means: dict[str, float] = {}
-    for pool in pools(corpus, rows, np.random.default_rng(0), config.threads):
+    rows = sum(len(part.rows) for part in parts)
+    for pool in pools(parts, np.random.default_rng(0), config.threads):
         for chunk in chunks(pool.states, pool.usable, network.device):
-            _, figures = _losses(network, config, corpus.games["truncated"], pool, pool.usable[chunk])
+            _, figures = _losses(network, config, pool, pool.usable[chunk])
             for name, figure in figures.items():
-                means[f"held_out/{name}"] = means.get(f"held_out/{name}", 0) + float(figure.sum()) / len(rows)
+                means[f"held_out/{name}"] = means.get(f"held_out/{name}", 0) + float(figure.sum()) / rows
     shares = ranks.share(means)
     return {name: sum(share.get(name, 0) for share in shares) for name in shares[-1]}
 
@@ -95,37 +94,45 @@ def _validation_score(network: ActorCritic, config: PretrainConfig, corpus: Corp
     return float(ranks.joined(np.array(scores, np.int64)).mean())
 
 
-def pretrain(corpus: Corpus, config: PretrainConfig, out: str | Path) -> PretrainResult:
+def pretrain(corpus: Corpus | Sequence[Corpus], config: PretrainConfig, out: str | Path) -> PretrainResult:
     """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events.
 
+    Several corpora are shuffled together, and the validation games are the first one's kind.
     Under `torchrun`, every rank calls this, and they share out the rows and the validation games.
     """
+    corpora = [corpus] if isinstance(corpus, Corpus) else corpus
+    if len(rules := {each.manifest.rules for each in corpora}) != 1:
+        raise HeadwayError(f"cannot clone corpora of the rules {sorted(rules)}; give some of one rule set")
+    if len({each.id for each in corpora}) < len(corpora):
+        raise HeadwayError("a corpus is given twice; give each once")
     with sole_writer(Path(out)):
-        return _pretrain(corpus, config, Path(out))
+        return _pretrain(corpora, config, Path(out))
 
 
-def _pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResult:
+def _pretrain(corpora: Sequence[Corpus], config: PretrainConfig, out: Path) -> PretrainResult:
     refuse_existing(out / "checkpoints")
-    training, held_out = split_by_game(corpus, config.held_out)
-    if len(training) < ranks.count():
-        raise HeadwayError(f"{ranks.count()} ranks cannot share {len(training)} rows; collect more games")
-    ranks.agree(config.model_dump(mode="json") | {"corpus": corpus.id}, out)
-    if corpus.games["truncated"].all() and ranks.writes():
+    training, held_out = zip(*(split_by_game(corpus, config.held_out) for corpus in corpora), strict=True)
+    if (most := max(len(part.rows) for part in training)) < ranks.count():
+        raise HeadwayError(f"{ranks.count()} ranks cannot share {most} rows; collect more games")
+    parents = {f"corpus_{i}" if i > 1 else "corpus": corpus.id for i, corpus in enumerate(corpora, 1)}
+    ranks.agree(config.model_dump(mode="json") | parents, out)
+    if all(corpus.games["truncated"].all() for corpus in corpora) and ranks.writes():
         print("pretrain: every game was cut short, so the critic has no return to learn", file=sys.stderr)
     device, stream = choose_device(config.device), np.random.default_rng([config.seed, ranks.rank()])
-    max_return = config.network.max_return or float(_SUPPORT_OVER_BEST * corpus.games["score"].max())
+    best_game = max(int(corpus.games["score"].max()) for corpus in corpora)
+    max_return = config.network.max_return or float(_SUPPORT_OVER_BEST * best_game)
     network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed).to(
         device
     )
     optimiser = Optimiser(network, config.optimiser, config.threads)
 
-    total, seen, steps, seconds = config.epochs * len(training), 0, 0, 0.0
+    total, seen, steps, seconds = config.epochs * sum(len(part.rows) for part in training), 0, 0, 0.0
     best, best_epoch, best_score = network, 0, -1.0
     with Progress("pretrain", total, out / "tensorboard") as progress:
         for epoch in range(1, config.epochs + 1):
             started = time.perf_counter()
-            for pool in pools(corpus, training, stream, config.threads):
-                losses = functools.partial(_losses, network, config, corpus.games["truncated"], pool)
+            for pool in pools(training, stream, config.threads):
+                losses = functools.partial(_losses, network, config, pool)
                 for rows in pool.minibatches(config.batch_size, stream):
                     size = sum(ranks.share(len(rows)))
                     rising, falling = (seen + size) / total / _RISING_SHARE, 1 - seen / total
@@ -141,21 +148,19 @@ def _pretrain(corpus: Corpus, config: PretrainConfig, out: Path) -> PretrainResu
             seconds += time.perf_counter() - started
             del pool, losses  # so that two pools are never in memory at once
 
-            score = _validation_score(network, config, corpus)
-            progress.log(
-                {"charts/validation_score": score} | _held_out_figures(network, config, corpus, held_out)
-            )
+            score = _validation_score(network, config, corpora[0])
+            progress.log({"charts/validation_score": score} | _held_out_figures(network, config, held_out))
             if score > best_score:
                 best, best_epoch, best_score = copy.deepcopy(network), epoch, score
 
-    game = corpus.config.game
+    game = corpora[0].config.game
     saved = save_checkpoint(
         out,
         best_epoch,
         best,
         rules=game.rules_version,
         settings=config.model_dump(mode="json"),
-        parents={"corpus": corpus.id},
+        parents=parents,
         details={"stage": "pretrain", "validation_score": best_score, "game": game.model_dump(mode="json")},
     )
     return PretrainResult(saved.path, saved.manifest.id, best_epoch, best_score, seen / seconds)

@@ -3,9 +3,10 @@
 import functools
 import itertools
 import math
+import os
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
@@ -104,3 +105,8 @@ def load_city(name: str) -> City:
     if key not in city_names():
         raise HeadwayError(unknown("city", name, [*city_names(), "a path to a .toml file"]))
     return _built_in(key)
+
+
+def as_city(value: Any) -> Any:
+    """For a setting: a name or a path is loaded, and anything else is left to be checked as a `City`."""
+    return load_city(os.fspath(value).strip()) if isinstance(value, str | os.PathLike) else value

@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.settings import Settings
-from .city import City, classic_city, load_city
+from .city import City, as_city, classic_city, load_city
 from .rules import CLASSIC_MAX_SECONDS, VALUES, VERSIONS
 
 Split = Literal["test", "validation", "corpus", "ppo"]
@@ -69,7 +69,7 @@ class GameSettings(Settings):
     @field_validator("city", mode="before")
     @classmethod
     def _by_name(cls, value: Any) -> Any:
-        return load_city(os.fspath(value).strip()) if isinstance(value, str | os.PathLike) else value
+        return as_city(value)
 
     @property
     def rules_version(self) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 import pydantic
 
 from .atomic import write_text
-from .errors import HeadwayError
+from .errors import Damaged, HeadwayError
 from .hashing import hash_file, hash_json
 from .settings import read_text
 
@@ -50,7 +50,7 @@ def _git_state() -> dict[str, Any] | None:
 
 
 @functools.cache
-def _runtime() -> dict[str, Any]:
+def runtime() -> dict[str, Any]:
     versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
     return {"python": platform.python_version(), **versions, "git": _git_state()}
 
@@ -59,14 +59,14 @@ def write_manifest(folder: Path, manifest: Manifest) -> Manifest:
     """Add the digest of every file in `folder`, the runtime and the manifest's own digest, and write it."""
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     files = {path.relative_to(folder).as_posix(): hash_file(path) for path in paths}
-    manifest = manifest.model_copy(update={"files": files, "runtime": _runtime()})
+    manifest = manifest.model_copy(update={"files": files, "runtime": runtime()})
     body = manifest.model_dump(mode="json")
     write_text(folder / MANIFEST, json.dumps(body | {"digest": hash_json(body)}, indent=1))
     return manifest
 
 
-def damaged(path: Path, how: str) -> HeadwayError:
-    return HeadwayError(f"{path} {how}; restore it from a copy, or delete the artefact and make it again")
+def damaged(path: Path, how: str) -> Damaged:
+    return Damaged(f"{path} {how}; restore it from a copy, or delete the artefact and make it again")
 
 
 def _refuse_outside(folder: Path, path: Path) -> None:

@@ -1,8 +1,8 @@
-"""The teachers as `Player`s."""
+"""The teachers as `Player`s, by name."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
@@ -11,22 +11,9 @@ from ..sim.player import Player
 from ..store.errors import HeadwayError
 from ..store.settings import unknown
 from .greedy import choose_greedily
-from .planner import RANKING, plan_games
 from .random_play import choose_at_random
-
-
-class Ranked(NamedTuple):
-    """(games, places), best first. An unused place has action -1. A higher score is better."""
-
-    actions: np.ndarray
-    scores: np.ndarray
-
-
-@runtime_checkable
-class Ranker(Player, Protocol):
-    """A player that can give its best few actions. It plays the first."""
-
-    def rank(self, games: Games, rows: np.ndarray) -> Ranked: ...
+from .ranking import Planner
+from .search import MOST_TRIALS, Search
 
 
 @dataclass(frozen=True)
@@ -39,24 +26,32 @@ class _Script:
         return actions
 
 
-class _Planner:
-    def rank(self, games: Games, rows: np.ndarray) -> Ranked:
-        rankings: Any = np.empty(len(rows), RANKING)
-        plan_games(games.states, games.checked(rows), rankings)
-        return Ranked(rankings["actions"], rankings["scores"])
-
-    def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
-        return self.rank(games, rows).actions[:, 0].astype(np.int64)
-
-
 TEACHERS: dict[str, Player] = {
     "random": _Script(choose_at_random),
     "greedy": _Script(choose_greedily),
-    "planner": _Planner(),
+    "planner": Planner(),
 }
+"""The quick ones, which every run is measured against."""
+NAMES = (*TEACHERS, "search")
+
+
+def is_teacher(name: str) -> bool:
+    """`search:act` is not one: it names a function in the user's own module."""
+    head, _, budget = name.lower().partition(":")
+    return name.lower() in NAMES or (head == "search" and not budget.isidentifier())
 
 
 def load_teacher(name: str) -> Player:
-    if name.lower() not in TEACHERS:
-        raise HeadwayError(unknown("teacher", name, TEACHERS))
-    return TEACHERS[name.lower()]
+    """`search:N` is `search` with N trials for each decision."""
+    if not is_teacher(name):
+        raise HeadwayError(unknown("teacher", name, NAMES))
+    head, colon, budget = name.lower().partition(":")
+    if head in TEACHERS:
+        return TEACHERS[head]
+    if not colon:
+        return Search()
+    if not (budget.isdecimal() and len(budget) < 10 and 1 <= int(budget) <= MOST_TRIALS):
+        raise HeadwayError(
+            f"{name!r:.40} has no usable budget; give 1 to {MOST_TRIALS} trials, as in search:48"
+        )
+    return Search(int(budget))

@@ -57,7 +57,7 @@ def main(clone, out):
     data._BLOCKS_AT_ONCE, stream = 1, np.random.default_rng(rank)
     minibatches = [
         np.stack([pool.rows["game"][rows], pool.states["decisions"][rows]], 1).tolist()
-        for pool in data.pools(corpus, range(len(corpus)), stream, 1)
+        for pool in data.pools([data.Part(corpus, range(len(corpus)))], stream, 1)
         for rows in pool.minibatches(500, stream)
     ]
     trained = [

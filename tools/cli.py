@@ -2,12 +2,14 @@
 
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
 import typer
 
 from ..store.errors import HeadwayError
+from ..store.signals import on_stop
 from .commands import checks, deploy, replay, report, show, stages
 
 app = typer.Typer(
@@ -34,7 +36,22 @@ def _refuse_idle_ranks(context: typer.Context) -> None:
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Bad input gets one line on stderr."""
-    args = sys.argv[1:] if args is None else args
+    received: list[int] = []
+
+    def unwind(number: int) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    with on_stop(unwind):
+        status = _run(sys.argv[1:] if args is None else args)
+    if received and status:  # end by the signal, as shells expect, and without waiting for busy threads
+        print("headway: stopped; what was finished is kept", file=sys.stderr, flush=True)
+        signal.signal(received[0], signal.SIG_DFL)
+        signal.raise_signal(received[0])
+    return status
+
+
+def _run(args: Sequence[str]) -> int:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its banner would go to stdout
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log would repeat each error
     if isinstance(sys.stdout, io.TextIOWrapper):  # a city's name may not fit the terminal's encoding

@@ -26,7 +26,7 @@ from ..store.lock import sole_writer
 from ..store.manifest import MANIFEST, damaged
 from ..store.settings import differences, read_text
 from ..teacher.players import TEACHERS
-from .players import load_named_teacher
+from .players import load_named_players
 from .report.page import write_report
 from .run_config import RunConfig
 from .video.recorder import record
@@ -104,12 +104,12 @@ def run(config: RunConfig, out: Path) -> dict[str, Any]:
 
 
 def _run(config: RunConfig, out: Path) -> dict[str, Any]:
-    teacher, collection = load_named_teacher(config.collect)
+    teacher, student, collection = load_named_players(config.collect)
     check_machine(config.train)
     ledger, log = _Ledger(out, config), out / "tensorboard"
 
     if not ledger.is_done("collect", {}):
-        collect(teacher, collection, out / "corpus", log / "collect")
+        collect(teacher, collection, out / "corpus", log / "collect", student=student)
     corpus = Corpus(out / "corpus")
 
     if not ledger.is_done("pretrain", {"corpus": corpus.id}):

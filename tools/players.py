@@ -1,8 +1,9 @@
 """From a PLAYER's name to a `Player`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from ..corpus.config import CollectConfig
 from ..policy.shipped import BEST, checkpoint_path
@@ -10,9 +11,14 @@ from ..sim.player import Player
 from ..store.errors import HeadwayError
 from ..store.extras import require_extra
 from ..store.settings import unknown
-from ..teacher.players import TEACHERS
+from ..teacher.players import NAMES, is_teacher, load_teacher
 from .deciders import Decider
 from .scripts import SCRIPT_NAME, load_script
+
+
+@runtime_checkable
+class _CanSample(Protocol):
+    def sampling(self) -> Player: ...
 
 
 def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") -> Player:
@@ -21,8 +27,8 @@ def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") 
     `best` is the network shipped for `rules`. With `sample`, a checkpoint samples its actions.
     """
     name = str(name.absolute()) if isinstance(name, Path) else name
-    if name.lower() in TEACHERS:
-        return TEACHERS[name.lower()]
+    if is_teacher(name):
+        return load_teacher(name)
     if name.lower().startswith("grpc://"):
         require_extra("grpc")
         from .serving.client import connect
@@ -35,7 +41,7 @@ def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") 
         if len(path.parts) > 1 or path.suffix:
             raise HeadwayError(f"{name} does not exist; check the path")
         raise HeadwayError(
-            unknown("player", name, [*TEACHERS, BEST, "or the path of a checkpoint or a run folder"])
+            unknown("player", name, [*NAMES, BEST, "or the path of a checkpoint or a run folder"])
         )
     if path.suffix.lower() == ".onnx" and path.is_file():
         require_extra("onnx")
@@ -54,9 +60,14 @@ def load_players(names: Sequence[str], *, sample: bool = False, rules: str = "ci
     return {name: load_player(name, sample=sample, rules=rules) for name in names}
 
 
+def sampling_twins(players: Mapping[str, Player]) -> dict[str, Player]:
+    """The checkpoints among them, each sampling its actions."""
+    return {name: player.sampling() for name, player in players.items() if isinstance(player, _CanSample)}
+
+
 def load_decider(name: str, rules: str) -> Decider:
     """A player that needs only the observation."""
-    if name.lower() in TEACHERS:
+    if is_teacher(name):
         raise HeadwayError(
             f"{name} reads the game's state, and a request holds only an observation; give a clone of it"
         )
@@ -68,14 +79,13 @@ def load_decider(name: str, rules: str) -> Decider:
     return NetworkDecider(load_checkpoint(checkpoint_path(name, rules)))
 
 
-def load_named_teacher(config: CollectConfig) -> tuple[Player, CollectConfig]:
-    """The config's teacher, and the config with a name for it that holds no path, as ids must not."""
-    rules = config.game.rules
-    player, name = load_player(config.teacher, rules=rules), config.teacher.lower()
-    if isinstance(player, Decider):
-        name = player.origin
-    elif name not in TEACHERS:
-        from ..policy.checkpoint import load_checkpoint
+def _named(name: str, rules: str) -> tuple[Player, str]:
+    player = load_player(name, rules=rules)
+    return player, getattr(player, "origin", name.lower())
 
-        name = f"checkpoint {load_checkpoint(checkpoint_path(config.teacher, rules)).manifest.id}"
-    return player, config.model_copy(update={"teacher": name})
+
+def load_named_players(config: CollectConfig) -> tuple[Player, Player | None, CollectConfig]:
+    """The config's teacher and student, and the config with names for them that hold no path."""
+    teacher, teacher_name = _named(config.teacher, config.game.rules)
+    student, student_name = _named(config.student, config.game.rules) if config.student else (None, None)
+    return teacher, student, config.model_copy(update={"teacher": teacher_name, "student": student_name})

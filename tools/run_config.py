@@ -63,11 +63,18 @@ def _check_top_level(written: Mapping[str, Any], file: Path | None) -> None:
 
 def _find_cities_beside(file: Path, table: dict[str, Any]) -> None:
     """A city's path is from the folder of the file that names it."""
+
+    def beside(city: Any) -> Any:
+        is_file = isinstance(city, str) and city.strip().lower().endswith(".toml")
+        return file.parent / city.strip() if is_file else city
+
     for key, value in table.items():
         if isinstance(value, dict):
             _find_cities_beside(file, value)
-        elif key == "city" and isinstance(value, str) and value.strip().lower().endswith(".toml"):
-            table[key] = file.parent / value.strip()
+        elif key == "city":
+            table[key] = beside(value)
+        elif key == "cities" and isinstance(value, list):
+            table[key] = [beside(city) for city in value]
 
 
 def check_whole_run(config: RunConfig) -> None:

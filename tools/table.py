@@ -27,7 +27,8 @@ def print_players(results: Mapping[str, Any]) -> None:
     )
     gaps = {(gap["baseline"], gap["player"]): gap for gap in results["differences"]}
     above = None
-    for player in results["players"]:
+    sampled = [each | {"name": f"{each['name']}, sampled"} for each in results.get("sampled", ())]
+    for player in (*results["players"], *sampled):
         gap = gaps.get((above, player["name"]))
         mean = ("at least " if player["truncated"] else "") + _interval(player)
         cells = (
@@ -40,7 +41,9 @@ def print_players(results: Mapping[str, Any]) -> None:
         table.add_row(*(Text(str(cell)) for cell in cells))
         above = player["name"]
     first, games = results["first_seed"], results["games"]
-    print(f"{results['city']}, {results['rules']}, {results['split']} games {first} to {first + games - 1}")
+    eased = f", difficulty {results['difficulty']:g}" * (results["difficulty"] != 1)
+    where = f"{results['city']}{eased}, {results['rules']}"
+    print(f"{where}, {results['split']} games {first} to {first + games - 1}")
     Console().print(table)
     if any(player["lost_riders"] for player in results["players"]):
         lost = (f"{player['name']} {player['lost_riders'] / games:.1f}" for player in results["players"])

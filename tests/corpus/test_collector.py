@@ -7,6 +7,7 @@ from stage_scenes import BUSY, another_value, contents, stored_fields
 from headway.corpus.collector import collect
 from headway.corpus.config import CollectConfig
 from headway.corpus.episodes import play_episodes
+from headway.policy import NetworkPlayer, load_checkpoint
 from headway.sim import Games, GameSettings
 from headway.sim.actions.space import WAIT
 from headway.sim.settings import game_seeds
@@ -45,8 +46,14 @@ def test_the_id_is_the_same_on_two_threads_and_in_another_folder(greedy_corpus, 
 @pytest.mark.parametrize("name", stored_fields(CollectConfig))
 def test_each_setting_changes_the_games_and_the_id(name, two_games, tmp_path):
     chosen = {"game": GameSettings(city="paris", difficulty=BUSY.difficulty), "teacher": "planner"}
+    chosen["student"] = "planner"
     changed = config(**{name: another_value(config(), name, chosen)})
-    corpus = collect(load_teacher(changed.teacher), changed, tmp_path)
+    corpus = collect(
+        load_teacher(changed.teacher),
+        changed,
+        tmp_path,
+        student=changed.student and load_teacher(changed.student),
+    )
     assert corpus.id != two_games.id
     assert corpus.games["end_ms"].tolist() != two_games.games["end_ms"].tolist()
 
@@ -93,3 +100,15 @@ def test_no_two_splits_and_no_two_runs_share_a_game():
         for seeds in [game_seeds(split, 0, 1 << 29, run)]
     )
     assert (np.diff(np.array(ends, np.int64).ravel()) > 0).all()
+
+
+def test_a_student_plays_the_teacher_labels_and_the_student_is_a_parent(clone, tmp_path):
+    teacher, student = load_teacher("planner"), NetworkPlayer(load_checkpoint(clone.policy).network)
+    corpus = collect(teacher, CollectConfig(game=BUSY, games=2, threads=1), tmp_path, student=student)
+    states, rows = corpus.read_block(0)
+    games, everyone = Games(BUSY, range(len(states))), np.arange(len(states))
+    games.states = states
+    np.testing.assert_array_equal(rows["label"], teacher.act(games, everyone))
+    assert (rows["action"] == student.act(games, everyone)).mean() > 0.99
+    assert (rows["action"] != rows["label"]).any()
+    assert corpus.manifest.parents == {"student": clone.weights_sha256}

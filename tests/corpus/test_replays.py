@@ -113,12 +113,13 @@ def test_games_that_are_left_out_are_counted_and_file_names_do_not_change_the_id
 
 def test_cloning_ignores_the_guess_in_an_undetermined_factor(monkeypatch):
     corpus = collect_replays(save(game(LINE | {"stops": [0, 3]}, LINE | {"stops": [0, 3, 1]})), Path("data"))
-    states, rows = corpus.read_block(0)
+    read_block = corpus.read_block
+    _, rows = read_block(0)
     assert rows["determined"][0].tolist() == [True, True, False, True]
 
     def weights_with(first_action, out):
         changed = rows | {"label": np.array([first_action.to_index(), *rows["label"][1:]])}
-        monkeypatch.setattr(corpus, "read_block", lambda block: (states, changed))
+        monkeypatch.setattr(corpus, "read_block", lambda *where: (read_block(*where)[0], changed))
         return pretrain(corpus, pretrain_config(), Path(out)).weights_sha256
 
     guesses = [weights_with(Action(Verb.OPEN_LINE, station=s), f"clone{s}") for s in (0, 5)]

@@ -9,7 +9,10 @@ from headway.policy.batches import chunks
 from headway.policy.config import NetworkConfig
 from headway.sim.actions.space import ACTIONS, Action
 from headway.sim.engine.names import MAX_LINES, MAX_STATIONS
+from headway.sim.observe.features import FEATURES
 from headway.sim.observe.observation import observe
+
+BODIES = pytest.mark.parametrize("body", ["graph", "transformer"])
 
 
 @torch.no_grad()
@@ -23,15 +26,17 @@ def judged(network, arrays):
     return probabilities, network.value(graph)
 
 
-def test_each_game_cropped_alone_gives_what_the_padded_batch_does():
-    network, states = small_network(rounds=2), some_states(12)
+@BODIES
+def test_each_game_cropped_alone_gives_what_the_padded_batch_does(body):
+    network, states = small_network(rounds=2, body=body), some_states(12)
     alone = [judged(network, observe(states, np.array([row]), crop=True)) for row in range(12)]
     cropped = tuple(torch.cat(part) for part in zip(*alone, strict=True))
     torch.testing.assert_close(cropped, judged(network, observe(states, np.arange(12))), rtol=1e-4, atol=1e-8)
 
 
-def test_the_order_of_stations_and_lines_does_not_matter():
-    network, arrays = small_network(rounds=2), observe(some_states(12), np.arange(12))
+@BODIES
+def test_the_order_of_stations_and_lines_does_not_matter(body):
+    network, arrays = small_network(rounds=2, body=body), observe(some_states(12), np.arange(12))
     stream = np.random.default_rng(0)
     stations, lines = stream.permutation(MAX_STATIONS), stream.permutation(MAX_LINES)
     old_station, old_line = np.append(stations, -1), np.append(lines, -1)
@@ -52,7 +57,8 @@ def test_the_order_of_stations_and_lines_does_not_matter():
 @pytest.mark.parametrize("name", stored_fields(NetworkConfig))
 def test_each_setting_changes_the_outputs(name):
     network, states = small_network(), some_states(4)
-    changed = small_network(**{name: another_value(network.config, name, {})})
+    chosen = {"body": "transformer", "critic": "scalar", "min_return": -100}
+    changed = small_network(**{name: another_value(network.config, name, chosen)})
     assert not all(map(torch.equal, outputs(network, states), outputs(changed, states)))
 
 
@@ -68,3 +74,11 @@ def test_the_seed_alone_sets_the_first_weights():
 def test_chunks_hold_every_position_once(count):
     rows = np.random.default_rng(0).integers(20, size=count)
     assert sorted(np.concatenate(chunks(some_states(20), rows, torch.device("cpu")))) == list(range(count))
+
+
+def test_a_blind_network_sees_only_what_exists_and_what_is_legal():
+    arrays, stream = observe(some_states(12), np.arange(12)), np.random.default_rng(0)
+    other = arrays | {name: stream.random(arrays[name].shape, np.float32) for name in FEATURES}
+    other["link_ends"] = np.full_like(arrays["link_ends"], -1)
+    blind = small_network(blind=True)
+    torch.testing.assert_close(judged(blind, other), judged(blind, arrays), rtol=0, atol=0)

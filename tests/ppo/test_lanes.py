@@ -1,19 +1,21 @@
 """Where games start."""
 
 import numpy as np
+import pytest
 from stage_scenes import some_states, train_config
 
 from headway.ppo.lanes import Lanes, Start
-from headway.ppo.reservoir import STRATA
+from headway.ppo.reservoir import BEFORE_LOSS, STRATA
 from headway.sim import Games
+from headway.sim.engine.names import NEVER
 from headway.sim.settings import game_seeds
 
 OWN_MS, TEACHERS_MS = some_states(9)["time_ms"][[1, 2]]
 
 
-def started(own, teachers, lanes=12, seed=0):
+def started(own, teachers, lanes=12, seed=0, **changes):
     """Lanes just begun, with this many copies of one state in each stratum of 4."""
-    mix = {"fresh": 6, "policy": 4, "teacher": 2, "capacity": 4}
+    mix = {"fresh": 6, "policy": 4, "teacher": 2, "capacity": 4} | changes
     found, stream = Lanes(train_config(lanes=lanes, seed=seed, reservoir=mix)), np.random.default_rng(0)
     for stratum in STRATA:
         found.own.add(stratum, some_states(9), np.full(own, 1), 4, stream)
@@ -66,3 +68,26 @@ def test_fresh_games_follow_the_runs_own_training_seeds_and_never_repeat():
     lanes.restart(np.arange(12), np.random.default_rng(0))
     expected = Games(lanes.games.settings, game_seeds("ppo", 0, 24, 3)).states["dice"]
     assert first + lanes.games.states["dice"].tolist() == expected.tolist()
+
+
+def test_new_games_take_the_cities_in_turn():
+    lanes = Lanes(train_config(lanes=6, cities=["Paris", "cairo", "tokyo"]))
+    lanes.restart(np.arange(6), np.random.default_rng(0))
+    tunnels_and_seats = lanes.games.states["city"][["tunnels", "seats"]].tolist()
+    assert sorted(tunnels_and_seats) == sorted([(3, 6), (2, 4), (4, 6)] * 2)
+
+
+def test_only_restored_games_are_cut_to_a_segment():
+    lanes = started(own=4, teachers=0, segment_seconds=30)
+    limits = lanes.games.states["rules"]["limit_ms"]
+    assert set(limits[lanes.starts == Start.POLICY]) == {OWN_MS + 30_000}
+    assert set(limits[lanes.starts == Start.FRESH]) == {NEVER}
+
+
+def test_states_from_before_a_loss_come_as_often_as_their_weight_says():
+    lanes = Lanes(train_config(lanes=400, reservoir={"fresh": 1e-6, "before_loss": 9}))
+    stream = np.random.default_rng(0)
+    for stratum in STRATA:
+        lanes.own.add(stratum, some_states(9), np.array([2 if stratum == BEFORE_LOSS else 1]), 1, stream)
+    lanes.restart(np.arange(400), stream)
+    assert (lanes.games.states["time_ms"] == TEACHERS_MS).mean() == pytest.approx(9 / 12, abs=0.06)

@@ -56,3 +56,11 @@ def test_without_a_corpus_the_planner_fills_the_strata_and_a_time_limit_is_not_a
     fill_from_teacher(reservoir, settings, None, 0, np.random.default_rng(0))
     sizes = dict(zip(STRATA, reservoir.sizes, strict=True))
     assert (sizes["station"], sizes[BEFORE_LOSS]) == (4, 0)
+
+
+def test_states_with_high_odds_are_the_ones_kept_and_a_new_one_has_no_age():
+    reservoir, odds = Reservoir(4), np.where(np.arange(50) % 20 == 7, 1e9, 1)
+    reservoir.ages += 5
+    reservoir.add("station", numbered(50), np.arange(50), 3, np.random.default_rng(0), odds)
+    assert drawn(reservoir, "station") == {7, 27, 47}
+    assert reservoir.ages[STRATA.index("station")].tolist() == [0, 0, 0, 5]

@@ -1,6 +1,7 @@
 """The training loop: the hand-over, resuming and settings."""
 
 import json
+import signal
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from stage_scenes import (
     SMALL,
     another_value,
     contents,
+    flip_a_byte,
     other_optimiser,
     outputs,
     some_states,
@@ -71,6 +73,56 @@ def test_stopping_and_resuming_gives_the_same_run_bit_for_bit(baseline, inputs, 
     np.testing.assert_equal(*(load_checkpoint(each.policy).training_state() for each in (resumed, baseline)))
 
 
+def test_ctrl_c_saves_the_update_in_hand_and_the_run_resumes_to_the_same_weights(baseline, inputs, tmp_path):
+    advance, before = Learner.advance, signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def interrupted(learner):
+        signal.raise_signal(signal.SIGINT)
+        return advance(learner)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Learner, "advance", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            train(train_config(**EVERY_PART), tmp_path, **inputs)
+    signal.signal(signal.SIGINT, before)
+    assert [int(path.name) for path in checkpoints_of(tmp_path)] == [1]
+    resumed = train(train_config(**EVERY_PART), tmp_path, **inputs, resume=True)
+    assert resumed.weights_sha256 == baseline.weights_sha256
+
+
+def test_a_damaged_last_checkpoint_falls_back_to_the_one_before_and_says_so(clone, tmp_path, capsys):
+    config = train_config(updates=3, checkpoint_every=1)
+    whole = train(config, tmp_path, init=clone.policy)
+    flip_a_byte(whole.policy / "training.safetensors")
+    assert train(config, tmp_path, resume=True).weights_sha256 == whole.weights_sha256
+    assert "training.safetensors does not match its digest, so trying 00000002" in capsys.readouterr().err
+
+    for path in checkpoints_of(tmp_path):
+        flip_a_byte(path / "weights.safetensors")
+    before = contents(tmp_path)
+    with pytest.raises(HeadwayError, match=r"weights\.safetensors"):
+        train(config, tmp_path, resume=True)
+    assert contents(tmp_path) == before
+
+
+def test_resuming_is_exact_with_every_option_on(tmp_path):
+    options = {
+        "network": SMALL | {"body": "transformer", "critic": "scalar"},
+        "cities": ["paris", "tokyo"],
+        "curriculum": {"every": 1, "games": 1, "promote": 0, "demote": 0},
+        "reservoir": {"segment_seconds": 20, "surprise": 1},
+        "reward": {"crowding": 1},
+        "pull": 1,
+        "self_imitation": 0.1,
+        "steps": 24,
+    }
+    whole = train(train_config(**options, updates=3), tmp_path / "whole")
+    for updates in (1, 3):
+        resumed = train(train_config(**options, updates=updates), tmp_path / "cut", resume=True)
+    assert resumed.weights_sha256 == whole.weights_sha256
+    np.testing.assert_equal(*(load_checkpoint(each.policy).training_state() for each in (resumed, whole)))
+
+
 def test_a_run_from_scratch_that_ran_out_of_time_resumes_to_the_same_weights(tmp_path):
     whole = train(train_config(network=SMALL), tmp_path / "whole")
     assert train(train_config(network=SMALL, minutes=1e-12), tmp_path / "cut").updates == 1
@@ -93,6 +145,9 @@ def changed(name):
         "network": SMALL,
         "reservoir": EVERY_PART["reservoir"] | {"fresh": 5},
         "coach": {"weight": 0},
+        "cities": ["paris", "tokyo"],
+        "reward": {"week": 10},
+        "curriculum": {"every": 2, "games": 1},
         "optimiser": other_optimiser(config),
         "clip": 1e-4,
         "updates": 3,
@@ -119,7 +174,15 @@ def test_the_game_and_a_new_networks_settings_change_the_weights(tmp_path):
 
 @pytest.mark.parametrize("name", stored_fields(ReservoirConfig))
 def test_each_setting_of_the_reservoir_changes_the_weights(name, baseline, inputs, tmp_path):
-    chosen = {"fresh": 4, "policy": 4, "teacher": 4, "intake": 4}
+    chosen = {
+        "fresh": 4,
+        "policy": 4,
+        "teacher": 4,
+        "intake": 4,
+        "before_loss": 0,
+        "segment_seconds": 20,
+        "surprise": 8,
+    }
     mix = EVERY_PART["reservoir"] | {name: another_value(train_config(**EVERY_PART).reservoir, name, chosen)}
     result = train(train_config(**EVERY_PART | {"reservoir": mix}), tmp_path, **inputs)
     assert result.weights_sha256 != baseline.weights_sha256

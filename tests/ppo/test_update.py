@@ -8,7 +8,7 @@ from stage_scenes import train_config
 from headway.policy import load_checkpoint
 from headway.policy.batches import look
 from headway.ppo.trainer import Learner
-from headway.ppo.update import clipped_loss, update
+from headway.ppo.update import actor_lambda, best_lanes, clipped_loss, update
 
 
 @pytest.fixture
@@ -52,6 +52,29 @@ def test_an_update_makes_advantaged_actions_likelier_and_the_others_less_likely(
     learn(learner, 1e-3)
     changes = log_ratios(learner)
     assert changes[advantaged.ravel()].mean() > 0 > changes[~advantaged.ravel()].mean()
+
+
+def test_an_adaptive_lambda_grows_with_a_lanes_waits():
+    waited = np.arange(20)[:, None] < np.array([0, 4, 20])
+    assert actor_lambda(train_config(adaptive_lambda=0.5), waited).tolist() == [0, 0.5, 0.9]
+
+
+def test_self_imitation_makes_the_best_fifth_of_the_lanes_likelier(learner):
+    rollout, learner.config = learner.rollout, learner.config.model_copy(update={"self_imitation": 1e3})
+    rollout.rewards[0] += 1e3 * (best := np.arange(32) < 6)
+    assert best_lanes(rollout.critic_errors(1.0)[0]).tolist() == best.tolist()
+    learn(learner, 1e-3)
+    changes = log_ratios(learner).reshape(rollout.actions.shape)
+    assert changes[:, best].mean() > max(0, changes[:, ~best].mean())
+
+
+def test_a_pull_keeps_the_policy_nearer_its_start(clone):
+    def distance(pull):
+        learner = Learner(train_config(pull=pull, learning_rate=0.01), load_checkpoint(clone.policy))
+        learner.begin(None)
+        return [learner.advance() for _ in range(8)][-1]["losses/kl_from_start"]
+
+    assert 0 < distance(1e3) < distance(1e-6) / 2
 
 
 def test_a_cost_on_edits_makes_them_less_likely(learner):

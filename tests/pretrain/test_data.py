@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from headway.pretrain import data
-from headway.pretrain.data import pools, split_by_game
+from headway.pretrain.data import Part, pools, split_by_game
 
 
-def rows_read(corpus, wanted, seed=0):
+def rows_read(part, seed=0):
     """(game, decision) of each row that the minibatches hold, in their order."""
     stream = np.random.default_rng(seed)
     return [
         pair
-        for pool in pools(corpus, wanted, stream, threads=2)
+        for pool in pools([part], stream, threads=2)
         for rows in pool.minibatches(100, stream)
         for pair in zip(pool.rows["game"][rows], pool.states["decisions"][rows], strict=True)
     ]
@@ -21,7 +21,7 @@ def rows_read(corpus, wanted, seed=0):
 @pytest.mark.parametrize("blocks_at_once", [1, 8])
 def test_the_split_is_by_game_and_every_row_comes_once(greedy_corpus, blocks_at_once, monkeypatch):
     monkeypatch.setattr(data, "_BLOCKS_AT_ONCE", blocks_at_once)
-    training, held_out = (rows_read(greedy_corpus, side) for side in split_by_game(greedy_corpus, 0.25))
+    training, held_out = (rows_read(side) for side in split_by_game(greedy_corpus, 0.25))
     lengths = greedy_corpus.games["rows"]
     assert sorted(training + held_out) == [
         (game, i) for game, rows in enumerate(lengths) for i in range(rows)
@@ -33,10 +33,21 @@ def test_the_split_is_by_game_and_every_row_comes_once(greedy_corpus, blocks_at_
 
 def test_holding_out_nothing_trains_on_every_row(planner_corpus):
     training, held_out = split_by_game(planner_corpus, 0)
-    assert len(training) == len(planner_corpus)
-    assert rows_read(planner_corpus, held_out) == []
+    assert len(training.rows) == len(planner_corpus)
+    assert rows_read(held_out) == []
 
 
 def test_rows_come_shuffled(planner_corpus):
-    rows = range(len(planner_corpus))
-    assert rows_read(planner_corpus, rows, seed=0) != rows_read(planner_corpus, rows, seed=1)
+    part = Part(planner_corpus, range(len(planner_corpus)))
+    assert rows_read(part, seed=0) != rows_read(part, seed=1)
+
+
+def test_corpora_that_label_differently_share_a_pool_and_each_row_keeps_its_label(
+    greedy_corpus, planner_corpus
+):
+    parts = [Part(greedy_corpus, range(300)), Part(planner_corpus, range(200))]
+    [pool] = pools(parts, np.random.default_rng(0), threads=1)
+    found = sorted(map(tuple, pool.rows["alternatives"][pool.usable].tolist()))
+    plain = [(label, *[-1] * 5) for label in greedy_corpus.read_block(0)[1]["label"][:300].tolist()]
+    ranked = map(tuple, planner_corpus.read_block(0)[1]["alternatives"][:200].tolist())
+    assert found == sorted([*plain, *ranked])

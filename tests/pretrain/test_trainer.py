@@ -38,7 +38,7 @@ def test_cloning_lowers_both_losses_on_games_it_never_saw(clone):
         graph, mask = look(network, unseen.states, np.arange(len(unseen.states)))
         labels, returns = (torch.from_numpy(unseen.rows[name]).long() for name in ("label", "return"))
         actor = -network.policy(graph, mask).log_prob(labels)
-        return torch.stack([actor, network.histogram.loss(network.critic(graph), returns.float())]).mean(1)
+        return torch.stack([actor, network.value_loss(graph, returns.float())]).mean(1)
 
     assert (losses(network) < 0.8 * losses(new_network(network.config, 0))).all()
 
@@ -55,6 +55,22 @@ def test_the_clone_beats_random(clone):
 def test_the_checkpoint_names_its_corpus(clone, greedy_corpus):
     manifest = load_checkpoint(clone.policy).manifest
     assert (manifest.id, manifest.parents) == (clone.weights_sha256, {"corpus": greedy_corpus.id})
+
+
+def test_several_corpora_all_count_and_are_all_parents(baseline, planner_corpus, tmp_path):
+    config = CollectConfig(game=BUSY, games=2, threads=1)
+    other = collect(load_teacher("greedy"), config, tmp_path / "other")
+    manifest = load_checkpoint(
+        pretrain([planner_corpus, other], pretrain_config(), tmp_path / "both").policy
+    ).manifest
+    assert manifest.parents == {"corpus": planner_corpus.id, "corpus_2": other.id}
+    assert manifest.id != baseline.weights_sha256
+
+    config = CollectConfig(game={"rules": "classic", "max_seconds": 60}, games=1, threads=1)
+    classic = collect(load_teacher("greedy"), config, tmp_path / "classic")
+    for corpora, words in (([other, classic], "one rule set"), ([other, other], "twice")):
+        with pytest.raises(HeadwayError, match=words):
+            pretrain(corpora, pretrain_config(), tmp_path / "refused")
 
 
 def test_validation_games_pick_the_epoch(planner_corpus, tmp_path, monkeypatch):
@@ -95,7 +111,7 @@ def test_the_support_reaches_ten_times_the_best_score_unless_it_is_set(planner_c
     config = pretrain_config()
     config = config.model_copy(update={"network": config.network.model_copy(update={"max_return": None})})
     network = load_checkpoint(pretrain(planner_corpus, config, tmp_path).policy).network
-    assert network.histogram.max_return == 10 * planner_corpus.games["score"].max()
+    assert network.value_head.max_return == 10 * planner_corpus.games["score"].max()
 
 
 def test_games_that_were_cut_short_teach_the_critic_nothing_and_it_says_so(tmp_path, capsys):

@@ -4,7 +4,7 @@ import pytest
 
 from headway.corpus.config import CollectConfig
 from headway.store import HeadwayError
-from headway.tools.players import load_named_teacher, load_player
+from headway.tools.players import load_named_players, load_player
 
 
 def test_a_network_samples_only_if_told_to(clone):
@@ -14,7 +14,7 @@ def test_a_network_samples_only_if_told_to(clone):
 
 def test_a_teachers_recorded_name_holds_no_path_and_no_capitals(clone):
     names = [
-        load_named_teacher(CollectConfig(teacher=name))[1].teacher for name in ("Greedy", str(clone.policy))
+        load_named_players(CollectConfig(teacher=name))[2].teacher for name in ("Greedy", str(clone.policy))
     ]
     assert names == ["greedy", f"checkpoint {clone.weights_sha256}"]
 

@@ -14,6 +14,9 @@ Rules = Annotated[str | None, typer.Option(help="The rule set.", show_default="c
 City = Annotated[
     str | None, typer.Option(help="A city's name, or a path to a .toml file.", show_default="london")
 ]
+Difficulty = Annotated[
+    float | None, typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default="1")
+]
 Threads = Annotated[int | None, typer.Option(help="Threads to use.", show_default="one for each core")]
 Split = Annotated[
     str | None, typer.Option(help="Which games: test, or validation to develop on.", show_default="test")
@@ -27,7 +30,7 @@ Compile = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 PLAYER_HELP = (
-    "A teacher (random, greedy, planner), best, a checkpoint, a run folder, "
+    "A teacher (random, greedy, planner, search), best, a checkpoint, a run folder, "
     "an .onnx file, module:name or grpc://host:port."
 )
 

@@ -1,7 +1,6 @@
 """The commands that put a policy, or the game, at the service of other programs."""
 
 import contextlib
-import signal
 import sys
 import time
 from pathlib import Path
@@ -89,7 +88,6 @@ def serve(
             player = str(checkpoint_path(BEST, config.game.rules))
     decider = None if player is None else load_decider(player, config.game.rules)
     with serving(config, decider) as address, contextlib.suppress(KeyboardInterrupt):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         policy = decider.origin if decider else None
         show({"address": address, "policy": policy, "fingerprint": fingerprint(), "proto": PROTO}, as_json)
         sys.stdout.flush()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...store.errors import HeadwayError
-from .common import PLAYER_HELP, City, Json, Overwrite, Rules, Split, Threads, check_output, show
+from .common import PLAYER_HELP, City, Difficulty, Json, Overwrite, Rules, Split, Threads, check_output, show
 
 if TYPE_CHECKING:
     from ...sim.player import Player
@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Difficulty = Annotated[
-    float | None, typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default="1")
-]
 WindowSeed = Annotated[
     int | None, typer.Option(help="The first game, as eval numbers them.", show_default="by chance")
 ]

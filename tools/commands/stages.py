@@ -15,6 +15,7 @@ from .common import (
     Compile,
     Config,
     Device,
+    Difficulty,
     Json,
     Overwrite,
     Rules,
@@ -87,6 +88,9 @@ def run(
 def collect(
     out: Annotated[Path, typer.Option(help="The corpus goes to OUT/<id>.")],
     teacher: Annotated[str | None, typer.Option(help=PLAYER_HELP, show_default="planner")] = None,
+    student: Annotated[
+        str | None, typer.Option(metavar="PLAYER", help="Plays while the teacher labels, as in DAgger.")
+    ] = None,
     from_replays: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Take the games saved in DIR, in place of a teacher's.")
     ] = None,
@@ -101,7 +105,7 @@ def collect(
     """Let a teacher play, and store its games as a corpus."""
     from ..run_config import run_config
 
-    own = {"teacher": teacher, "games": games}
+    own = {"teacher": teacher, "student": student, "games": games}
     if from_replays:
         for flag, value in (own | {"seed": seed, "rules": rules, "city": city, "config": config}).items():
             if value is not None:
@@ -114,10 +118,10 @@ def collect(
     settings = run_config("quick", config, flags).collect
     _check_out(out)
     from ...corpus import collector
-    from ..players import load_named_teacher
+    from ..players import load_named_players
 
-    player, settings = load_named_teacher(settings)
-    show(collector.collect(player, settings, out, out / "tensorboard").info(), as_json)
+    labeller, player, settings = load_named_players(settings)
+    show(collector.collect(labeller, settings, out, out / "tensorboard", student=player).info(), as_json)
 
 
 @corpus_app.command()
@@ -161,7 +165,7 @@ def export(
 
 @app.command()
 def pretrain(
-    corpus: CorpusPath,
+    corpora: Annotated[list[Path], typer.Argument(help="Each a corpus, or a folder that holds only one.")],
     out: Out,
     epochs: Annotated[int | None, typer.Option(help="Passes over the corpus.")] = None,
     preset: Preset = "quick",
@@ -171,7 +175,7 @@ def pretrain(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Clone a corpus's teacher into an actor-critic."""
+    """Clone the teachers of one or more corpora into an actor-critic."""
     from ..run_config import run_config
 
     flags = {"seed": seed, "device": device, "threads": threads, "pretrain": {"epochs": epochs}}
@@ -179,7 +183,7 @@ def pretrain(
     _check_out(out, "clone")
     from ...corpus.reader import Corpus
 
-    opened = Corpus(corpus)
+    opened = [Corpus(path) for path in corpora]
     from ...pretrain import trainer
 
     show(dataclasses.asdict(trainer.pretrain(opened, settings, out)), as_json)
@@ -232,12 +236,14 @@ def evaluate(
     first_seed: Annotated[int | None, typer.Option(help="The first game's number.", show_default="0")] = None,
     split: Split = None,
     sample: Annotated[
-        bool, typer.Option("--sample", help="Networks sample, in place of the argmax.")
-    ] = False,
+        bool | None,
+        typer.Option("--sample/--argmax", help="Checkpoints play only this way.", show_default="both"),
+    ] = None,
     csv: Annotated[Path | None, typer.Option(help="Also write this file, with a row for each game.")] = None,
     overwrite: Overwrite = False,
     rules: Rules = None,
     city: City = None,
+    difficulty: Difficulty = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -246,18 +252,22 @@ def evaluate(
     from ...store.settings import merged
 
     flags = {"games": games, "first_seed": first_seed, "split": split, "threads": threads}
-    settings = EvalConfig.parse(merged({}, flags, {"game": {"rules": rules, "city": city}}), "flags")
+    game = {"rules": rules, "city": city, "difficulty": difficulty}
+    settings = EvalConfig.parse(merged({}, flags, {"game": game}), "flags")
     if csv:
         check_output(csv, overwrite)
     from ...eval import play
     from .. import table
     from ..export.scores import write_scores
-    from ..players import load_players
+    from ..players import load_players, sampling_twins
 
-    evaluation = play.evaluate(load_players(players, sample=sample, rules=settings.game.rules), settings)
+    loaded = load_players(players, sample=bool(sample), rules=settings.game.rules)
+    evaluation = play.evaluate(loaded, settings)
+    twins = sampling_twins(loaded) if sample is None else {}
+    sampled = play.evaluate(twins, settings).players if twins else []
     if csv:
         write_scores(evaluation, csv)
-    results = evaluation.to_json()
+    results = evaluation.to_json() | {"sampled": [player.to_json() for player in sampled]}
     if as_json:
         show(results, as_json)
     else:

@@ -12,7 +12,7 @@ from ...sim.draw.theme import LINE_NAMES
 from ...sim.engine.names import NONE, Shape, Upgrade
 from ...sim.games import Games
 from ...sim.player import Player
-from ...teacher.players import Ranker
+from ...teacher.ranking import Ranker
 
 SHOWN = 5
 _WORDS = {

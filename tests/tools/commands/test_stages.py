@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,6 +88,15 @@ def test_evals_flags_change_the_games(headway, clone, flag):
     assert plain["seconds"] != changed["seconds"]
 
 
+def test_eval_plays_a_checkpoint_both_ways_unless_told_which(headway, clone):
+    both, argmax, sampled = (
+        headway(f"eval greedy --games 2 {flag}", clone.policy) for flag in ("", "--argmax", "--sample")
+    )
+    assert both["players"] == argmax["players"]
+    assert both["sampled"] == sampled["players"][1:]
+    assert argmax["sampled"] == sampled["sampled"] == []
+
+
 @pytest.mark.parametrize("harm", [flip_a_byte, Path.unlink])
 @pytest.mark.parametrize(
     "command", ["corpus verify data", "pretrain data --out c", "train --corpus data --out p"]
@@ -149,3 +160,14 @@ def test_one_kind_of_artefact_is_not_taken_for_another(refusal, planner_corpus, 
     shutil.copytree(clone.policy, "weights")
     assert "is a corpus, not a checkpoint" in refusal("eval data")
     assert "is a checkpoint, not a corpus" in refusal("pretrain weights --out new")
+
+
+def test_sigterm_ends_a_busy_command_with_one_line():
+    script = "from headway.tools.cli import main; main('eval search:9999 --games 2 --threads 2'.split())"
+    alarm = "import os, signal, threading; from headway.teacher.search import Search; rank = Search.rank\n"
+    alarm += (
+        "Search.rank = lambda *args: (once.acquire(False) and os.kill(os.getpid(), 15), rank(*args))[1]\n"
+    )
+    code = f"{alarm}once = threading.Lock()\n{script}"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (-15, "headway: stopped; what was finished is kept\n")
