@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := store sim teacher corpus policy eval pretrain ppo tools
 
-.PHONY: setup run test lint types
+.PHONY: setup run results test lint types
 
 setup: .venv/ready
 
@@ -14,6 +14,10 @@ setup: .venv/ready
 # More flags go in ARGS: make run ARGS="--seed 1 --out runs/other"
 run: setup
 	$(BIN)/headway run --preset quick --out runs/quick $(ARGS)
+
+# Runs the experiments that docs/results/ lacks, and rewrites docs/results.md. ARGS picks some: ARGS="quick-*"
+results: setup
+	set -f; $(BIN)/python -m headway.tools.study $(ARGS)
 
 test: lint types
 	$(BIN)/pytest

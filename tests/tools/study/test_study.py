@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from headway.store import HeadwayError
+from headway.tools.run_config import run_config
+from headway.tools.study import __main__ as study
+from headway.tools.study import experiments, page
+from headway.tools.study.lab import Lab
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def test_the_published_page_is_what_the_result_files_give():
+    assert page.render(page.read_results(DOCS))[0] == (DOCS / "results.md").read_text("utf-8")
+
+
+def test_players_are_compared_on_the_games_that_both_played():
+    short, long = {"scores": [30, 50]}, {"scores": [10, 30, 1000]}
+    assert (page.less(short, long), page.times(short, long)) == ("+20 [+20, +20]", "2.00")
+    assert page.score({"scores": [7, 7], "truncated": 1}) == "at least 7.0 [7.0, 7.0]"
+
+
+def test_only_missing_experiments_run(workplace, monkeypatch, capfd):
+    monkeypatch.setitem(experiments.ALONE, "two", lambda lab: experiments.teachers(lab, ("greedy",), 2))
+    (workplace / "docs/results").mkdir(parents=True)
+    for _ in range(2):
+        study.main(["tw*"])
+    assert capfd.readouterr().err.count("headway eval greedy") == 1
+    result = json.loads((workplace / "docs/results/two.json").read_bytes())
+    assert len(result["players"]["greedy"]["scores"]) == 2
+    assert "--first-seed 100000" in result["calls"][0]["command"]
+    assert "no result:\nteachers, search" in (workplace / "docs/results.md").read_text("utf-8")
+    with pytest.raises(HeadwayError, match="no experiment is named 'three'"):
+        study.main(["three"])
+
+
+def test_a_failed_command_is_not_kept_as_a_result(tmp_path):
+    with pytest.raises(HeadwayError, match="failed"):
+        Lab(tmp_path, 1).headway("eval greedy --games 0")
+    assert not list(tmp_path.glob("*.json"))
+
+
+@pytest.mark.parametrize("name", experiments.ABLATIONS)
+def test_each_ablation_changes_something_with_settings_that_exist(name, tmp_path):
+    change, file = experiments.ABLATIONS[name], tmp_path / "change.toml"
+    file.write_text(f"[pretrain]\n{change.pretrain}\n[train]\n{change.train}\n")
+    changed = run_config("quick", file, {}) != run_config("quick", None, {})
+    assert (changed or bool(change.extra_corpus) or not change.clones) == (name != "default")

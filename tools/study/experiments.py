@@ -1,0 +1,146 @@
+"""What each experiment runs. Each gives its players' scores, and one that trains gives its curve too."""
+
+import functools
+import runpy
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..report.scalars import read_scalars
+from .lab import Lab
+
+FIRST_SEED = 100_000
+"""Of the test games that only these experiments play."""
+GAMES, FEWER_GAMES, SEARCH_GAMES = 500, 200, 50
+PRESETS, SEEDS = ("quick", "standard"), (0, 1, 2)
+_ABLATION_UPDATES = 245  # a million decisions
+_CURVE_POINTS = 25
+
+Result = dict[str, Any]
+
+
+class Ablation(NamedTuple):
+    title: str
+    train: str = ""
+    """Lines for `[train]`."""
+    pretrain: str = ""
+    """And for `[pretrain]`."""
+    seeds: tuple[int, ...] = (0,)
+    clones: bool = True
+    extra_corpus: str = ""
+    """The flags of a second `collect`, in which `{clone}` is the plain clone."""
+
+
+ABLATIONS = {
+    "default": Ablation("the default", seeds=SEEDS),
+    "no_reservoir": Ablation("no reservoir", "reservoir = {policy = 0, teacher = 0}", seeds=SEEDS),
+    "no_cloning": Ablation("no cloning", seeds=SEEDS, clones=False),
+    "no_coach": Ablation("no coach", "coach.weight = 0"),
+    "blind": Ablation("blind: masks alone", pretrain="network.blind = true"),
+    "adamw": Ablation("AdamW in both stages", 'optimiser = "adamw"', 'optimiser = "adamw"'),
+    "scalar_critic": Ablation("a scalar critic", pretrain='network.critic = "scalar"'),
+    "transformer": Ablation("a transformer", pretrain='network.body = "transformer"'),
+    "self_imitation": Ablation("self-imitation", "self_imitation = 0.1"),
+    "pull": Ablation("a pull towards the clone", "pull = 0.1"),
+    "no_decay": Ablation("no learning-rate decay", "decay_updates = 100_000_000"),
+    "adaptive_lambda": Ablation("an adaptive lambda", "adaptive_lambda = 1"),
+    "lane_mix": Ablation("lanes mixed 6:4:2", "reservoir = {fresh = 6, policy = 4, teacher = 2}"),
+    "segments": Ablation(
+        "short segments before a loss", "reservoir = {segment_seconds = 120, before_loss = 4}"
+    ),
+    "surprise": Ablation("states that surprise the critic", "reservoir.surprise = 1"),
+    "curriculum": Ablation("a curriculum", "curriculum.every = 10"),
+    "shaped": Ablation(
+        "a shaped reward",
+        "reward = {week = 10, crowding = 0.1, danger = 1, loss = 50}",
+        "network.min_return = -2000",
+    ),
+    "cities": Ablation("four cities at once", 'cities = ["london", "paris", "tokyo", "cairo"]'),
+    "dagger": Ablation("DAgger, 200 more games", extra_corpus="--student {clone} --games 200"),
+    "search_corpus": Ablation("20 more games, by `search:48`", extra_corpus="--teacher search:48 --games 20"),
+}
+
+
+def _scores(lab: Lab, players: dict[str, str], games: int, flags: str = "") -> Result:
+    """`players` gives each one's PLAYER, by its name in the result."""
+    found = lab.headway(
+        f"eval {' '.join(players.values())} --games {games} --first-seed {FIRST_SEED} {flags}"
+    )
+    names = {player: name for name, player in players.items()}
+    return {
+        names[player["name"]] + suffix: {
+            key: player[key] for key in ("scores", "truncated", "illegal_actions")
+        }
+        for kind, suffix in (("players", ""), ("sampled", "_sampled"))
+        for player in found[kind]
+    }
+
+
+def _curve(run: Path) -> list[list[int]]:
+    """Decisions, and the mean score of the training games that ended around then."""
+    curve = read_scalars(run / "tensorboard").get("charts/episodic_return")
+    if curve is None:
+        return []
+    parts = np.array_split(np.transpose(curve), min(_CURVE_POINTS, len(curve.steps)))
+    return [part.mean(0).round().astype(int).tolist() for part in parts]
+
+
+def teachers(lab: Lab, names: tuple[str, ...], games: int) -> Result:
+    return {"players": _scores(lab, {name: name for name in names}, games)}
+
+
+def preset(lab: Lab, name: str, seed: int) -> Result:
+    out = lab.headway(f"run --preset {name} --seed {seed} --out {{out}}")["out"]
+    players = _scores(lab, {"clone": f"{out}/clone", "ppo": out}, GAMES)
+    return {"players": players, "curve": _curve(lab.folder / out / "ppo")}
+
+
+def ablation(lab: Lab, change: Ablation, seed: int) -> Result:
+    def clone(corpora: str, lines: str = "") -> Any:
+        settings = lines and f"[pretrain]\n{lines}\n"
+        return lab.headway(f"pretrain {corpora} --seed {seed} --out {{out}}", settings)["out"]
+
+    corpus = corpora = lab.headway(f"collect --seed {seed} --out {{out}}")["out"]
+    if change.extra_corpus:
+        flags = change.extra_corpus.format(clone=clone(corpus))
+        corpora += " " + lab.headway(f"collect {flags} --seed {seed + 100} --out {{out}}")["out"]
+    players = {"clone": clone(corpora, change.pretrain)} if change.clones else {}
+    init = f"--init {players['clone']}" if players else ""
+    decay = "" if "decay_updates" in change.train else f"decay_updates = {_ABLATION_UPDATES}\n"
+    players["ppo"] = lab.headway(
+        f"train {init} --corpus {corpus} --updates {_ABLATION_UPDATES} --seed {seed} --out {{out}}",
+        f"[train]\n{decay}{change.train}\n",
+    )["out"]
+    scores = [_scores(lab, {name: out}, FEWER_GAMES, "--argmax") for name, out in players.items()]
+    return {
+        "players": {name: found for each in scores for name, found in each.items()},
+        "curve": _curve(lab.folder / players["ppo"]),
+    }
+
+
+def classic(lab: Lab) -> Result:
+    players = {name: name for name in ("random", "greedy", "planner", "best")}
+    play = runpy.run_path("examples/one_line.py")["play"]
+    script = {"scores": [play(FIRST_SEED + game) for game in range(FEWER_GAMES)]}
+    return {"players": {"one_line": script} | _scores(lab, players, FEWER_GAMES, "--rules classic")}
+
+
+ALONE: dict[str, Callable[[Lab], Result]] = {
+    "teachers": functools.partial(teachers, names=("random", "greedy", "planner"), games=GAMES),
+    "search": functools.partial(teachers, names=("search",), games=SEARCH_GAMES),
+    "classic": classic,
+    **{
+        f"{name}-{seed}": functools.partial(preset, name=name, seed=seed)
+        for name in PRESETS
+        for seed in SEEDS
+    },
+}
+"""Each has the machine to itself, as its time is reported."""
+SIDE_BY_SIDE: dict[str, Callable[[Lab], Result]] = {
+    f"ablation-{name}-{seed}": functools.partial(ablation, change=change, seed=seed)
+    for name, change in ABLATIONS.items()
+    for seed in change.seeds
+}
+"""Each has one core."""

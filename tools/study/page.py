@@ -1,0 +1,110 @@
+"""docs/results.md and its chart, from the result files."""
+
+import json
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib.axes import Axes
+
+from ...eval.statistics import ci95
+from ...store.atomic import write_text
+from ..report import canvas
+from . import experiments
+from .experiments import Result
+
+CHART = "media/curves.svg"
+
+
+def _mean(values: Any, sign: str = "") -> str:
+    values = np.asarray(values)
+    form = f"{sign},.{int(abs(values.mean()) < 100 and not sign)}f"
+    low, high = ci95(values)
+    return f"{values.mean():{form}} [{low:{form}}, {high:{form}}]"
+
+
+def _paired(player: Result, baseline: Result) -> np.ndarray:
+    """Both players' scores, on the games that both played."""
+    return np.transpose(list(zip(player["scores"], baseline["scores"], strict=False)))
+
+
+def score(player: Result) -> str:
+    return "at least " * bool(player.get("truncated")) + _mean(player["scores"])
+
+
+def less(player: Result, baseline: Result) -> str:
+    return _mean(np.subtract(*_paired(player, baseline)), "+")
+
+
+def times(player: Result, baseline: Result) -> str:
+    return f"{np.divide(*_paired(player, baseline).mean(1)):.2f}"
+
+
+def over_seeds(runs: list[Result], name: str = "ppo") -> Result:
+    """One player whose score in each game is the mean of the runs'."""
+    players = [run["players"][name] for run in runs]
+    scores = np.mean([player["scores"] for player in players], axis=0)
+    return {"scores": scores, "truncated": sum(player["truncated"] for player in players)}
+
+
+@canvas.chart
+def _curves(axes: Axes, groups: dict[str, list[Result]], planner: float) -> None:
+    colours = (canvas.colour(name) for name in ("ppo", "clone", "greedy", "clone_sampled", "random"))
+    for (title, runs), colour in zip(groups.items(), colours, strict=False):
+        for run in runs:
+            axes.plot(
+                *np.transpose(run["curve"]), color=colour, lw=1.2, label=title if run is runs[0] else None
+            )
+    axes.axhline(planner, color=canvas.colour("planner"), ls="--", lw=1.2, label="planner")
+    axes.set_ylabel("deliveries")
+    axes.set_ylim(bottom=0)
+    axes.legend(loc="lower right")
+    canvas.count_along(axes, "decisions")
+
+
+def render(results: dict[str, Result]) -> tuple[str, str | None]:
+    """The page, and the chart if anything has been trained."""
+
+    def runs_of(prefix: str) -> dict[int, Result]:
+        names = {seed: f"{prefix}-{seed}" for seed in experiments.SEEDS}
+        return {seed: results[name] for seed, name in names.items() if name in results}
+
+    presets = {name: runs for name in experiments.PRESETS if (runs := runs_of(name))}
+    ablations = {name: runs for name in experiments.ABLATIONS if (runs := runs_of(f"ablation-{name}"))}
+    drawn = presets | {
+        experiments.ABLATIONS[name].title: ablations[name]
+        for name in ("no_reservoir", "no_cloning")
+        if name in ablations
+    }
+    chart = None
+    if drawn and "teachers" in results:
+        planner = float(np.mean(results["teachers"]["players"]["planner"]["scores"]))
+        chart = _curves({title: list(runs.values()) for title, runs in drawn.items()}, planner)
+
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {each.__name__: each for each in (score, less, times, over_seeds)}
+    page = environment.from_string((resources.files(__package__) / "page.md").read_text("utf-8")).render(
+        results=results,
+        presets=presets,
+        ablations=ablations,
+        chart=chart and CHART,
+        plan=experiments,
+        missing=[name for name in experiments.ALONE | experiments.SIDE_BY_SIDE if name not in results],
+        illegal=sum(
+            p.get("illegal_actions", 0) for each in results.values() for p in each["players"].values()
+        ),
+    )
+    return page.rstrip() + "\n", chart
+
+
+def read_results(docs: Path) -> dict[str, Result]:
+    return {path.stem: json.loads(path.read_bytes()) for path in sorted(docs.glob("results/*.json"))}
+
+
+def write_page(docs: Path) -> None:
+    page, chart = render(read_results(docs))
+    write_text(docs / "results.md", page)
+    if chart:
+        write_text(docs / CHART, chart)
