@@ -71,6 +71,8 @@ def save_checkpoint(
     """Every rank calls it, and it returns once rank 0 has written its own arguments."""
     path = run / "checkpoints" / f"{step:08}"
     weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise HeadwayError("a weight is no longer finite, so it was not saved; lower the learning rate")
     shape = {"network": network.config.model_dump(mode="json"), "features": network.features}
     manifest = Manifest(
         kind=KIND,

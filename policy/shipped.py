@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from ..store.atomic import publish, staging_folder
+from ..store.atomic import discard, publish, staging_folder
 from ..store.errors import HeadwayError
 from ..store.manifest import MANIFEST, write_manifest
 
@@ -31,6 +31,7 @@ def ship(source: Path, folder: Path = _FOLDER) -> Path:
     with staging_folder(folder) as staged:
         shutil.copy(checkpoint.path / "weights.safetensors", staged)
         write_manifest(staged, checkpoint.manifest)
-        shutil.rmtree(path, ignore_errors=True)
+        if path.exists():
+            discard(path)
         publish(staged, path)
     return path

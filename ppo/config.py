@@ -123,6 +123,12 @@ class TrainConfig(Settings):
     checkpoint_every: int = Field(25, ge=1, exclude=True)
     minutes: float | None = Field(None, gt=0, exclude=True)
     """Stop early, with a checkpoint, after this long."""
+    allow_content_drift: bool = Field(False, exclude=True)
+    """Resume although the game, its rules or its observations have changed."""
+    allow_training_drift: bool = Field(False, exclude=True)
+    """Resume although other settings have changed."""
+    allow_runtime_drift: bool = Field(False, exclude=True)
+    """Resume although Python or a package has another version."""
     device: Device = Field("auto", exclude=True)
     mixed_precision: bool = Field(False, exclude=True)
     """Run the network in bfloat16. Like `compile`, it is meant for a GPU, and slows a CPU down."""

@@ -37,7 +37,7 @@ class Lanes:
         self._makers: dict[tuple[int, float], Games] = {}
         self.own, self.teachers = Reservoir(mix.capacity), Reservoir(mix.capacity)
         self.starts = np.zeros(count, np.int64)  # how each lane's present game began
-        self._games_begun = np.zeros(1, np.int64)
+        self.games_begun = np.zeros(1, np.int64)
         # Two snapshots of each lane, the older at least LEAD_MS old, in case its game is lost.
         self._older, self._newer = np.zeros(count, GAME), np.zeros(count, GAME)
 
@@ -67,15 +67,15 @@ class Lanes:
     def restart(self, rows: np.ndarray, stream: np.random.Generator, *, stagger: bool = False) -> None:
         """`stagger` starts most lanes from the teacher's states, so the first rollouts span whole games."""
         for row in rows:
-            number = int(self._games_begun[0]) * ranks.count() + ranks.rank()
+            number = int(self.games_begun[0]) * ranks.count() + ranks.rank()
             seed = game_seeds("ppo", number % GAMES_PER_SPLIT, 1, self._config.seed)
-            self._games_begun += 1
+            self.games_begun += 1
             start, stratum = self._source(int(self.kinds[row]), stream)
             if stagger and self.teachers.sizes[_ANY_TIME] and stream.random() < _STAGGERED:
                 start, stratum = Start.TEACHER, _ANY_TIME
             self.starts[row] = start
             if start == Start.FRESH:
-                raw(self.games.states)[[row]] = raw(self._new_game(int(self._games_begun[0]), seed))
+                raw(self.games.states)[[row]] = raw(self._new_game(int(self.games_begun[0]), seed))
             else:
                 reservoir = self.own if start == Start.POLICY else self.teachers
                 self.games.restore(reservoir.draw(stratum, stream), seed, [row])
@@ -103,7 +103,7 @@ class Lanes:
 
     def state(self) -> dict[str, np.ndarray]:
         """Views of everything that changes. Assigning to them restores it."""
-        arrays = {"starts": self.starts, "games_begun": self._games_begun, "level": self.curriculum.level}
+        arrays = {"starts": self.starts, "games_begun": self.games_begun, "level": self.curriculum.level}
         arrays |= {
             "own_added": self.own.added,
             "own_ages": self.own.ages,

@@ -24,5 +24,7 @@ class PretrainConfig(Settings):
     validation_games: int = Field(64, ge=1, le=100_000)
     """Played after each epoch. The best epoch's weights are kept."""
     seed: RunSeed = 0
+    checkpoint_seconds: float = Field(30, ge=0, exclude=True)
+    """How often unfinished work is saved."""
     device: Device = Field("auto", exclude=True)
     threads: Threads = Field(default_factory=available_cores, exclude=True)

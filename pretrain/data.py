@@ -65,7 +65,7 @@ def _joined(blocks: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([block[name] for block in blocks]) for name in _COLUMNS}
 
 
-def pools(parts: Sequence[Part], stream: np.random.Generator, threads: int) -> Iterator[Pool]:
+def pools(parts: Sequence[Part], stream: np.random.Generator, threads: int, skip: int = 0) -> Iterator[Pool]:
     """This rank's share of the parts, a few random blocks at a time. Each pool overwrites the last.
 
     Every rank that has a row gets the same number of pools.
@@ -87,6 +87,6 @@ def pools(parts: Sequence[Part], stream: np.random.Generator, threads: int) -> I
             name: np.resize(column, (BLOCK_ROWS, *column.shape[1:])) for name, column in rows.items()
         }, usable
 
-    for some in slices(len(blocks), count):
+    for some in slices(len(blocks), count)[skip:]:
         rows, usable = zip(*run_all(read, list(enumerate(order[some].tolist())), threads), strict=True)
         yield Pool(states, _joined(rows), np.concatenate(usable))

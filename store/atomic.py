@@ -10,6 +10,7 @@ from pathlib import Path
 from .errors import HeadwayError
 
 LOCK = ".lock"
+_PARTIAL = ".partial-"
 
 
 def _sync(path: Path) -> None:
@@ -19,12 +20,14 @@ def _sync(path: Path) -> None:
 
 def _partial(folder: Path, suffix: str = "") -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    return folder / f".partial-{uuid.uuid4().hex[:12]}{suffix}"
+    return folder / f"{_PARTIAL}{uuid.uuid4().hex[:12]}{suffix}"
 
 
 def refuse_existing(path: Path) -> None:
-    """A folder that is empty, but for its writer's lock, does not count."""
-    if path.exists() and (not path.is_dir() or any(each.name != LOCK for each in path.iterdir())):
+    """A folder that holds only its writer's lock, or what a killed writer left, does not count."""
+    if path.exists() and (
+        not path.is_dir() or any(not each.name.startswith((LOCK, _PARTIAL)) for each in path.iterdir())
+    ):
         raise HeadwayError(f"{path} already exists; choose another --out, or delete it")
 
 
@@ -59,6 +62,17 @@ def publish(staged: Path, path: Path) -> None:
     if path.exists():
         path.rmdir()
     staged.rename(path)
+
+
+def discard(folder: Path) -> None:
+    """Delete it, without a moment in which half of it shows."""
+    shutil.rmtree(folder.rename(_partial(folder.parent)))
+
+
+def sweep(folder: Path) -> None:
+    """Delete the folders that killed writers left in it. Only its sole writer may ask."""
+    for path in folder.glob(f"{_PARTIAL}*"):
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def write_text(path: Path, text: str) -> None:

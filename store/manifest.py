@@ -49,10 +49,15 @@ def _git_state() -> dict[str, Any] | None:
     return {"commit": commit, "dirty": bool(changes)}
 
 
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {
+        name: importlib.metadata.version(name) for name in _PACKAGES
+    }
+
+
 @functools.cache
 def runtime() -> dict[str, Any]:
-    versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
-    return {"python": platform.python_version(), **versions, "git": _git_state()}
+    return versions() | {"git": _git_state()}
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> Manifest:

@@ -71,7 +71,8 @@ class Settings(pydantic.BaseModel):
                 raise ValueError(f"{key}: expected a number, not true or false")
             if isinstance(value, list) and len(value) > (expected.most_items or len(value)):
                 raise ValueError(f"{key}: {len(value):,} items are too many; keep to {expected.most_items:,}")
-            if isinstance(value, str) and expected.table and (info.context or {}).get("stored"):
+            named = any(isinstance(item, str) for item in (value if isinstance(value, list) else [value]))
+            if named and expected.table and (info.context or {}).get("stored"):
                 raise ValueError(f"{key}: stored settings may not refer to {value!r:.60}; make it again")
             if isinstance(value, str) and expected.word:
                 tidy[key] = value.strip().lower()

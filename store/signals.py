@@ -30,7 +30,9 @@ def stop_deferred() -> Iterator[list[int]]:
         if len(received) > 1:
             raise KeyboardInterrupt
 
-    with on_stop(note):
-        yield received
-    if received:
-        signal.raise_signal(received[0])
+    try:
+        with on_stop(note):
+            yield received
+    finally:
+        if received:
+            signal.raise_signal(received[0])

@@ -9,7 +9,8 @@ from stage_scenes import BUSY, pretrain_config, train_config
 
 from headway.corpus import CollectConfig, collect
 from headway.policy import load_checkpoint
-from headway.ppo.trainer import Learner, train
+from headway.ppo.learner import Learner
+from headway.ppo.trainer import train
 from headway.ppo.update import update
 from headway.pretrain import data
 from headway.pretrain.trainer import pretrain

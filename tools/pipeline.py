@@ -70,8 +70,11 @@ class _Ledger:
         if (out / SETTINGS).exists():
             stored = read_run_settings(out)
             self._parents = stored["parents"]
+            # Until its policy is evaluated, PPO may go on with new settings, and its checkpoints record that.
+            drifts = config.train.allow_training_drift and not _started(out, "eval")
             for stage in _PRODUCTS:
-                self._check(stage, stored[stage], self._settings[stage])
+                if not (drifts and stage == "train"):
+                    self._check(stage, stored[stage], self._settings[stage])
         else:
             refuse_existing(out)
         self._save()

@@ -17,7 +17,7 @@ def _interval(figure: Mapping[str, Any], sign: str = "") -> str:
 
 def print_players(results: Mapping[str, Any]) -> None:
     """`results` is `Evaluation.to_json()`."""
-    figures = ("deliveries [95%]", "less the row above", "cut short", "illegal")
+    figures = ("deliveries [95%]", "less the row above", "cut\nshort", "illegal")
     table = Table(
         Column("player", overflow="fold"),
         *(Column(title, justify="right", no_wrap=True) for title in map(Text, figures)),

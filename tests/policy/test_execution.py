@@ -7,7 +7,8 @@ from stage_scenes import outputs, small_network, some_states, train_config
 
 from headway.policy import load_checkpoint
 from headway.policy.execution import Execution
-from headway.ppo.trainer import Learner, train
+from headway.ppo.learner import Learner
+from headway.ppo.trainer import train
 from headway.store import HeadwayError
 
 

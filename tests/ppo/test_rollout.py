@@ -5,7 +5,7 @@ import pytest
 from stage_scenes import outputs, train_config
 
 from headway.policy import load_checkpoint
-from headway.ppo.trainer import Learner
+from headway.ppo.learner import Learner
 from headway.sim import Games
 from headway.sim.settings import game_seeds
 from headway.sim.snapshots import raw

@@ -22,7 +22,9 @@ from stage_scenes import (
 from headway.policy import load_checkpoint
 from headway.policy.checkpoint import checkpoints_of
 from headway.ppo.config import CoachConfig, ReservoirConfig, TrainConfig
-from headway.ppo.trainer import Learner, train
+from headway.ppo.learner import Learner
+from headway.ppo.rollout import Rollout
+from headway.ppo.trainer import train
 from headway.store import HeadwayError
 
 EVERY_PART = {
@@ -236,6 +238,27 @@ def test_inputs_that_do_not_fit_the_settings_are_refused(inputs, tmp_path):
 def test_checkpoints_come_at_their_interval_and_at_the_end(clone, tmp_path):
     train(train_config(updates=3, checkpoint_every=2), tmp_path, init=clone.policy)
     assert [int(path.name) for path in checkpoints_of(tmp_path)] == [2, 3]
+
+
+def test_the_best_checkpoint_is_kept_with_the_last_three(clone, tmp_path, monkeypatch):
+    collect, scores = Rollout.collect, iter([10, 90, 0, 0, 0, 0])
+
+    def scripted(rollout, *arguments, **options):
+        collect(rollout, *arguments, **options)
+        rollout.scores = [next(scores)]
+
+    monkeypatch.setattr(Rollout, "collect", scripted)
+    result = train(train_config(updates=6, checkpoint_every=1), tmp_path, init=clone.policy)
+    assert [int(path.name) for path in checkpoints_of(tmp_path)] == [2, 4, 5, 6]
+    assert load_checkpoint(result.best).manifest.details["training_score"] == 50
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_spoils_no_checkpoint(clone, tmp_path, monkeypatch):
+    good = train(train_config(updates=1), tmp_path, init=clone.policy)
+    monkeypatch.setattr("headway.ppo.update.clipped_loss", lambda ratio, *_: ratio * torch.nan)
+    with pytest.raises(HeadwayError, match="not finite"):
+        train(train_config(), tmp_path, resume=True)
+    assert load_checkpoint(tmp_path).manifest.id == good.weights_sha256
 
 
 def test_checkpoints_are_safetensors_and_json_with_no_device(baseline, clone):

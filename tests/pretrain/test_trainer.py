@@ -1,5 +1,6 @@
 """Cloning from end to end."""
 
+import signal
 from types import SimpleNamespace
 
 import numpy as np
@@ -121,6 +122,31 @@ def test_games_that_were_cut_short_teach_the_critic_nothing_and_it_says_so(tmp_p
     untrained = new_network(network.config, 0)
     torch.testing.assert_close(network.critic.state_dict(), untrained.critic.state_dict(), rtol=0, atol=0)
     assert "cut short" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("stop_in", [1, 2])
+def test_ctrl_c_saves_and_the_rerun_carries_on_to_the_same_clone(
+    greedy_corpus, tmp_path, monkeypatch, stop_in
+):
+    monkeypatch.setattr("headway.pretrain.data._BLOCKS_AT_ONCE", 1)
+    config, learn, pools_learnt = pretrain_config(epochs=2, batch_size=2048), trainer._learn_pool, []
+    whole = pretrain(greedy_corpus, config, tmp_path / "whole")
+
+    def interrupted(work, *arguments):
+        pools_learnt.append((work.position.epoch, work.position.pool))
+        if pools_learnt[-1] == (stop_in, 0):
+            signal.raise_signal(signal.SIGINT)
+        learn(work, *arguments)
+
+    monkeypatch.setattr(trainer, "_learn_pool", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        pretrain(greedy_corpus, config, tmp_path / "cut")
+    signal.signal(signal.SIGINT, before)
+    for _ in range(2):
+        assert pretrain(greedy_corpus, config, tmp_path / "cut").weights_sha256 == whole.weights_sha256
+    assert len(pools_learnt) == len(set(pools_learnt)) > 2
+    assert sorted(path.name for path in (tmp_path / "cut").iterdir()) == ["checkpoints", "tensorboard"]
 
 
 def test_an_earlier_clone_is_not_overwritten(baseline, planner_corpus):

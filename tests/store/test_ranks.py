@@ -20,8 +20,9 @@ from headway.eval import EvalConfig, evaluate
 from headway.policy import NetworkPlayer, load_checkpoint
 from headway.policy.batches import look
 from headway.policy.checkpoint import checkpoints_of
+from headway.ppo.learner import Learner
 from headway.ppo.rollout import Piece
-from headway.ppo.trainer import Learner, train
+from headway.ppo.trainer import train
 from headway.sim.settings import available_cores
 from headway.store import HeadwayError
 

@@ -13,7 +13,7 @@ from ...corpus.episodes import play_episodes
 from ...corpus.reader import Corpus
 from ...corpus.writer import ColumnWriter
 from ...policy.checkpoint import load_checkpoint
-from ...ppo.trainer import Learner
+from ...ppo.learner import Learner
 from ...pretrain.trainer import PretrainResult, pretrain
 from ...sim.settings import game_seeds
 from ...sim.threads import run_all

@@ -16,7 +16,7 @@ import torch
 from ...corpus.reader import Corpus
 from ...policy.checkpoint import load_checkpoint
 from ...ppo.config import TrainConfig
-from ...ppo.trainer import Learner
+from ...ppo.learner import Learner
 from ...store import ranks
 from ...store.errors import HeadwayError
 from .learning import collect_and_clone, standard

@@ -27,6 +27,15 @@ Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda.", show_defa
 Compile = Annotated[
     bool | None, typer.Option("--compile", help="For a GPU: run PPO's network with CUDA graphs.")
 ]
+ContentDrift = Annotated[
+    bool | None, typer.Option("--allow-content-drift", help="Resume PPO in a changed game.")
+]
+TrainingDrift = Annotated[
+    bool | None, typer.Option("--allow-training-drift", help="Resume PPO with changed settings.")
+]
+RuntimeDrift = Annotated[
+    bool | None, typer.Option("--allow-runtime-drift", help="Resume PPO with other package versions.")
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 PLAYER_HELP = (

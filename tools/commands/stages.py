@@ -14,14 +14,17 @@ from .common import (
     City,
     Compile,
     Config,
+    ContentDrift,
     Device,
     Difficulty,
     Json,
     Overwrite,
     Rules,
+    RuntimeDrift,
     Seed,
     Split,
     Threads,
+    TrainingDrift,
     check_output,
     show,
 )
@@ -53,6 +56,10 @@ def _check_out(out: Path, place_in_a_run: str | None = None) -> None:
         )
 
 
+def _drift(content: bool | None, training: bool | None, runtime: bool | None) -> dict[str, bool | None]:
+    return {"allow_content_drift": content, "allow_training_drift": training, "allow_runtime_drift": runtime}
+
+
 @app.command()
 def run(
     out: Out,
@@ -64,6 +71,9 @@ def run(
     split: Split = None,
     device: Device = None,
     compile: Compile = None,
+    content: ContentDrift = None,
+    training: TrainingDrift = None,
+    runtime: RuntimeDrift = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -72,7 +82,9 @@ def run(
 
     game = {"rules": rules, "city": city}
     flags = {"game": game, "seed": seed, "split": split, "device": device, "threads": threads}
-    settings = run_config(preset, config, flags | {"train": {"compile": compile}})
+    settings = run_config(
+        preset, config, flags | {"train": {"compile": compile} | _drift(content, training, runtime)}
+    )
     check_whole_run(settings)
     _check_out(out)
     from .. import pipeline, table
@@ -208,6 +220,9 @@ def train(
     city: City = None,
     device: Device = None,
     compile: Compile = None,
+    content: ContentDrift = None,
+    training: TrainingDrift = None,
+    runtime: RuntimeDrift = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
@@ -215,6 +230,7 @@ def train(
     from ..run_config import run_config
 
     own, game = {"updates": updates, "minutes": minutes, "compile": compile}, {"rules": rules, "city": city}
+    own |= _drift(content, training, runtime)
     flags = {"game": game, "seed": seed, "device": device, "threads": threads, "train": own}
     settings = run_config(preset, config, flags).train
     _check_out(out, "ppo")

@@ -1,0 +1,113 @@
+"""All that changes during cloning, saved now and then so that a rerun can carry on."""
+
+import copy
+import dataclasses
+import shutil
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from ..policy.checkpoint import checkpoints_of, load_checkpoint, save_checkpoint
+from ..policy.network import ActorCritic
+from ..policy.optimiser import Optimiser
+from ..sim.fingerprint import fingerprint
+from ..sim.settings import GameSettings
+from ..store import ranks
+from ..store.atomic import discard, sweep
+from ..store.errors import Damaged
+from ..store.hashing import hash_json
+from ..store.manifest import versions
+from .config import PretrainConfig
+
+_UNFINISHED = ".unfinished-"
+
+
+@dataclasses.dataclass
+class Position:
+    epoch: int = 1
+    pool: int = 0
+    """The next one of this epoch."""
+    rows: int = 0
+    steps: int = 0
+    best_epoch: int = 0
+    best_score: float = -1
+
+
+class Work:
+    """It lives in a hidden folder of `out`, named by all that the weights depend on. So nothing can drift."""
+
+    def __init__(
+        self,
+        network: ActorCritic,
+        config: PretrainConfig,
+        game: GameSettings,
+        parents: dict[str, str],
+        out: Path,
+    ) -> None:
+        self.network, self.best, self.position = network, copy.deepcopy(network), Position()
+        self.optimiser = Optimiser(network, config.optimiser, config.threads)
+        self._config, self._rules, self._saved_at = config, game.rules_version, time.monotonic()
+        inputs = [config.model_dump(mode="json"), parents, fingerprint(game.rules), versions(), ranks.count()]
+        self._folder = out / f"{_UNFINISHED}{ranks.share(hash_json(inputs))[0][:12]}"
+        if checkpoints_of(self._folder):
+            self._load()
+
+    def stream(self, pool: int = -1) -> np.random.Generator:
+        """For the order of this epoch's blocks, or of one pool's rows."""
+        return np.random.default_rng([self._config.seed, self.position.epoch, pool + 1, ranks.rank()])
+
+    def end_epoch(self, score: float) -> None:
+        at = self.position
+        if score > at.best_score:
+            self.best, at.best_epoch, at.best_score = copy.deepcopy(self.network), at.epoch, score
+        at.epoch, at.pool = at.epoch + 1, 0
+
+    def _load(self) -> None:
+        try:
+            saved = load_checkpoint(self._folder)
+        except Damaged as error:
+            note = f"{str(error).partition(';')[0]}, so starting again"
+        else:
+            state, note = saved.training_state(), "resuming from the rows already learnt"
+            self.network.load_state_dict(saved.network.state_dict())
+            self.best.load_state_dict(
+                {name: torch.tensor(state.pop(name)) for name in self.best.state_dict()}
+            )
+            self.optimiser.load(state)
+            self.position = Position(**saved.manifest.details["position"])
+        ranks.share(None)  # every rank has read it before rank 0 changes it
+        if ranks.writes():
+            print(f"pretrain: {note}", file=sys.stderr)
+            if not self.position.steps:
+                discard(self._folder)
+
+    def save_if_due(self, stopping: bool) -> bool:
+        """Gives whether any rank is stopping."""
+        late = time.monotonic() - self._saved_at >= self._config.checkpoint_seconds
+        late, stopping = np.any(ranks.share([late, stopping]), axis=0).tolist()
+        if late or stopping:
+            best = {name: weights.cpu().numpy() for name, weights in self.best.state_dict().items()}
+            save_checkpoint(
+                self._folder,
+                self.position.steps,
+                self.network,
+                rules=self._rules,
+                settings=self._config.model_dump(mode="json"),
+                parents={},
+                details={"stage": "unfinished", "position": dataclasses.asdict(self.position)},
+                training=best | self.optimiser.state(),
+            )
+            for old in checkpoints_of(self._folder)[:-1] if ranks.writes() else []:
+                discard(old)
+            self._saved_at = time.monotonic()
+        return bool(stopping)
+
+    def discard(self) -> None:
+        """Once the clone is saved: this attempt's leftovers, and any earlier one's."""
+        if ranks.writes():
+            sweep(self._folder.parent / "checkpoints")
+            for folder in self._folder.parent.glob(f"{_UNFINISHED}*"):
+                shutil.rmtree(folder)
