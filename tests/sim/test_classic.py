@@ -14,6 +14,7 @@ from headway.sim.actions.moves import step_games
 from headway.sim.actions.space import ACTIONS, WAIT, factors
 from headway.sim.engine.clock import run_until
 from headway.sim.engine.names import Refusal, Shape
+from headway.sim.invariants import broken
 from headway.sim.observe.observation import observe
 from headway.sim.scenario.format import Command
 from headway.sim.snapshots import from_visible, join, take, visible_columns
@@ -137,13 +138,7 @@ def test_passengers_credits_and_trains_are_conserved(teacher, noise):
     games = Games(GameSettings(rules="classic", max_seconds=900), range(8))
     states = games.states
     for _ in play(games, teacher, noise):
-        present = states["stations"]["waiting"].sum(1) + states["trains"]["load"].sum(1)
-        assert (states["spawned"] == states["delivered"] + present + states["classic"]["lost_riders"]).all()
-        spent = np.cumsum([0, 90, 210, 350])[states["line_count"] - 1]
-        assert (states["classic"]["credits"] == states["delivered"] - spent).all()
-        assert (
-            states["stock"]["trains"] + (states["lines"]["length"] > 0).sum(1) == states["line_count"]
-        ).all()
+        assert broken(states) == []
     assert states["classic"]["lost_riders"].any()
     assert not states["illegal_actions"].any()
 

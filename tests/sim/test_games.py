@@ -2,64 +2,15 @@
 
 import numpy as np
 import pytest
-from sim_scenes import any_legal, play, sampled_states, stops_of, tunnels_of
+from sim_scenes import any_legal, play, sampled_states
 
 from headway.sim import Games, GameSettings
 from headway.sim.actions.space import WAIT
 from headway.sim.city import city_names
 from headway.sim.engine.clock import run_until
-from headway.sim.engine.names import BACKWARD, MAX_LINES, Phase
+from headway.sim.invariants import broken
 from headway.sim.snapshots import state_sha256
 from headway.teacher import load_teacher
-
-
-def check_books(states):
-    stock, owned, lines, trains, stations = (
-        states[name] for name in ("stock", "owned", "lines", "trains", "stations")
-    )
-    out = trains["phase"] != Phase.UNUSED
-    assert (
-        states["spawned"] == states["delivered"] + stations["waiting"].sum(1) + trains["load"].sum(1)
-    ).all()
-    assert (trains["load"] == trains["riders"].sum(2)).all()
-    assert not trains["load"][~out | (trains["phase"] == Phase.RETURNING)].any()
-    seats = states["city"]["seats"][:, None] * (1 + trains["carriages"])
-    assert (trains["load"] <= seats)[trains["phase"] == Phase.RUNNING].all()
-
-    assert min(stock[name].min() for name in stock.dtype.names) >= 0
-    assert (owned["trains"] == stock["trains"] + out.sum(1)).all()
-    assert (owned["carriages"] == stock["carriages"] + (trains["carriages"] + trains["joining"]).sum(1)).all()
-    assert (owned["tunnels"] == stock["tunnels"] + lines["tunnels_held"].sum(1)).all()
-    assert (owned["interchanges"] == stock["interchanges"] + stations["interchange"].sum(1)).all()
-
-    weeks = states["week"] - 1
-    tunnel_offers = (owned["tunnels"] - states["city"]["tunnels"]) / 2
-    chosen = states["line_count"] - 3 + owned["carriages"] + tunnel_offers + owned["interchanges"]
-    assert (owned["trains"] == 3 + weeks).all()
-    assert (chosen + (states["offers"][:, 0] > 0) == weeks).all()
-
-    slots = np.arange(MAX_LINES)
-    on_line = out[:, None] & (trains["line"][:, None] == slots[:, None])
-    serving, drawn = on_line & ~trains["withdrawn"][:, None], lines["length"] > 0
-    planned = trains["carriages"] + trains["joining"] - trains["leaving"]
-    backward = (serving & (trains["direction"] == BACKWARD)[:, None]).sum(2)
-    assert (states["line_count"] <= states["city"]["max_lines"]).all()
-    assert not (drawn & (slots >= states["line_count"][:, None])).any()
-    assert (lines["closing"] == ~drawn & on_line.any(2)).all()
-    assert (lines["trains"] == serving.sum(2)).all()
-    assert (lines["carriages"] == (serving * planned[:, None]).sum(2)).all()
-    assert (backward == lines["trains"] // 2)[lines["loop"]].all()
-    assert lines["trains"].max() <= 4
-    assert 0 <= planned.min() <= planned.max() <= 3
-    assert (lines["tunnels_held"] >= lines["tunnels_needed"]).all()
-
-
-def check_track(g):
-    for line in g["lines"]:
-        stops = stops_of(line)
-        assert not stops or len(set(stops)) == len(stops) >= 2 + line["loop"]
-        assert line["place"].tolist() == [stops.index(s) if s in stops else -1 for s in range(50)]
-        assert line["tunnels_needed"] == tunnels_of(g, stops, line["loop"])
 
 
 @pytest.mark.parametrize("city", city_names())
@@ -74,8 +25,7 @@ def test_passengers_and_pieces_are_conserved_until_the_game_is_lost(
     games = Games(GameSettings(city=city, difficulty=difficulty), range(8 if noise == 1 else 2))
     for step, _ in enumerate(play(games, teacher, noise)):
         if noise == 1 or step % 3 == 0:  # good games are long, and a wrong count stays wrong
-            check_books(games.states)
-            check_track(games.states[step % len(games)])
+            assert broken(games.states) == []
     assert games.lost.all()
     assert not games.states["illegal_actions"].any()
     assert games.states["time_ms"].max() > late_ms

@@ -1,10 +1,16 @@
 """The commands that look for damage and faults."""
 
+import json
+import math
+import os
+import subprocess
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ...store.errors import HeadwayError
 from .common import Json, show
 
 app = typer.Typer()
@@ -31,3 +37,22 @@ def verify(
             f"unchecked  {each['role']:<10}  {each['id'][:12]}  "
             f"a parent of {each['parent_of']}; give its folder as --parents"
         )
+
+
+@app.command()
+def soak(
+    minutes: Annotated[float, typer.Option(min=0.001, max=100_000, help="How long to play.")] = 30,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Picks the games.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """Play in all cities and both rule sets, with bounds checks and every invariant on."""
+    if math.isnan(minutes):
+        raise HeadwayError("--minutes is not a number; give one such as 5")
+    command = [sys.executable, "-m", "headway.tools.soak", str(minutes), str(seed)]
+    child = subprocess.run(command, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, stdout=subprocess.PIPE)
+    if child.returncode:
+        raise HeadwayError(f"the soak hung or crashed, with status {child.returncode}; please report it")
+    result = json.loads(child.stdout)
+    if "fault" in result:
+        raise HeadwayError(result["fault"])
+    show(result, as_json)

@@ -1,0 +1,31 @@
+import pytest
+from sim_scenes import sampled_states
+
+from headway.sim.compiled.records import columns
+from headway.sim.invariants import broken
+from headway.sim.snapshots import take
+
+
+@pytest.mark.parametrize(
+    ("column", "law"),
+    [
+        ("spawned", "passengers are conserved"),
+        ("trains.riders", "a train's load is its riders"),
+        ("stock.carriages", "carriages are conserved"),
+        ("week", "each week brings a train"),
+        ("lines.tunnels_needed", "a line needs a tunnel for each wet link"),
+        ("lines.carriages", "a line counts its carriages"),
+        ("trains.direction", "trains.direction is in its range"),
+    ],
+)
+def test_a_wrong_count_breaks_its_law(column, law):
+    states = take(sampled_states("london"))
+    assert broken(states) == []
+    columns(states)[column][...] += 2
+    assert law in broken(states)
+
+
+def test_stops_that_have_changed_places_are_caught():
+    states = take(sampled_states("london"))
+    states["lines"]["stops"][..., :2] = states["lines"]["stops"][..., 1::-1].copy()
+    assert "a stop knows its place" in broken(states)
