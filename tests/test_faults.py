@@ -1,0 +1,30 @@
+"""A short version of `faults.py`, with a full disk and a polite stop too."""
+
+import signal
+
+import pytest
+from faults import COMMANDS, Stages
+
+
+@pytest.fixture(scope="module")
+def stages(tmp_path_factory):
+    return Stages(tmp_path_factory.mktemp("faults"))
+
+
+def test_killed_stages_end_as_undisturbed_ones_do(stages):
+    assert stages.kill(5).total() == 5
+
+
+@pytest.mark.parametrize("stage", COMMANDS)
+def test_a_full_disk_gets_a_plain_error_and_the_rerun_finishes(stages, stage, tmp_path):
+    assert stages.attempt(stage, tmp_path, largest_file=8000) == 1
+    assert "Traceback" not in stages.log.read_text()
+    assert "disk" in stages.log.read_text().splitlines()[-1]
+    stages.finish(stage, tmp_path)
+
+
+@pytest.mark.parametrize(("stage", "number"), [("pretrain", signal.SIGINT), ("train", signal.SIGTERM)])
+def test_a_polite_stop_loses_nothing(stages, stage, number, tmp_path):
+    assert stages.attempt(stage, tmp_path, kill=(stages.seconds[stage] / 2, number)) in (0, -number)
+    assert "Traceback" not in stages.log.read_text()
+    stages.finish(stage, tmp_path)
