@@ -1,0 +1,57 @@
+"""What an earlier Headway stored still opens, whole. Never remake a sample: add one for each new format."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from cli_scenes import result_of
+
+from headway.corpus import Corpus
+from headway.eval.results import load_evaluation
+
+SAMPLES = sorted(Path(__file__).parent.glob("samples/formats-*.zip"))
+
+
+@pytest.fixture(params=SAMPLES, ids=lambda path: path.stem)
+def headway(request, workplace, capsys):
+    """Runs a command among the sample's files."""
+    shutil.unpack_archive(request.param, workplace)
+    return lambda command: result_of(capsys, command)
+
+
+def test_there_is_a_sample():
+    assert SAMPLES
+
+
+def test_a_run_verifies_and_reports(headway):
+    found = headway("verify run")
+    assert {each["kind"] for each in found["checked"]} == {"corpus", "checkpoint", "evaluation"}
+    assert found["unchecked"] == []
+    assert "clone_sampled" in Path(headway("report run")["report"]).read_text("utf-8")
+
+
+def test_a_corpus_reads_and_clones(headway):
+    corpus = Corpus("run/corpus")
+    states, rows = corpus.read_block(0)
+    assert ((states["delivered"] + rows["return"]) == corpus.games["score"][rows["game"]]).all()
+    assert headway("pretrain run/corpus --config settings.toml --epochs 1 --out new")["rows_per_second"] > 0
+
+
+@pytest.mark.parametrize("player", ["run", "policy.onnx"])
+def test_a_policy_plays_the_games_that_it_played_then(headway, player):
+    then = load_evaluation(Path("run/eval")).players[-1]
+    (now,) = headway(f"eval {player} --games 2 --city town.toml --argmax")["players"]
+    assert (now["scores"], now["seconds"]) == (then.scores, then.seconds)
+    assert any(then.scores)
+
+
+def test_training_resumes_with_its_games_whatever_the_packages(headway):
+    command = "train --config settings.toml --out run/ppo --updates 3 --resume --allow-runtime-drift"
+    assert headway(command)["updates"] == 3
+
+
+def test_a_scenario_a_transcript_and_a_ledger_agree_with_a_rerun(headway):
+    (then,) = map(json.loads, Path("runs.jsonl").read_text("utf-8").splitlines())
+    assert headway("replay game.json --ledger runs.jsonl")["state_sha256"] == then["state_sha256"]
+    assert headway("replay --verify transcript.json")["verified_steps"] > 10
