@@ -1,7 +1,7 @@
 """The game: rules and state, macro actions, observations and Gymnasium envs.
 
-Importing this package registers `Headway/City-v1` and `Headway/Classic-v1`. The public names are listed in
-`__init__.pyi` and load on first use.
+Importing this package registers `Headway/City-v1`, `Headway/Classic-v1` and `Headway/Pixels-v1`. The public
+names are listed in `__init__.pyi` and load on first use.
 """
 
 import gymnasium
@@ -16,3 +16,4 @@ for _rules in ("city", "classic"):
         vector_entry_point=f"{__name__}.envs.vector:MetroVectorEnv",
         kwargs={"rules": _rules},
     )
+gymnasium.register("Headway/Pixels-v1", entry_point=f"{__name__}.envs.pixels:PlayerPixelEnv")

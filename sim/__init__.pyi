@@ -2,8 +2,11 @@ from .actions.space import Action as Action
 from .actions.space import Place as Place
 from .actions.space import Verb as Verb
 from .envs.mini_metro import MiniMetroEnv as MiniMetroEnv
+from .envs.pixels import PlayerPixelEnv as PlayerPixelEnv
 from .games import Games as Games
 from .observe.features import FEATURES as FEATURES
 from .observe.observation import Observation as Observation
+from .pixels.hand import ActionKind as ActionKind
+from .pixels.history import FrameHistory as FrameHistory
 from .player import Player as Player
 from .settings import GameSettings as GameSettings

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..draw import theme
-from ..draw.camera import is_classic
+from ..draw.camera import is_classic, station_points
 from ..draw.corridors import Link
 from ..draw.layout import BUTTON_RADIUS, Layout
 from ..draw.network import End, network_of
@@ -44,7 +44,7 @@ Target = Station | End | Car | Link | StockButton | LineButton | OfferButton | N
 
 def nearest_station(state: np.void, point: complex, reach: float | None = None) -> int | None:
     reach = reach or (_CLASSIC_STATION_REACH if is_classic(state) else STATION_REACH)
-    gaps = np.abs(np.array(network_of(state).stations) - point)
+    gaps = np.abs(station_points(state) - point)
     return int(gaps.argmin()) if gaps.min() <= reach else None
 
 

@@ -16,6 +16,7 @@ _MODULES = {
     "env": "simulator",
     "classic": "simulator",
     "teachers": "simulator",
+    "pixels": "pixels",
     "corpus": "learning",
     "learning": "learning",
     "render": "render",

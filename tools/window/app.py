@@ -14,6 +14,7 @@ from ...sim.draw.cards import Standing, draw_score_card, score_card_box
 from ...sim.draw.hud import outcome
 from ...sim.draw.layout import Layout, layout_of
 from ...sim.player import Player
+from ...sim.pointer.pace import HUMAN_SPEEDS
 from ...sim.scenario.drivers import played_by
 from ...sim.scenario.format import Scenario, write_scenario
 from ...sim.settings import game_seeds
@@ -25,7 +26,7 @@ from .session import TOP_HUMAN_SPEED, Session
 from .view import SIDEBAR, draw_message, draw_session
 from .widgets import CONTROLS_SIZE, Button, button_row, draw_buttons, draw_controls
 
-_SPEEDS = {pygame.K_1: 1, pygame.K_2: 2, pygame.K_3: 4, pygame.K_4: 16, pygame.K_5: 64}
+_SPEEDS = dict(enumerate((*HUMAN_SPEEDS, 16, 64), pygame.K_1))
 _ENTER = (pygame.K_RETURN, pygame.K_KP_ENTER)
 _RIVAL = "planner"
 _TICKS_BEFORE_THE_CARD = 60

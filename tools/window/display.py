@@ -8,6 +8,7 @@ import pygame
 
 from ...sim.draw.canvas import Canvas
 from ...sim.player import Player
+from ...sim.pointer.pace import TICKS_A_SECOND
 from ...sim.scenario.drivers import Pilot
 from ...sim.scenario.format import Move, Scenario
 from ...sim.scenario.match import Match
@@ -15,7 +16,6 @@ from ...store.errors import HeadwayError
 from .app import App
 from .config import WindowConfig
 from .opinion import opinion_of
-from .session import TICKS_A_SECOND
 
 _SMALLEST = (480, 320)
 _MOST_TICKS_A_FRAME = 6

@@ -10,14 +10,14 @@ from ...sim.actions.space import Verb
 from ...sim.engine.names import Signal
 from ...sim.player import Player
 from ...sim.pointer.gestures import Pointer
+from ...sim.pointer.pace import HUMAN_SPEEDS, milliseconds
 from ...sim.scenario.drivers import Pilot, Playback, as_if_paused
 from ...sim.scenario.format import Move, Scenario
 from ...sim.scenario.match import Match
 from ...store.errors import HeadwayError
 from .opinion import Opinion, opinion_of
 
-TICKS_A_SECOND = 60
-TOP_HUMAN_SPEED = 4
+TOP_HUMAN_SPEED = HUMAN_SPEEDS[-1]
 _TICKS_TO_READ = 36
 """At normal speed, how long a player's move is shown before it is made."""
 _NOTICE_TICKS = 150
@@ -116,9 +116,8 @@ class Session:
             self.say(f"Paused: {self.name} does not answer. Space resumes", is_refusal=True)
 
     def _run(self) -> None:
-        before = self._game_ticks * 1000 // TICKS_A_SECOND
+        until_ms = self.match.time_ms + milliseconds(self._game_ticks, self.speed)
         self._game_ticks += self.speed
-        until_ms = self.match.time_ms + self._game_ticks * 1000 // TICKS_A_SECOND - before
         if self.playback:
             self.playback.advance(until_ms)
         elif self.pilot:

@@ -23,6 +23,7 @@ def test_a_rate_is_the_median_of_the_repeats_after_a_warm_up():
         ("sim", "game_seconds_per_cpu_second"),
         ("env", "decisions_per_second"),
         ("classic", "mini_metro_env_steps_per_second"),
+        ("pixels", "multiscale_10_megabytes_per_env"),
         ("teachers", "planner_games_per_cpu_second"),
         ("corpus", "rows_read_per_second"),
         ("learning", "ppo_inference_cpu_us_per_decision"),

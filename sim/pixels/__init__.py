@@ -1,0 +1,1 @@
+"""The `classic` game as a small picture, for players that have only eyes and a mouse."""

@@ -1,0 +1,128 @@
+"""Any player's edits, as presses, drags and releases."""
+
+import copy
+import itertools
+
+import numpy as np
+
+from ..sim.actions.moves import decide
+from ..sim.draw.camera import station_points
+from ..sim.draw.network import Route, routes_of
+from ..sim.engine.names import Signal
+from ..sim.envs.pixels import PlayerPixelEnv
+from ..sim.pixels.hand import SCREEN, ActionKind, Desk
+from ..sim.player import Player
+from ..sim.pointer.targets import LineButton, Station, target_at
+
+Gesture = tuple[int, int, int]
+_NOWHERE = (0, 0)
+
+
+def _place(desk: Desk, pixel: complex, wanted: Station | LineButton) -> tuple[int, int] | None:
+    """The place on the grid, nearest to `pixel`, at which a press finds `wanted`."""
+    x, y = round(pixel.real * desk.grid[0] / SCREEN[0]), round(pixel.imag * desk.grid[1] / SCREEN[1])
+    around = itertools.product(range(x - 2, x + 3), range(y - 2, y + 3))
+    for place in sorted(around, key=lambda place: abs(desk.pixel(*place) - pixel)):
+        found = target_at(desk.match.state, desk.layout, desk.pixel(*place))
+        if type(found) is type(wanted) and found == wanted:
+            return place
+    return None
+
+
+class Demonstrator:
+    """Plays a `PlayerPixelEnv` as `player` would. It reads the game's state, so it is only a teacher.
+
+    Each gesture follows from where the game and the pointer now are, so it also puts right another's slips.
+    It pauses the game while it works unless `pausing` is false.
+    """
+
+    def __init__(self, player: Player, env: PlayerPixelEnv, *, pausing: bool = True) -> None:
+        self._player, self._env, self._pausing = player, env, pausing
+        self._begin()
+
+    def _begin(self) -> None:
+        self._desk, self._state = self._env.desk, self._env.desk.match.state
+        self._wanted: list[Route] = []
+        self._lines_wanted = self._stations_seen = self._signals = 0
+        self._pause_seen_ms = -1
+
+    def act(self) -> np.ndarray:
+        """The next action for the env's `step`."""
+        if self._desk is not self._env.desk:
+            self._begin()
+        state, hand = self._state, self._desk.hand
+        if state["pause_ms"] != self._pause_seen_ms:
+            self._pause_seen_ms, self._signals = (
+                int(state["pause_ms"]),
+                self._signals | int(state["pause_signals"]),
+            )
+        if state["station_count"] != self._stations_seen:
+            self._stations_seen, self._signals = (
+                int(state["station_count"]),
+                self._signals | Signal.STATION.value,
+            )
+        if (gesture := self._work()) is None and self._signals:
+            self._think()
+            gesture = self._work()
+        if bool(hand["paused"]) != (self._pausing and gesture is not None):
+            gesture = (ActionKind.SPACE, *_NOWHERE)
+        elif gesture is None:
+            gesture = (ActionKind.NOOP if hand["speed"] == 1 else ActionKind.KEY_1, *_NOWHERE)
+        return np.array(gesture, np.int64)
+
+    def _think(self) -> None:
+        """Let the player edit a copy of the game until it waits."""
+        games = copy.copy(self._desk.match.games)
+        games.states = games.snapshot()
+        twin, row = games.states[0], np.zeros(1, np.intp)
+        twin["pause_ms"], twin["pause_signals"], twin["edits"] = twin["time_ms"], self._signals, 0
+        self._signals = 0
+        while not decide(twin, int(self._player.act(games, row)[0])):
+            pass
+        self._lines_wanted = int(twin["line_count"])
+        running, self._wanted = routes_of(self._state), []
+        for route in routes_of(twin):
+            if route not in running:  # a station that another covers cannot be pointed at
+                stops = tuple(filter(self._station, route.stops))
+                route = Route(stops, route.loop and len(stops) > 2)
+            self._wanted += [route] if len(route.stops) > 1 else []
+
+    def _station(self, station: int) -> tuple[int, int] | None:
+        pixel = self._desk.layout.map.to_screen(station_points(self._state)[station])
+        return _place(self._desk, pixel, Station(station))
+
+    def _at_station(self, kind: ActionKind, station: int) -> Gesture:
+        return (kind, *(self._station(station) or _NOWHERE))
+
+    def _work(self) -> Gesture | None:
+        """The next step from the network that runs to the one that is wanted."""
+        desk, missing, buttons = self._desk, list(self._wanted), []
+        for k, route in enumerate(routes_of(self._state)):
+            if route in missing:
+                missing.remove(route)
+            elif route.stops:
+                buttons.append(k)
+        owned = int(self._state["line_count"])
+        buttons += [owned] if owned < self._lines_wanted else []
+        if draft := desk.pointer.draft:
+            return self._drag(draft.route.stops, missing)
+        if isinstance(held := desk.pointer.held, LineButton):
+            place = (int(desk.hand["x"]), int(desk.hand["y"])) if held.line in buttons else _NOWHERE
+            return (ActionKind.UP, *place)
+        free = any(not route.stops for route in routes_of(self._state)[:owned])
+        if missing and free:
+            return self._at_station(ActionKind.DOWN, missing[0].stops[0])
+        if buttons:
+            pixel = desk.layout.controls.to_screen(desk.layout.lines[buttons[0]])
+            return (ActionKind.DOWN, *(_place(desk, pixel, LineButton(buttons[0])) or _NOWHERE))
+        return None
+
+    def _drag(self, drawn: tuple[int, ...], missing: list[Route]) -> Gesture:
+        """Carry on along a route that starts so, or take back a wrong stop, or give the drag up."""
+        for stops, loop in missing:
+            if stops[: len(drawn)] == drawn:
+                rest = (*stops, stops[0])[len(drawn) :] if loop else stops[len(drawn) :] or stops[-1:]
+                return self._at_station(ActionKind.UP if len(rest) == 1 else ActionKind.MOTION, rest[0])
+        if len(drawn) > 1 and any(route.stops[: len(drawn) - 1] == drawn[:-1] for route in missing):
+            return self._at_station(ActionKind.MOTION, drawn[-2])
+        return (ActionKind.UP, *_NOWHERE)

@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from headway.eval import EvalConfig, evaluate
+from headway.sim import GameSettings, PlayerPixelEnv
+from headway.teacher import Demonstrator, load_teacher
+
+SECONDS, GAMES = 240, 6
+
+
+def scores(name, slips=0.0, **options):
+    env, stream, found = PlayerPixelEnv(fixed_ticks=12), np.random.default_rng(0), []
+    demonstrator = Demonstrator(load_teacher(name), env, **options)
+    for seed in range(GAMES):
+        env.reset(seed=seed)
+        while not env.desk.match.finished and env.desk.match.time_ms < 1000 * SECONDS:
+            action = demonstrator.act()
+            if action[0] and stream.random() < slips:
+                action[1:] = stream.integers(60, 100, 2)
+            env.step(action)
+        found.append(env.desk.match.score)
+    return sum(found)
+
+
+def direct(name):
+    config = EvalConfig(game=GameSettings(rules="classic", max_seconds=SECONDS), games=GAMES, threads=1)
+    return sum(evaluate({name: load_teacher(name)}, config).players[0].scores)
+
+
+@pytest.mark.parametrize(("name", "pausing"), [("greedy", True), ("planner", True), ("planner", False)])
+def test_gestures_score_nearly_what_the_player_does(name, pausing):
+    assert scores(name, pausing=pausing) >= 0.9 * direct(name) > 0
+
+
+def test_it_puts_slips_of_the_hand_right():
+    assert scores("planner", slips=0.2) >= 0.9 * direct("planner")
