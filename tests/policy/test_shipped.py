@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from headway.eval import EvalConfig, evaluate
 from headway.policy import shipped
 from headway.policy.checkpoint import load_checkpoint
 from headway.store import HeadwayError
@@ -22,3 +23,11 @@ def test_a_shipped_checkpoint_is_best_under_its_own_rules_alone(clone, tmp_path,
 
 def test_a_folder_named_best_is_reached_by_its_path():
     assert shipped.checkpoint_path("./best", "city") == Path("best")
+
+
+def test_the_classic_best_beats_the_planner():
+    config = EvalConfig(game={"rules": "classic", "max_seconds": 1800}, games=40, split="validation")
+    players = {name: load_player(name, rules="classic") for name in ("planner", "best")}
+    planner, best = evaluate(players, config).players
+    assert best.mean > planner.mean
+    assert best.illegal_actions == 0
