@@ -17,6 +17,7 @@ from ...corpus.reader import Corpus
 from ...policy.checkpoint import load_checkpoint
 from ...ppo.config import TrainConfig
 from ...ppo.learner import Learner
+from ...sim.threads import run_all
 from ...store import ranks
 from ...store.errors import HeadwayError
 from .learning import collect_and_clone, standard
@@ -68,13 +69,14 @@ def _time_updates(config: TrainConfig, folder: Path, scale: float) -> _Timing:
     return _Timing(seconds, seconds * waiting, minibatches / rate(all_reduces), gradient.nbytes)
 
 
-def _under_torchrun(count: int, folder: Path, scale: float) -> list[_Timing]:
+def _launch(count: int, folder: Path, scale: float) -> list[_Timing]:
+    """In new processes: the timing with the lanes shared out, and last with all of them on each rank."""
     launcher = f"-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node {count}"
-    command = [sys.executable, *launcher.split(), "-m", __name__, str(folder), str(scale)]
+    command = [sys.executable, *launcher.split() * (count > 1), "-m", __name__, str(folder), str(scale)]
     job = subprocess.run(command, capture_output=True, text=True)
     if job.returncode:
         print(job.stderr, file=sys.stderr)
-        raise HeadwayError(f"torchrun could not run {count} ranks; see its output above")
+        raise HeadwayError(f"could not run {count} ranks; see the output above")
     return [_Timing(*values) for values in json.loads(job.stdout)]
 
 
@@ -88,8 +90,9 @@ def measure_ranks(threads: int, scale: float) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         collect_and_clone(standard(threads, round(_CORPUS_GAMES * scale)), folder)
-        alone = _time_updates(config, folder, scale).seconds
-        split, grown = _under_torchrun(count, folder, scale)
+        alone = _launch(1, folder, scale)[0].seconds
+        split, grown = _launch(count, folder, scale)
+        apart = run_all(lambda _: _launch(1, folder, scale)[0].seconds, range(count), count)
         shares = {
             n: _time_updates(_config(scale, 1 / n), folder, scale).seconds
             for n in _ESTIMATED_RANKS
@@ -102,6 +105,7 @@ def measure_ranks(threads: int, scale: float) -> dict[str, float]:
         "all_ranks_decisions_per_second": decisions / split.seconds,
         "speedup": alone / split.seconds,
         "speedup_with_a_whole_batch_on_each": count * alone / grown.seconds,
+        "speedup_of_unconnected_processes": sum(alone / seconds for seconds in apart),
         "update_ms": 1000 * split.seconds,
         "gradient_megabytes": split.gradient_bytes / 1e6,
         "all_reduce_percent": 100 * split.all_reduce / split.seconds,
@@ -111,7 +115,7 @@ def measure_ranks(threads: int, scale: float) -> dict[str, float]:
 
 
 def _be_a_rank(folder: Path, scale: float) -> None:
-    timings = [_time_updates(_config(scale, share), folder, scale) for share in (1, ranks.count())]
+    timings = [_time_updates(_config(scale, share), folder, scale) for share in sorted({1, ranks.count()})]
     if ranks.writes():
         print(json.dumps(timings))
 

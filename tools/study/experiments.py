@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...sim.envs.pixels import PlayerPixelEnv
+from ...sim.rules import CLASSIC_MAX_SECONDS
+from ...teacher.demonstrator import Demonstrator
+from ...teacher.players import load_teacher
 from ..report.scalars import read_scalars
 from .lab import Lab
 
@@ -120,11 +124,26 @@ def ablation(lab: Lab, change: Ablation, seed: int) -> Result:
     }
 
 
+def _demonstrated(seeds: range) -> Result:
+    """`planner`, through the pixel env's gestures, for as long as `eval` allows a game."""
+    env, scores, truncated = PlayerPixelEnv(max_episode_steps=1 << 30), [], 0
+    demonstrator = Demonstrator(load_teacher("planner"), env)
+    for seed in seeds:
+        env.reset(seed=seed)
+        while not (match := env.desk.match).finished and match.time_ms < 1000 * CLASSIC_MAX_SECONDS:
+            env.step(demonstrator.act())
+        scores.append(match.score)
+        truncated += not match.lost
+    return {"scores": scores, "truncated": truncated}
+
+
 def classic(lab: Lab) -> Result:
     players = {name: name for name in ("random", "greedy", "planner", "best")}
     play = runpy.run_path("examples/one_line.py")["play"]
-    script = {"scores": [play(FIRST_SEED + game) for game in range(FEWER_GAMES)]}
-    return {"players": {"one_line": script} | _scores(lab, players, FEWER_GAMES, "--rules classic")}
+    seeds = range(FIRST_SEED, FIRST_SEED + FEWER_GAMES)
+    found = {"one_line": {"scores": list(map(play, seeds))}}
+    found |= _scores(lab, players, FEWER_GAMES, "--rules classic")
+    return {"players": found | {"demonstrator": _demonstrated(seeds)}}
 
 
 ALONE: dict[str, Callable[[Lab], Result]] = {
