@@ -8,6 +8,7 @@ from headway.eval import EvalConfig, evaluate
 from headway.policy import shipped
 from headway.policy.checkpoint import load_checkpoint
 from headway.store import HeadwayError
+from headway.tools import load_player
 
 
 def test_a_shipped_checkpoint_is_best_under_its_own_rules_alone(clone, tmp_path, monkeypatch):
