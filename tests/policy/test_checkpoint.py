@@ -1,6 +1,7 @@
 """Checkpoint files."""
 
 import pytest
+import safetensors.numpy
 import torch
 from stage_scenes import BUSY, SMALL, flip_a_byte, outputs, small_network, some_states
 
@@ -12,6 +13,7 @@ from headway.policy.network import ActorCritic
 from headway.sim.observe.features import FEATURES
 from headway.sim.observe.observation import observe
 from headway.store import HeadwayError
+from headway.store.hashing import hash_arrays
 from headway.store.manifest import write_manifest
 
 
@@ -88,8 +90,16 @@ def test_a_pickle_in_place_of_the_weights_is_not_loaded(tmp_path):
         load_checkpoint(tmp_path)
 
 
-def test_a_weight_that_is_not_finite_is_refused(tmp_path):
-    network = small_network()
-    next(network.parameters()).data.fill_(torch.nan)
-    with pytest.raises(HeadwayError, match="not finite"):
-        load_checkpoint(save(tmp_path, network).path)
+def test_a_weight_that_is_not_finite_is_neither_saved_nor_loaded(tmp_path):
+    saved = save(tmp_path, small_network())
+    next(saved.network.parameters()).data.fill_(torch.nan)
+    with pytest.raises(HeadwayError, match="no longer finite"):
+        save(tmp_path, saved.network, step=2)
+    assert list(saved.path.parent.iterdir()) == [saved.path]
+
+    weights = {name: tensor.numpy() for name, tensor in saved.network.state_dict().items()}
+    safetensors.numpy.save_file(weights, saved.path / "weights.safetensors")
+    (saved.path / "manifest.json").unlink()
+    write_manifest(saved.path, saved.manifest.model_copy(update={"id": hash_arrays(weights)}))
+    with pytest.raises(HeadwayError, match="holds a weight that is not finite"):
+        load_checkpoint(saved.path)
