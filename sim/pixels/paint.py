@@ -45,7 +45,7 @@ _WIDTH, _HEIGHT = SCREEN
 @functools.cache
 def glyphs(width: int) -> np.ndarray:
     """(shapes, side, side): where each station's shape is, in frames of this width."""
-    radius = 0.88 * _RADIUS * width / _WIDTH  # any larger, and the smallest circle fills its corners
+    radius = 0.96 * _RADIUS * width / _WIDTH  # at this size, any two shapes differ by four pixels or more
     span = np.arange(-int(1.3 * radius), int(1.3 * radius) + 1)
     points = np.stack(np.meshgrid(span, span), -1).reshape(-1, 2) / radius
     inside = [

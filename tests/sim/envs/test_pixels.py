@@ -1,4 +1,5 @@
 import hashlib
+import itertools
 import os
 import subprocess
 import sys
@@ -138,8 +139,12 @@ def test_a_bad_argument_is_refused_by_name(arguments):
         PlayerPixelEnv(**arguments)
 
 
+@pytest.mark.parametrize("width", [192, 320])
+def test_any_two_shapes_differ_by_four_pixels(width):
+    assert min((a != b).sum() for a, b in itertools.combinations(glyphs(width), 2)) >= 4
+
+
 def test_stations_queues_lateness_and_the_cursor_can_be_read_from_a_frame(env):
-    assert len({shape.tobytes() for shape in glyphs(192)}) == 7
     frame, state = do(env, MOTION, (20, 30))[0], env.desk.match.state
     assert np.argwhere(shown(frame, CURSOR))[0].tolist() == [30, 20]
     for s, station in enumerate(state["stations"][:3]):
