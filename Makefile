@@ -20,7 +20,7 @@ results: setup
 	set -f; $(BIN)/python -m headway.tools.study $(ARGS)
 
 test: lint types
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
