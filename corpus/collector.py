@@ -63,8 +63,14 @@ def _waves(
     batches = [seeds[start : start + _GAMES_A_BATCH] for start in range(0, len(seeds), _GAMES_A_BATCH)]
 
     def play(batch: range) -> Arrays:
-        episodes = play_episodes(teacher, config.game, batch, student)
-        return episode_columns(episodes) | {_DROPPED: np.array([episodes.dropped[r] for r in DROP_REASONS])}
+        if config.pixels:
+            from .gestures import play_gestures  # it loads the drawing code
+
+            columns, dropped = play_gestures(teacher, config, batch, student)
+        else:
+            episodes = play_episodes(teacher, config.game, batch, student)
+            columns, dropped = episode_columns(episodes), episodes.dropped
+        return columns | {_DROPPED: np.array([dropped[reason] for reason in DROP_REASONS])}
 
     done = 0
     for columns in shards.finished(lambda: play(batches[0])) if ranks.writes() else ():

@@ -1,7 +1,10 @@
 """Settings of a collection."""
 
-from pydantic import Field
+from typing import Self
 
+from pydantic import Field, model_validator
+
+from ..sim.pixels.task import OptionalTask, check_rules
 from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
 from ..store.settings import Settings
 
@@ -13,5 +16,16 @@ class CollectConfig(Settings):
     student: str | None = None
     """Likewise for one who plays while the teacher only labels its states, as in DAgger."""
     games: int = Field(700, ge=1, le=10_000_000)
+    pixels: OptionalTask = None
+    """With this, games are played by frames and gestures."""
+    slips: float = Field(0, ge=0, le=0.5, exclude_if=lambda share: not share)
+    """The share of gestures that go wrong on purpose, so that the labels show how to recover."""
     seed: RunSeed = 0
     threads: Threads = Field(default_factory=available_cores, exclude=True)
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        check_rules(self.pixels, self.game)
+        if self.slips and not self.pixels:
+            raise ValueError("only gestures have slips; leave them out, or use --observation pixels")
+        return self

@@ -6,7 +6,8 @@
                              from saved games, which of the label's four factors are determined
     <id>/data.zarr/games/*   seed, rows, score, end_ms, truncated
 
-Rows go game by game, in the order of `games`.
+Rows go game by game, in the order of `games`. A corpus of pixels has no `state`, and its actions and labels
+are gestures.
 """
 
 import hashlib

@@ -54,6 +54,8 @@ class Corpus:
             f"state/{name}": (view.dtype.kind, view.shape[1:]) for name, view in visible.items()
         }
         wanted |= _OWN_COLUMNS
+        if self.config.pixels:
+            wanted = _OWN_COLUMNS | dict.fromkeys(("rows/action", "rows/label"), ("i", (3,)))
         present = column_names(self.manifest)
         if "rows/determined" in present:
             wanted["rows/determined"] = ("b", factors().shape[1:])
@@ -85,6 +87,8 @@ class Corpus:
         self, block: int, room: np.ndarray | None = None
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """States and their rows. `rows["game"]` is each row's index in `games`. `room` takes the states."""
+        if self.config.pixels:
+            raise HeadwayError(f"{self.path} holds gestures, not states; collect one without --observation")
         start, stop = block * BLOCK_ROWS, min(len(self), (block + 1) * BLOCK_ROWS)
         visible, rows = self._read("state", start, stop), self._read("rows", start, stop)
         if name := out_of_bounds(visible):
@@ -94,6 +98,20 @@ class Corpus:
                 raise damaged(self.path / DATA / "rows" / name, "holds an action that does not exist")
         rows["game"] = np.searchsorted(np.cumsum(self.games["rows"]), np.arange(start, stop), side="right")
         return from_visible(self.config.game, visible, room), rows
+
+    def read_gestures(self, game: int) -> dict[str, np.ndarray]:
+        """The rows of one game of a corpus of pixels."""
+        from ..sim.pixels.hand import PROFILES, ActionKind  # it loads the drawing code
+
+        if not self.config.pixels:
+            raise HeadwayError(f"{self.path} holds states; collect one with --observation pixels")
+        start = int(self.games["rows"][:game].sum())
+        rows = self._read("rows", start, start + int(self.games["rows"][game]))
+        ends = (len(ActionKind), *PROFILES[self.config.pixels.render_profile])
+        for name in ("action", "label"):
+            if not ((rows[name] >= 0) & (rows[name] < ends)).all():
+                raise damaged(self.path / DATA / "rows" / name, "holds a gesture that does not exist")
+        return rows
 
     def verify(self) -> None:
         """Decode every array and check that together they give the id."""

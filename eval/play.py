@@ -1,6 +1,7 @@
 """Fresh games, played to the end."""
 
 from collections.abc import Mapping
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from ..sim.actions.space import ACTIONS, Verb, factors
 from ..sim.engine.names import Ending
 from ..sim.games import Games
-from ..sim.player import Player
+from ..sim.player import Player, plays_pixels
 from ..sim.settings import game_seeds
 from ..sim.threads import run_all, slices
 from ..store.progress import Progress
@@ -19,10 +20,19 @@ _MOST_GAMES_AT_ONCE = 256
 _ENDINGS = {Ending.PLAYING: "truncated", Ending.OVERCROWDED: "overcrowded", Ending.QUEUE_FULL: "queue_full"}
 
 
+def _outcomes(states: np.ndarray) -> np.ndarray:
+    outcomes = [states[key] for key in ("delivered", "time_ms", "ending", "illegal_actions")]
+    return np.stack([*outcomes, states["classic"]["lost_riders"]])
+
+
+def _by_name(kinds: type[IntEnum], played: np.ndarray) -> dict[str, int]:
+    return {kind.name.lower(): int((played == kind).sum()) for kind in kinds}
+
+
 def play(name: str, player: Player, config: EvalConfig, progress: Progress | None = None) -> PlayerResult:
     seeds = game_seeds(config.split, config.first_seed, config.games)
 
-    def play_batch(part: slice) -> tuple[np.ndarray, np.ndarray]:
+    def play_batch(part: slice) -> tuple[np.ndarray, dict[str, int]]:
         games, played = Games(config.game, seeds[part]), []
         rows = np.arange(len(games))
         while len(rows):
@@ -32,14 +42,25 @@ def play(name: str, player: Player, config: EvalConfig, progress: Progress | Non
             rows = rows[~over]
             if progress and over.any():
                 progress.advance(int(over.sum()), name)
-        outcomes = [games.states[key] for key in ("delivered", "time_ms", "ending", "illegal_actions")]
-        outcomes.append(games.states["classic"]["lost_riders"])
         actions = np.concatenate(played)
         verbs = factors()[actions[(actions >= 0) & (actions < ACTIONS)], 0]
-        return np.stack(outcomes), np.bincount(verbs, minlength=len(Verb))
+        return _outcomes(games.states), _by_name(Verb, verbs)
+
+    def play_by_hand(part: slice) -> tuple[np.ndarray, dict[str, int]]:
+        from ..sim.pixels.game import played_by_hand
+        from ..sim.pixels.hand import ActionKind
+        from ..sim.scenario.format import Scenario
+
+        assert plays_pixels(player)
+        game, _ = played_by_hand(player, Scenario.fresh(config.game, seeds[part.start]))
+        if progress:
+            progress.advance(1, name)
+        kinds = _by_name(ActionKind, np.array(game.gestures)[:, 0])
+        return _outcomes(game.match.games.states), {"wait": kinds.pop("noop")} | kinds
 
     batches = config.threads * -(-config.games // (config.threads * _MOST_GAMES_AT_ONCE))
-    outcomes, counts = zip(*run_all(play_batch, slices(config.games, batches), config.threads), strict=True)
+    work, batches = (play_by_hand, config.games) if plays_pixels(player) else (play_batch, batches)
+    outcomes, counts = zip(*run_all(work, slices(config.games, batches), config.threads), strict=True)
     scores, time_ms, endings, illegal, lost_riders = np.concatenate(outcomes, axis=1)
     return PlayerResult(
         name=name,
@@ -48,9 +69,7 @@ def play(name: str, player: Player, config: EvalConfig, progress: Progress | Non
         endings=[_ENDINGS[ending] for ending in endings],
         illegal_actions=int(illegal.sum()),
         lost_riders=int(lost_riders.sum()),
-        verbs={
-            verb.name.lower(): int(count) for verb, count in zip(Verb, np.sum(counts, axis=0), strict=True)
-        },
+        verbs={verb: sum(each[verb] for each in counts) for verb in counts[0]},
     )
 
 

@@ -15,6 +15,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
+from ..sim.pixels.task import PixelTask
 from ..store import ranks
 from ..store.atomic import publish, staging_folder
 from ..store.errors import HeadwayError
@@ -30,6 +31,7 @@ from ..store.manifest import (
 )
 from .config import NetworkConfig
 from .network import ActorCritic
+from .networks import Network, new_network
 
 KIND, FORMAT = "checkpoint", 1
 _WEIGHTS, _TRAINING = "weights.safetensors", "training.safetensors"
@@ -39,7 +41,7 @@ _WEIGHTS, _TRAINING = "weights.safetensors", "training.safetensors"
 class Checkpoint:
     path: Path
     manifest: Manifest
-    network: ActorCritic
+    network: Network
 
     def training_state(self) -> dict[str, np.ndarray]:
         return _read_arrays(listed_file(self.path, self.manifest, _TRAINING))
@@ -60,7 +62,7 @@ def checkpoints_of(run: Path) -> list[Path]:
 def save_checkpoint(
     run: Path,
     step: int,
-    network: ActorCritic,
+    network: Network,
     *,
     rules: str,
     settings: dict[str, Any],
@@ -73,7 +75,12 @@ def save_checkpoint(
     weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise HeadwayError("a weight is no longer finite, so it was not saved; lower the learning rate")
-    shape = {"network": network.config.model_dump(mode="json"), "features": network.features}
+    shape: dict[str, Any] = {"network": network.config.model_dump(mode="json")}
+    shape |= (
+        {"features": network.features}
+        if isinstance(network, ActorCritic)
+        else {"pixels": network.task.model_dump()}
+    )
     manifest = Manifest(
         kind=KIND,
         format=FORMAT,
@@ -106,6 +113,14 @@ def find_checkpoint(path: Path) -> Path:
     )
 
 
+def _described(details: dict[str, Any], source: str) -> Network:
+    config = NetworkConfig.parse(details["network"], source)
+    if "pixels" in details:
+        return new_network(config, 0, PixelTask.parse(details["pixels"], source))
+    with torch.random.fork_rng(devices=[]):
+        return ActorCritic(config, details["features"])
+
+
 def load_checkpoint(path: str | Path) -> Checkpoint:
     """On the CPU. `path` may be a run folder."""
     path = find_checkpoint(Path(path))
@@ -117,9 +132,7 @@ def load_checkpoint(path: str | Path) -> Checkpoint:
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise damaged(path / _WEIGHTS, "holds a weight that is not finite")
     try:
-        with torch.random.fork_rng(devices=[]):
-            config = NetworkConfig.parse(manifest.details["network"], str(path))
-            network = ActorCritic(config, manifest.details["features"])
+        network = _described(manifest.details, str(path))
     except (KeyError, TypeError, AttributeError):
         raise damaged(path / MANIFEST, "does not describe a network") from None
     try:

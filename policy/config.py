@@ -11,7 +11,18 @@ OptimiserName = Literal["muon", "adamw"]
 ATTENTION_HEADS = 4
 
 
+class CnnConfig(Settings):
+    channels: int = Field(24, ge=2, le=512)
+    """For each patch of 4 x 4 pixels. The coarser layers have twice as many."""
+    memory: int = Field(256, ge=0, le=4096)
+    """The width of the actor's LSTM and of the critic's. With 0 the network is feed-forward."""
+    history: int | str = 1
+    """The frames that it sees at once: a history's name, or n for the last n."""
+
+
 class NetworkConfig(Settings):
+    cnn: CnnConfig | None = Field(None, exclude_if=lambda cnn: cnn is None)
+    """For pixels, where it takes the place of `body` and the widths and rounds."""
     body: Literal["graph", "transformer"] = "graph"
     """Message passing along the track, or attention between all stations and lines, which is slower."""
     blind: bool = False

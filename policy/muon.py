@@ -34,22 +34,22 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 class Muon:
-    """For matrices of one shape, which it handles as one batch."""
+    """For matrices of one shape, which it handles as one batch. A convolution has a row for each filter."""
 
     def __init__(self, matrices: Sequence[Tensor]) -> None:
         self.matrices = list(matrices)
-        self.momentum = matrices[0].new_zeros((len(matrices), *matrices[0].shape))
+        self.momentum = matrices[0].new_zeros((len(matrices), *matrices[0].flatten(1).shape))
         self.row_power = self.momentum.new_zeros((*self.momentum.shape[:2], 1))
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
         if not (found := [matrix.grad for matrix in self.matrices if matrix.grad is not None]):
             return
-        gradients = torch.stack(found)
+        gradients = torch.stack(found).flatten(2)
         self.momentum.lerp_(gradients, 1 - _MOMENTUM)
         update = orthogonalise(gradients.lerp_(self.momentum, _MOMENTUM))
         self.row_power.lerp_(update.square().mean(2, keepdim=True), 1 - _ROW_MOMENTUM)
         update = update / (self.row_power.sqrt() + 1e-10)
         update *= _ADAMW_STEP / (update.square().mean((1, 2), keepdim=True).sqrt() + 1e-10)
         for matrix, change in zip(self.matrices, update, strict=True):
-            matrix.sub_(change, alpha=rate)
+            matrix.sub_(change.reshape(matrix.shape), alpha=rate)

@@ -65,9 +65,3 @@ class ActorCritic(nn.Module):
 
     def value_loss(self, graph: AnyGraph, returns: Tensor) -> Tensor:
         return self.value_head.loss(self.execution.logits(self.critic, graph), returns)
-
-
-def new_network(config: NetworkConfig, seed: int) -> ActorCritic:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        return ActorCritic(config)

@@ -13,7 +13,7 @@ from ..store import ranks
 from ..store.errors import HeadwayError
 from .config import OptimiserName
 from .muon import Muon
-from .network import ActorCritic
+from .networks import Network
 
 Chunk = TypeVar("Chunk")
 Losses = tuple[Tensor, dict[str, Tensor]]
@@ -26,7 +26,7 @@ _OUTPUT_LAYERS = ("head.weight", "pair_bias.weight")
 class Optimiser:
     """The actor's and the critic's gradients are clipped apart, so that neither slows the other."""
 
-    def __init__(self, network: ActorCritic, name: OptimiserName, threads: int) -> None:
+    def __init__(self, network: Network, name: OptimiserName, threads: int) -> None:
         self._network, self._threads = network, threads
         self._parameters = dict(network.named_parameters())
         self._parts = [list(network.actor.parameters()), list(network.critic.parameters())]
@@ -35,7 +35,7 @@ class Optimiser:
         for index, part in enumerate((network.actor, network.critic)):
             rest, by_shape = [], defaultdict(list)
             for path, parameter in part.named_parameters():
-                if name == "muon" and parameter.ndim == 2 and not path.endswith(_OUTPUT_LAYERS):
+                if name == "muon" and parameter.ndim >= 2 and not path.endswith(_OUTPUT_LAYERS):
                     by_shape[parameter.shape].append(parameter)
                 else:
                     rest.append(parameter)

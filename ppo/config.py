@@ -1,13 +1,33 @@
 """Settings of PPO."""
 
+from operator import attrgetter
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ..policy.config import Device, NetworkConfig, OptimiserName
 from ..sim.city import City, as_city
+from ..sim.pixels.task import OptionalTask, check_rules
 from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
 from ..store.settings import Settings
+
+_ONLY_FOR_STATES = [
+    "reward",
+    "curriculum",
+    "adaptive_lambda",
+    "self_imitation",
+    "pull",
+    "edit_cost",
+    "mixed_precision",
+    "compile",
+    "reservoir.intake",
+    "reservoir.segment_seconds",
+    "reservoir.surprise",
+    "coach.actions",
+    "coach.seconds",
+    "coach.temperature",
+    "coach.patience",
+]
 
 
 class ReservoirConfig(Settings):
@@ -79,6 +99,8 @@ class CoachConfig(Settings):
 
 class TrainConfig(Settings):
     game: GameSettings = Field(default_factory=GameSettings)
+    pixels: OptionalTask = None
+    """With this, games are played by frames and gestures."""
     cities: tuple[City, ...] = Field((), max_length=100)
     """Names or paths of cities, in which new games take turns. By default, only the game's own."""
     network: NetworkConfig | None = None
@@ -149,6 +171,12 @@ class TrainConfig(Settings):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
+        check_rules(self.pixels, self.game)
+        for name in _ONLY_FOR_STATES if self.pixels else ():
+            if attrgetter(name)(self) != attrgetter(name)(TrainConfig()):
+                raise ValueError(f"{name} has no effect on pixels; leave it out")
+        if self.pixels and self.lanes * self.steps > 1 << 17:
+            raise ValueError("lanes x steps is over 131,072 frames, or 8 GB; lower one of them")
         if self.cities and self.game.rules == "classic":
             raise ValueError("the classic rules have no cities; leave them out")
         if self.lanes * self.steps > 1 << 21:

@@ -1,9 +1,7 @@
 """All that changes during training, and its checkpoints."""
 
-import copy
-import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -12,85 +10,67 @@ from ..corpus.reader import Corpus
 from ..policy.batches import choose_device
 from ..policy.checkpoint import Checkpoint, save_checkpoint
 from ..policy.config import NetworkConfig
-from ..policy.execution import Execution
-from ..policy.network import new_network
+from ..policy.network import ActorCritic
+from ..policy.networks import Network, new_network
 from ..policy.optimiser import Optimiser
 from ..sim.fingerprint import fingerprint
 from ..store import ranks
 from .config import TrainConfig
-from .lanes import Lanes
-from .reservoir import fill_from_teacher
+from .practice import Practice
 from .resume import drift, say
-from .rollout import Rollout
-from .update import update
+
+if TYPE_CHECKING:
+    from .recurrent import PixelPractice
 
 _FINAL_RATE = 0.1
 _GAMES_IN_A_SCORE = 100
 
 
+def _practice(config: TrainConfig, network: Network) -> "Practice | PixelPractice":
+    if isinstance(network, ActorCritic):
+        return Practice(config, network)
+    from .recurrent import PixelPractice  # it loads the drawing code
+
+    return PixelPractice(config, network)
+
+
 class Learner:
     """Each update's randomness comes from the seed and its number.
 
-    Each rank has a share of the lanes, a reservoir and a stream of its own, and the same weights as the rest.
+    Each rank has a stream of its own, and the same weights as the rest.
     """
 
     def __init__(self, config: TrainConfig, start: Checkpoint | None) -> None:
         self.config, self.updates, self.decisions = config, 0, 0
         self._latest_scores: list[int] = []
         self._allowed_drift: list[dict[str, Any]] = []
-        network = start.network if start else new_network(config.network or NetworkConfig(), config.seed)
+        shape = config.network or NetworkConfig()
+        network = start.network if start else new_network(shape, config.seed, config.pixels)
         self.network = network.to(choose_device(config.device))
-        self._start = copy.deepcopy(self.network) if config.pull else None
-        own = config.model_copy(update={"lanes": len(ranks.own_share(range(config.lanes)))})
-        self.network.execution = Execution(config.mixed_precision, own.lanes if config.compile else None)
         self.optimiser = Optimiser(self.network, config.optimiser, 1 if config.compile else config.threads)
-        self.lanes, self.rollout = Lanes(own), Rollout(own)
+        self.practice = _practice(config, self.network)
 
     def begin(self, corpus: Corpus | None) -> None:
-        config, stream = self.config, np.random.default_rng([self.config.seed, 0, ranks.rank()])
-        games = config.games() if config.reservoir.teacher > 0 else []
-        for game in games:
-            game = game.model_copy(update={"difficulty": self.lanes.curriculum.difficulty})
-            most = -(-config.reservoir.capacity // len(games))
-            source = corpus if game == config.game else None
-            fill_from_teacher(self.lanes.teachers, game, source, config.seed, stream, most)
-        self.lanes.restart(np.arange(len(self.lanes.games)), stream, stagger=True)
+        self.practice.begin(corpus, np.random.default_rng([self.config.seed, 0, ranks.rank()]))
 
     def advance(self) -> dict[str, float]:
         """One rollout and one update. Gives the figures to log."""
         config = self.config
         stream = np.random.default_rng([config.seed, self.updates + 1, ranks.rank()])
         share = max(_FINAL_RATE, 1 - (1 - _FINAL_RATE) * self.updates / config.decay_updates)
-        self.optimiser.set_rates(share * config.learning_rate, share * config.critic_learning_rate)
-        warming = self.updates < config.warmup_updates
-        self.rollout.collect(
-            self.network, self.lanes, stream, coached=config.coach.weight > 0 and not warming
-        )
-        started = time.process_time()
-        weight = config.pull * (1 - self.updates / config.decay_updates)
-        pull = (self._start, weight) if self._start and weight > 0 else None
-        parts = self.network, self.optimiser, self.rollout
-        losses = update(*parts, config, stream, critic_only=warming, pull=pull)
+        rate = share * config.learning_rate * (self.updates >= config.warmup_updates)
+        self.optimiser.set_rates(rate, share * config.critic_learning_rate)
+        figures = self.practice.advance(self.optimiser, stream, self.updates) | {"charts/learning_rate": rate}
         self.updates += 1
         self.decisions += config.lanes * config.steps
-
-        figures = {f"losses/{name}": value for name, value in losses.items()} | self.lanes.figures()
-        seconds = self.rollout.cpu_seconds() | {"update": time.process_time() - started}
-        figures |= {f"cpu_seconds/{name}": value for name, value in seconds.items()}
-        figures["charts/learning_rate"] = share * config.learning_rate
-        figures["charts/edits_per_wait"] = self.rollout.edits_per_wait
-        if len(scores := ranks.joined(np.array(self.rollout.scores, np.int64))):
+        if len(scores := ranks.joined(np.array(self.practice.scores, np.int64))):
             figures["charts/episodic_return"] = float(scores.mean())
             self._latest_scores = [*self._latest_scores, *scores.tolist()][-_GAMES_IN_A_SCORE:]
-        return figures | self.lanes.curriculum.review(self.network, self.updates)
-
-    def _start_weights(self) -> dict[str, torch.Tensor]:
-        """Views of the weights that `pull` draws towards."""
-        return dict(self._start.state_dict()) if self._start else {}
+        return figures
 
     def save(self, out: Path, parents: dict[str, str]) -> Checkpoint:
-        lanes = {_lanes_of(rank): state for rank, state in enumerate(ranks.gather([self.lanes.state()]))}
-        start = {name: weights.cpu().numpy() for name, weights in self._start_weights().items()}
+        lanes = {_lanes_of(rank): state for rank, state in enumerate(ranks.gather([self.practice.state()]))}
+        start = {name: weights.cpu().numpy() for name, weights in self.practice.start_weights().items()}
         latest = {"scores": np.array(self._latest_scores, np.int64)}
         parts = {"optimiser": self.optimiser.state(), "start": start, "latest": latest, **lanes}
         return save_checkpoint(
@@ -136,19 +116,13 @@ class Learner:
             ]
             say(f"allowing {kind} drift: {'; '.join(changes[:3])}")
 
-        lanes, views = part(_lanes_of(ranks.rank())), self.lanes.state()
-        fits = all(name in lanes and lanes[name].shape == view.shape for name, view in views.items())
-        if fits and "content" not in drifted:
-            for name, view in views.items():
-                view[...] = lanes[name]
-        else:
+        if not self.practice.load(part(_lanes_of(ranks.rank())), "content" not in drifted):
             say("the stored games no longer fit, so the lanes and the reservoir start anew")
-            self.lanes.games_begun[:] = lanes["games_begun"]
             self.begin(corpus)
         if manifest.settings["optimiser"] == self.config.optimiser:
             self.optimiser.load(part("optimiser"))
         if start := part("start"):
-            for name, weights in self._start_weights().items():
+            for name, weights in self.practice.start_weights().items():
                 weights.copy_(torch.tensor(start[name]))
 
 

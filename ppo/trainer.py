@@ -8,6 +8,7 @@ from ..corpus.reader import Corpus
 from ..policy.batches import choose_device
 from ..policy.checkpoint import FORMAT, KIND, Checkpoint, checkpoints_of, load_checkpoint
 from ..policy.execution import check_compiler
+from ..policy.networks import task_of
 from ..policy.shipped import checkpoint_path
 from ..store import ranks
 from ..store.atomic import discard, sweep
@@ -46,6 +47,13 @@ def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus |
     if config.lanes < ranks.count():
         raise HeadwayError(f"{ranks.count()} ranks cannot share {config.lanes} lanes; raise `lanes`")
     check_machine(config)
+    tasks = {"--init": task_of(init.network)} if init else {}
+    for flag, task in (tasks | ({"--corpus": corpus.config.pixels} if corpus else {})).items():
+        if bool(task) != bool(config.pixels):
+            fix = "add" if task else "leave out"
+            raise HeadwayError(f"{flag} is for {'pixels' if task else 'states'}; {fix} --observation pixels")
+        if task and config.pixels and (found := differences(dict(task), dict(config.pixels), "pixels.")):
+            raise HeadwayError(f"{flag} has other settings ({found[0]}); match them under [pixels]")
     if init and config.network:
         raise HeadwayError("the network's settings cannot change a checkpoint's shape; drop them or --init")
     if corpus and (

@@ -1,13 +1,14 @@
 """Minibatches from corpora of any size, in a fixed amount of memory."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..corpus.layout import BLOCK_ROWS
 from ..corpus.reader import Corpus
+from ..policy.optimiser import Losses
 from ..sim.actions.space import factors
 from ..sim.engine.state import GAME
 from ..sim.threads import run_all, slices
@@ -31,6 +32,15 @@ class Pool:
         """This rank's part of each. `size` is over all ranks, which get equally many."""
         order, lengths = stream.permutation(self.usable), ranks.share(len(self.usable))
         return [order[part] for part in slices(len(order), min(round(sum(lengths) / size), *lengths))]
+
+
+class Minibatch(NamedTuple):
+    losses: Callable[[Any], Losses]
+    """Of one chunk."""
+    chunks: Sequence[Any]
+    rows: int
+    covered: int
+    """The rows of the corpora that it stands for, over all ranks."""
 
 
 class Part(NamedTuple):

@@ -1,24 +1,24 @@
 """Cloning: actor and critic learn together, and validation games pick the epoch to keep."""
 
-import functools
+import itertools
 import sys
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ..corpus.reader import Corpus
 from ..eval.config import EvalConfig
 from ..eval.play import play
-from ..policy.batches import choose_device, chunks, look
+from ..policy.batches import choose_device
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
-from ..policy.network import ActorCritic, new_network
-from ..policy.player import NetworkPlayer
+from ..policy.network import ActorCritic
+from ..policy.networks import Network, new_network, player_of
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
@@ -26,8 +26,8 @@ from ..store.progress import Progress
 from ..store.settings import differences
 from ..store.signals import stop_deferred
 from .config import PretrainConfig
-from .data import Part, Pool, pools, split_by_game
-from .loss import imitation_loss, partial_loss, soft_label
+from .data import Minibatch, Part, pools, split_by_game
+from .states import minibatches, whole_pool
 from .work import Work
 
 _SUPPORT_OVER_BEST = 10
@@ -45,43 +45,39 @@ class PretrainResult:
     """Reading and features included; validation is not. 0 if there was nothing left to do."""
 
 
-def _losses(
-    network: ActorCritic, config: PretrainConfig, pool: Pool, rows: np.ndarray
-) -> tuple[Tensor, dict[str, Tensor]]:
-    def column(name: str) -> Tensor:
-        return torch.from_numpy(pool.rows[name][rows]).to(network.device)
+def _lessons(work: Work, config: PretrainConfig, parts: Sequence[Part]) -> Iterator[Iterator[Minibatch]]:
+    """What is left of the epoch, pool by pool."""
+    network, at = work.network, work.position
+    if isinstance(network, ActorCritic):
+        for pool in pools(parts, work.stream(), config.threads, at.pool):
+            yield minibatches(network, config, pool, work.stream(at.pool))
+            del pool  # so that two pools are never in memory at once
+    else:
+        from .sequences import sequence_pools  # it loads the drawing code
 
-    graph, mask = look(network, pool.states, rows)
-    policy, label = network.policy(graph, mask), column("label").long()
-    actions, determined = column("alternatives").long(), column("determined")
-    weights = soft_label(actions, column("alternative_scores"), config.temperature)
-    actor = imitation_loss(policy, actions, weights, config.smoothing)
-    if not determined.all():
-        actor = torch.where(
-            determined.all(-1), actor, partial_loss(policy, label, determined, config.smoothing)
-        )
-    # A game that was cut short does not show what was still to come.
-    critic = network.value_loss(graph, column("return").float()) * ~column("truncated")
-    figures = {"policy_loss": actor, "value_loss": critic, "label_probability": policy.log_prob(label).exp()}
-    return actor + critic, figures
+        yield from sequence_pools(network, config, parts, work.stream(), at.pool)
 
 
 @torch.no_grad()
-def _held_out_figures(
-    network: ActorCritic, config: PretrainConfig, parts: Sequence[Part]
-) -> dict[str, float]:
-    means: dict[str, float] = {}
-    rows = sum(len(part.rows) for part in parts)
-    for pool in pools(parts, np.random.default_rng(0), config.threads):
-        for chunk in chunks(pool.states, pool.usable, network.device):
-            _, figures = _losses(network, config, pool, pool.usable[chunk])
+def _held_out_figures(network: Network, config: PretrainConfig, parts: Sequence[Part]) -> dict[str, float]:
+    stream, batches = np.random.default_rng(0), iter(list[Minibatch]())
+    if isinstance(network, ActorCritic):
+        batches = (whole_pool(network, config, pool) for pool in pools(parts, stream, config.threads))
+    else:
+        from .sequences import sequence_pools
+
+        batches = itertools.chain.from_iterable(sequence_pools(network, config, parts, stream, 0))
+    sums, rows = defaultdict[str, float](float), 0
+    for batch in batches:
+        rows += batch.rows
+        for _, figures in map(batch.losses, batch.chunks):
             for name, figure in figures.items():
-                means[f"held_out/{name}"] = means.get(f"held_out/{name}", 0) + float(figure.sum()) / rows
-    shares = ranks.share(means)
-    return {name: sum(share.get(name, 0) for share in shares) for name in shares[-1]}
+                sums[f"held_out/{name}"] += float(figure.sum())
+    shares, rows = ranks.share(dict(sums)), sum(ranks.share(rows))
+    return {name: sum(share.get(name, 0) for share in shares) / rows for name in shares[-1]}
 
 
-def _validation_score(network: ActorCritic, config: PretrainConfig, corpus: Corpus) -> float:
+def _validation_score(network: Network, config: PretrainConfig, corpus: Corpus) -> float:
     scores = []
     if games := ranks.own_share(range(config.validation_games)):
         own = EvalConfig(
@@ -91,7 +87,7 @@ def _validation_score(network: ActorCritic, config: PretrainConfig, corpus: Corp
             split="validation",
             threads=config.threads,
         )
-        scores = play("clone", NetworkPlayer(network), own).scores
+        scores = play("clone", player_of(network), own).scores
     return float(ranks.joined(np.array(scores, np.int64)).mean())
 
 
@@ -105,6 +101,10 @@ def pretrain(corpus: Corpus | Sequence[Corpus], config: PretrainConfig, out: str
     corpora = [corpus] if isinstance(corpus, Corpus) else corpus
     if len(rules := {each.manifest.rules for each in corpora}) != 1:
         raise HeadwayError(f"cannot clone corpora of the rules {sorted(rules)}; give some of one rule set")
+    if len({each.config.pixels for each in corpora}) > 1:
+        raise HeadwayError(
+            "the corpora differ in their observation or its `pixels` settings; give some alike"
+        )
     if len({each.id for each in corpora}) < len(corpora):
         raise HeadwayError("a corpus is given twice; give each once")
     with sole_writer(Path(out)):
@@ -127,14 +127,14 @@ def _finished(out: Path, settings: dict[str, Any], parents: dict[str, str]) -> C
     return clone
 
 
-def _learn_pool(work: Work, config: PretrainConfig, pool: Pool, total: int, progress: Progress) -> None:
-    losses, at = functools.partial(_losses, work.network, config, pool), work.position
-    for rows in pool.minibatches(config.batch_size, work.stream(at.pool)):
-        size = sum(ranks.share(len(rows)))
+def _learn_pool(
+    work: Work, config: PretrainConfig, pool: Iterator[Minibatch], total: int, progress: Progress
+) -> None:
+    at = work.position
+    for losses, pieces, rows, size in pool:
         rate = config.learning_rate * min((at.rows + size) / total / _RISING_SHARE, 1 - at.rows / total)
         work.optimiser.set_rates(rate, rate)
-        pieces = [rows[chunk] for chunk in chunks(pool.states, rows, work.network.device)]
-        figures = work.optimiser.step(losses, pieces, len(rows))
+        figures = work.optimiser.step(losses, pieces, rows)
         at.rows, at.steps = at.rows + size, at.steps + 1
         progress.advance(size, f"loss {figures['policy_loss']:.2f}")
         if at.steps % _STEPS_BETWEEN_LOGS == 0:
@@ -155,7 +155,8 @@ def _pretrain(corpora: Sequence[Corpus], config: PretrainConfig, out: Path) -> P
         print("pretrain: every game was cut short, so the critic has no return to learn", file=sys.stderr)
     best_game = max(int(corpus.games["score"].max()) for corpus in corpora)
     max_return = config.network.max_return or float(_SUPPORT_OVER_BEST * best_game)
-    network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed)
+    shape = config.network.model_copy(update={"max_return": max_return})
+    network = new_network(shape, config.seed, corpora[0].config.pixels)
     work = Work(network.to(choose_device(config.device)), config, game, parents, out)
 
     at, total = work.position, config.epochs * sum(len(part.rows) for part in training)
@@ -163,9 +164,8 @@ def _pretrain(corpora: Sequence[Corpus], config: PretrainConfig, out: Path) -> P
     with stop_deferred() as signals, Progress("pretrain", total, out / "tensorboard", at.rows) as progress:
         while at.epoch <= config.epochs:
             started = time.perf_counter()
-            for pool in pools(training, work.stream(), config.threads, at.pool):
+            for pool in _lessons(work, config, training):
                 _learn_pool(work, config, pool, total, progress)
-                del pool  # so that two pools are never in memory at once
                 if work.save_if_due(bool(signals)):
                     raise KeyboardInterrupt
             seconds += time.perf_counter() - started

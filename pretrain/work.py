@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from ..policy.checkpoint import checkpoints_of, load_checkpoint, save_checkpoint
-from ..policy.network import ActorCritic
+from ..policy.networks import Network
 from ..policy.optimiser import Optimiser
 from ..sim.fingerprint import fingerprint
 from ..sim.settings import GameSettings
@@ -41,7 +41,7 @@ class Work:
 
     def __init__(
         self,
-        network: ActorCritic,
+        network: Network,
         config: PretrainConfig,
         game: GameSettings,
         parents: dict[str, str],

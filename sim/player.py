@@ -1,10 +1,18 @@
 """What it takes to be a player."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, TypeGuard
 
 import numpy as np
 
 from .games import Games
+
+if TYPE_CHECKING:
+    from .pixels.game import PixelPlayer
+
+
+def plays_pixels(player: object) -> "TypeGuard[PixelPlayer]":
+    """Without loading the drawing code."""
+    return hasattr(player, "sit_at")
 
 
 class Player(Protocol):

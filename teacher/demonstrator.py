@@ -1,32 +1,19 @@
 """Any player's edits, as presses, drags and releases."""
 
 import copy
-import itertools
+from collections.abc import Callable
 
 import numpy as np
 
 from ..sim.actions.moves import decide
-from ..sim.draw.camera import station_points
 from ..sim.draw.network import Route, routes_of
 from ..sim.engine.names import Signal
 from ..sim.envs.pixels import PlayerPixelEnv
-from ..sim.pixels.hand import SCREEN, ActionKind, Desk
+from ..sim.pixels.game import PixelGame, PixelPlayer
+from ..sim.pixels.hand import ActionKind, Gesture
 from ..sim.player import Player
-from ..sim.pointer.targets import LineButton, Station, target_at
-
-Gesture = tuple[int, int, int]
-_NOWHERE = (0, 0)
-
-
-def _place(desk: Desk, pixel: complex, wanted: Station | LineButton) -> tuple[int, int] | None:
-    """The place on the grid, nearest to `pixel`, at which a press finds `wanted`."""
-    x, y = round(pixel.real * desk.grid[0] / SCREEN[0]), round(pixel.imag * desk.grid[1] / SCREEN[1])
-    around = itertools.product(range(x - 2, x + 3), range(y - 2, y + 3))
-    for place in sorted(around, key=lambda place: abs(desk.pixel(*place) - pixel)):
-        found = target_at(desk.match.state, desk.layout, desk.pixel(*place))
-        if type(found) is type(wanted) and found == wanted:
-            return place
-    return None
+from ..sim.pointer.targets import LineButton
+from .aim import NOWHERE, button_place, station_place
 
 
 class Demonstrator:
@@ -36,7 +23,7 @@ class Demonstrator:
     It pauses the game while it works unless `pausing` is false.
     """
 
-    def __init__(self, player: Player, env: PlayerPixelEnv, *, pausing: bool = True) -> None:
+    def __init__(self, player: Player, env: PlayerPixelEnv | PixelGame, *, pausing: bool = True) -> None:
         self._player, self._env, self._pausing = player, env, pausing
         self._begin()
 
@@ -65,9 +52,9 @@ class Demonstrator:
             self._think()
             gesture = self._work()
         if bool(hand["paused"]) != (self._pausing and gesture is not None):
-            gesture = (ActionKind.SPACE, *_NOWHERE)
+            gesture = (ActionKind.SPACE, *NOWHERE)
         elif gesture is None:
-            gesture = (ActionKind.NOOP if hand["speed"] == 1 else ActionKind.KEY_1, *_NOWHERE)
+            gesture = (ActionKind.NOOP if hand["speed"] == 1 else ActionKind.KEY_1, *NOWHERE)
         return np.array(gesture, np.int64)
 
     def _think(self) -> None:
@@ -83,16 +70,12 @@ class Demonstrator:
         running, self._wanted = routes_of(self._state), []
         for route in routes_of(twin):
             if route not in running:  # a station that another covers cannot be pointed at
-                stops = tuple(filter(self._station, route.stops))
+                stops = tuple(stop for stop in route.stops if station_place(self._desk, stop))
                 route = Route(stops, route.loop and len(stops) > 2)
             self._wanted += [route] if len(route.stops) > 1 else []
 
-    def _station(self, station: int) -> tuple[int, int] | None:
-        pixel = self._desk.layout.map.to_screen(station_points(self._state)[station])
-        return _place(self._desk, pixel, Station(station))
-
     def _at_station(self, kind: ActionKind, station: int) -> Gesture:
-        return (kind, *(self._station(station) or _NOWHERE))
+        return (kind, *(station_place(self._desk, station) or NOWHERE))
 
     def _work(self) -> Gesture | None:
         """The next step from the network that runs to the one that is wanted."""
@@ -107,14 +90,13 @@ class Demonstrator:
         if draft := desk.pointer.draft:
             return self._drag(draft.route.stops, missing)
         if isinstance(held := desk.pointer.held, LineButton):
-            place = (int(desk.hand["x"]), int(desk.hand["y"])) if held.line in buttons else _NOWHERE
+            place = (int(desk.hand["x"]), int(desk.hand["y"])) if held.line in buttons else NOWHERE
             return (ActionKind.UP, *place)
         free = any(not route.stops for route in routes_of(self._state)[:owned])
         if missing and free:
             return self._at_station(ActionKind.DOWN, missing[0].stops[0])
         if buttons:
-            pixel = desk.layout.controls.to_screen(desk.layout.lines[buttons[0]])
-            return (ActionKind.DOWN, *(_place(desk, pixel, LineButton(buttons[0])) or _NOWHERE))
+            return (ActionKind.DOWN, *button_place(desk, buttons[0]))
         return None
 
     def _drag(self, drawn: tuple[int, ...], missing: list[Route]) -> Gesture:
@@ -125,4 +107,18 @@ class Demonstrator:
                 return self._at_station(ActionKind.UP if len(rest) == 1 else ActionKind.MOTION, rest[0])
         if len(drawn) > 1 and any(route.stops[: len(drawn) - 1] == drawn[:-1] for route in missing):
             return self._at_station(ActionKind.MOTION, drawn[-2])
-        return (ActionKind.UP, *_NOWHERE)
+        return (ActionKind.UP, *NOWHERE)
+
+
+class Demonstrated(PixelPlayer):
+    def __init__(self, player: Player) -> None:
+        self._player = player
+
+    def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
+        demonstrator = Demonstrator(self._player, game)
+
+        def choose() -> Gesture:
+            kind, x, y = demonstrator.act().tolist()
+            return kind, x, y
+
+        return choose

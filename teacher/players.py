@@ -32,7 +32,9 @@ TEACHERS: dict[str, Player] = {
     "planner": Planner(),
 }
 """The quick ones, which every run is measured against."""
-NAMES = (*TEACHERS, "search")
+PIXEL_TEACHERS = ("random-pixels", "loops")
+"""Likewise for a run on pixels."""
+NAMES = (*TEACHERS, "search", *PIXEL_TEACHERS)
 
 
 def is_teacher(name: str) -> bool:
@@ -48,6 +50,11 @@ def load_teacher(name: str) -> Player:
     head, colon, budget = name.lower().partition(":")
     if head in TEACHERS:
         return TEACHERS[head]
+    if head in PIXEL_TEACHERS:
+        from .loops import Loops  # these load the drawing code, which the others do without
+        from .slips import RandomGestures
+
+        return Loops() if head == Loops.origin else RandomGestures()
     if not colon:
         return Search()
     if not (budget.isdecimal() and len(budget) < 10 and 1 <= int(budget) <= MOST_TRIALS):

@@ -24,7 +24,7 @@ UNEVEN = train_config(lanes=13, steps=12, batch_size=13 * 12)
 def learn(learner):
     """The gradients and the weights after one update on the learner's rollout."""
     learner.optimiser.set_rates(1e-3, 1e-3)
-    parts = learner.network, learner.optimiser, learner.rollout, learner.config
+    parts = learner.network, learner.optimiser, learner.practice.rollout, learner.config
     update(*parts, np.random.default_rng(0), critic_only=False)
     parameters = list(learner.network.parameters())
     return {
@@ -36,8 +36,12 @@ def learn(learner):
 def one_update(clone):
     learner = Learner(UNEVEN, load_checkpoint(clone))
     learner.begin(None)
-    learner.rollout.collect(learner.network, learner.lanes, np.random.default_rng(ranks.rank()))
-    buffers = {name: array for name, array in vars(learner.rollout).items() if isinstance(array, np.ndarray)}
+    learner.practice.rollout.collect(
+        learner.network, learner.practice.lanes, np.random.default_rng(ranks.rank())
+    )
+    buffers = {
+        name: array for name, array in vars(learner.practice.rollout).items() if isinstance(array, np.ndarray)
+    }
     return buffers | learn(learner)
 
 

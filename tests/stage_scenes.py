@@ -8,7 +8,7 @@ import torch
 from headway.corpus.episodes import play_episodes
 from headway.policy.batches import look
 from headway.policy.config import NetworkConfig
-from headway.policy.network import new_network
+from headway.policy.networks import new_network
 from headway.ppo.config import TrainConfig
 from headway.pretrain.config import PretrainConfig
 from headway.sim import Games, GameSettings

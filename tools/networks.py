@@ -4,13 +4,14 @@ import torch
 from torch import Tensor
 
 from ..policy.checkpoint import Checkpoint
+from ..policy.networks import of_states
 from ..sim.observe.observation import Observation
 from .deciders import Decisions, ExplainingDecider
 
 
 class NetworkDecider(ExplainingDecider):
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.network, self.origin = checkpoint.network, f"checkpoint {checkpoint.manifest.id}"
+        self.network, self.origin = of_states(checkpoint.network), f"checkpoint {checkpoint.manifest.id}"
         torch.set_num_threads(1)  # callers have threads of their own
 
     @torch.inference_mode()

@@ -17,7 +17,7 @@ from ..corpus.reader import Corpus
 from ..eval.play import evaluate
 from ..eval.results import load_evaluation, save_evaluation
 from ..policy.checkpoint import checkpoints_of, load_checkpoint
-from ..policy.player import NetworkPlayer
+from ..policy.networks import player_of
 from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
 from ..store.atomic import refuse_existing, write_text
@@ -25,7 +25,7 @@ from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
 from ..store.manifest import MANIFEST, damaged
 from ..store.settings import differences, read_text
-from ..teacher.players import TEACHERS
+from ..teacher.players import PIXEL_TEACHERS, TEACHERS, load_teacher
 from .players import load_named_players
 from .report.page import write_report
 from .run_config import RunConfig
@@ -129,12 +129,13 @@ def _run(config: RunConfig, out: Path) -> dict[str, Any]:
 
     parents = {"clone": clone.manifest.id, "ppo": policy.manifest.id}
     learned = {
-        "clone_sampled": NetworkPlayer(clone.network, sample=True),
-        "clone": NetworkPlayer(clone.network),
-        "ppo": NetworkPlayer(policy.network),
+        "clone_sampled": player_of(clone.network, sample=True),
+        "clone": player_of(clone.network),
+        "ppo": player_of(policy.network),
     }
     if not ledger.is_done("eval", parents):
-        save_evaluation(evaluate(TEACHERS | learned, config.eval, log / "eval"), out / "eval", parents)
+        scripts = {name: load_teacher(name) for name in (PIXEL_TEACHERS if collection.pixels else TEACHERS)}
+        save_evaluation(evaluate(scripts | learned, config.eval, log / "eval"), out / "eval", parents)
     if not ledger.is_done("record", {"ppo": policy.manifest.id}):
         record({"ppo": learned["ppo"]}, config.record, out / "video.mp4")
 

@@ -1,17 +1,18 @@
 """From a PLAYER's name to a `Player`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from ..corpus.config import CollectConfig
-from ..policy.shipped import BEST, checkpoint_path
+from ..policy.shipped import BEST, BEST_PIXELS, checkpoint_path
 from ..sim.player import Player
 from ..store.errors import HeadwayError
 from ..store.extras import require_extra
+from ..store.manifest import read_manifest
 from ..store.settings import unknown
-from ..teacher.players import NAMES, is_teacher, load_teacher
+from ..teacher.players import NAMES, PIXEL_TEACHERS, is_teacher, load_teacher
 from .deciders import Decider
 from .scripts import SCRIPT_NAME, load_script
 
@@ -41,7 +42,9 @@ def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") 
         if len(path.parts) > 1 or path.suffix:
             raise HeadwayError(f"{name} does not exist; check the path")
         raise HeadwayError(
-            unknown("player", name, [*NAMES, BEST, "or the path of a checkpoint or a run folder"])
+            unknown(
+                "player", name, [*NAMES, BEST, BEST_PIXELS, "or the path of a checkpoint or a run folder"]
+            )
         )
     if path.suffix.lower() == ".onnx" and path.is_file():
         require_extra("onnx")
@@ -49,9 +52,22 @@ def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") 
 
         return OnnxPlayer(path)
     from ..policy.checkpoint import load_checkpoint  # torch is slow to load, and teachers do without
-    from ..policy.player import NetworkPlayer
+    from ..policy.networks import player_of
 
-    return NetworkPlayer(load_checkpoint(path).network, sample=sample)
+    return player_of(load_checkpoint(path).network, sample=sample)
+
+
+def rules_for(names: Iterable[str]) -> str | None:
+    """`classic` if any of these plays from pixels, which a checkpoint's manifest says."""
+    for name in names:
+        if name.lower() in (*PIXEL_TEACHERS, BEST_PIXELS):
+            return "classic"
+        if not is_teacher(name) and name.lower() != BEST and Path(name).is_dir():
+            from ..policy.checkpoint import FORMAT, KIND, find_checkpoint
+
+            if "pixels" in read_manifest(find_checkpoint(Path(name)), KIND, FORMAT).details:
+                return "classic"
+    return None
 
 
 def load_players(names: Sequence[str], *, sample: bool = False, rules: str = "city") -> dict[str, Player]:

@@ -14,6 +14,7 @@ from ..eval.config import EvalConfig
 from ..policy.config import Device
 from ..ppo.config import TrainConfig
 from ..pretrain.config import PretrainConfig
+from ..sim.pixels.task import PixelTask
 from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
 from ..store.errors import HeadwayError
 from ..store.settings import Settings, merged, read_toml, unknown
@@ -28,12 +29,33 @@ PRESETS: dict[str, dict[str, Any]] = {
         "eval": {"games": 500},
     },
 }
+_FOR_PIXELS: dict[str, Any] = {
+    "game": {"rules": "classic"},
+    "pixels": {},
+    "collect": {"teacher": "loops", "slips": 0.06},
+    "pretrain": {"batch_size": 64, "epochs": 1, "validation_games": 16, "network": {"value_bins": 41}},
+    "train": {"lanes": 32, "steps": 32, "batch_size": 128, "learning_rate": 1e-3, "coach": {"weight": 5}},
+    "eval": {"games": 100},
+}
+PIXEL_PRESETS: dict[str, dict[str, Any]] = {
+    "quick": merged(
+        _FOR_PIXELS,
+        PRESETS["quick"],
+        {"collect": {"games": 400}, "train": {"updates": 60, "decay_updates": 60}},
+    ),
+    "standard": merged(
+        _FOR_PIXELS, {"collect": {"games": 1600}, "train": {"updates": 300, "decay_updates": 300}}
+    ),
+}
 
 
 class _Shared(Settings):
     """What the top level hands down to each stage that has such a setting."""
 
     game: GameSettings = Field(default_factory=GameSettings)
+    observation: Literal["state", "pixels"] = "state"
+    """Pixels have presets of their own."""
+    pixels: PixelTask | None = None
     seed: RunSeed = 0
     """Of the corpus, the clone and PPO. Evaluation plays the same games whatever it is."""
     split: Literal["test", "validation"] = "test"
@@ -83,7 +105,7 @@ def check_whole_run(config: RunConfig) -> None:
         raise HeadwayError(
             "in a run, PPO trains the clone's network; move [train.network] to [pretrain.network]"
         )
-    if config.train.game != config.collect.game:
+    if (config.train.game, config.train.pixels) != (config.collect.game, config.collect.pixels):
         raise HeadwayError("in a run, collect and train play one game; put its settings under [game]")
     if config.record.size and any(side % 2 for side in config.record.size):
         raise HeadwayError("an MP4 needs even sides; change record.size")
@@ -99,13 +121,17 @@ def run_config(preset: str, file: Path | None, flags: Mapping[str, Any]) -> RunC
         _find_cities_beside(file, written)
 
     source = f"{file} and the flags" if file else "flags"
+    top = {key: value for key, value in merged(written, flags).items() if key not in RunConfig.model_fields}
+    shared = _Shared.parse(top, source)
+    if shared.pixels and shared.observation != "pixels":
+        raise HeadwayError(f"{file} has a [pixels] table; leave it out, or use --observation pixels")
+    presets = PIXEL_PRESETS if shared.observation == "pixels" else PRESETS
     stages: dict[str, Any] = {}
     for stage, field in RunConfig.model_fields.items():
         takes = set(_Shared.model_fields) & set(getattr(field.annotation, "model_fields", ()))
         takes -= {"seed"} if stage == "record" else set()  # a video's seed names one game
         layers = []
-        for layer in (PRESETS[preset.lower()], written, flags):
+        for layer in (presets[preset.lower()], written, flags):
             layers += [{key: layer[key] for key in takes & set(layer)}, layer.get(stage, {})]
         stages[stage] = merged({}, *layers)
-    _Shared.parse({key: value for key, value in merged(written, flags).items() if key not in stages}, source)
     return RunConfig.parse(stages, source)

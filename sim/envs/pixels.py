@@ -7,9 +7,8 @@ import gymnasium
 import numpy as np
 
 from ...store.hashing import hash_json
-from ..engine.state import Game
-from ..pixels.hand import PROFILES, SCREEN, ActionKind, Desk, Hand
-from ..pixels.paint import glyphs, paint
+from ..pixels.hand import PROFILES, SCREEN, ActionKind, Desk
+from ..pixels.paint import frame_of
 from ..pointer.pace import TICKS_A_SECOND
 from ..scenario.format import Scenario
 from ..scenario.match import Match
@@ -105,10 +104,8 @@ class PlayerPixelEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         self._decision, self._ending = 0, cast(str | None, None)
 
     def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
-        desk, (width, height) = self.desk, self._grid
-        frame = np.empty((3, height, width), np.uint8)
-        paint(frame, cast(Game, desk.match.state), cast(Hand, desk.hand), glyphs(width))
-        return frame, self._about | {
+        desk = self.desk
+        return frame_of(desk), self._about | {
             "decision": self._decision,
             "cursor": (int(desk.pointer.pixel.real), int(desk.pointer.pixel.imag)),
             "pointer_down": bool(desk.hand["down"]),

@@ -28,6 +28,12 @@ class ActionKind(IntEnum):
     KEY_3 = 7
 
 
+POINTING = (ActionKind.MOTION, ActionKind.DOWN, ActionKind.UP)
+"""The kinds that use their place."""
+Gesture = tuple[int, int, int]
+"""A kind, x and y."""
+
+
 class Hand:
     """All that a frame shows and the game's state does not hold."""
 

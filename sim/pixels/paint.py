@@ -4,7 +4,7 @@ A passenger is a dot of a few pixels, which cannot show a shape. So each shape a
 """
 
 import functools
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.path import Path
@@ -15,7 +15,7 @@ from ..draw.shapes import outlines
 from ..engine.classic_trains import distance_left
 from ..engine.names import NONE, Phase
 from ..engine.state import Game
-from .hand import SCREEN, Hand
+from .hand import SCREEN, Desk, Hand
 
 # Paul Tol's muted colours. They are dark, and lines are light, so that a queue shows over track.
 SHAPE_COLOURS = (
@@ -199,3 +199,10 @@ def paint(frame: Any, g: Game, hand: Hand, shapes: Any) -> None:
     _box(frame, hand.x + pen, hand.y + pen, pen, 3 * pen, GROUND)
     _box(frame, hand.x, hand.y, 5 * pen, pen, PRESSED if hand.down else CURSOR)
     _box(frame, hand.x, hand.y, pen, 5 * pen, PRESSED if hand.down else CURSOR)
+
+
+def frame_of(desk: Desk) -> np.ndarray:
+    width, height = desk.grid
+    frame = np.empty((3, height, width), np.uint8)
+    paint(frame, cast(Game, desk.match.state), cast(Hand, desk.hand), glyphs(width))
+    return frame

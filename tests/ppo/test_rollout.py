@@ -15,8 +15,8 @@ def rolled(clone, corpus=None, **changes):
     """A learner after one rollout, and a batch of games that made each of its steps again."""
     learner = Learner(train_config(**changes), load_checkpoint(clone.policy))
     learner.begin(corpus)
-    rollout = learner.rollout
-    rollout.collect(learner.network, learner.lanes, np.random.default_rng(0))
+    rollout = learner.practice.rollout
+    rollout.collect(learner.network, learner.practice.lanes, np.random.default_rng(0))
     after = Games(learner.config.game, range(rollout.states.size))
     raw(after.states)[:] = raw(rollout.states).ravel()
     np.testing.assert_array_equal(after.step(rollout.actions.ravel()), rollout.rewards.ravel())
@@ -35,17 +35,17 @@ def test_no_action_is_illegal(with_losses):
 def test_a_step_is_followed_by_the_value_of_where_it_led_or_by_nothing_after_a_loss(with_losses):
     learner, after = with_losses
     assert after.lost.any()
-    np.testing.assert_array_equal(learner.rollout.ended.ravel(), after.lost)
+    np.testing.assert_array_equal(learner.practice.rollout.ended.ravel(), after.lost)
     expected = np.where(after.lost, 0, outputs(learner.network, after.states)[1])
-    np.testing.assert_allclose(learner.rollout.next_values.ravel(), expected, rtol=1e-4)
+    np.testing.assert_allclose(learner.practice.rollout.next_values.ravel(), expected, rtol=1e-4)
 
 
 def test_a_time_limit_bootstraps_from_the_final_observation(clone):
     learner, after = rolled(clone, game={"max_seconds": 20}, steps=30)
-    assert learner.rollout.ended.any()
+    assert learner.practice.rollout.ended.any()
     assert not after.lost.any()
     expected = outputs(learner.network, after.states)[1]
-    np.testing.assert_allclose(learner.rollout.next_values.ravel(), expected, rtol=1e-4)
+    np.testing.assert_allclose(learner.practice.rollout.next_values.ravel(), expected, rtol=1e-4)
 
 
 def map_and_future(state):
@@ -55,7 +55,7 @@ def map_and_future(state):
 
 def test_only_fresh_games_are_scored(with_losses):
     learner, after = with_losses
-    states, ended = learner.rollout.states, learner.rollout.ended
+    states, ended = learner.practice.rollout.states, learner.practice.rollout.ended
     new = Games(learner.config.game, game_seeds("ppo", 0, ended.sum() + ended.shape[1])).states
     beginnings = set(map(map_and_future, new))
     fresh = np.array([[map_and_future(state) in beginnings for state in step] for step in states])
@@ -64,4 +64,4 @@ def test_only_fresh_games_are_scored(with_losses):
     fresh = fresh.ravel()
     assert (after.finished & fresh).any()
     assert (after.finished & ~fresh).any()
-    assert learner.rollout.scores == after.scores[after.finished & fresh].tolist()
+    assert learner.practice.rollout.scores == after.scores[after.finished & fresh].tolist()

@@ -16,19 +16,19 @@ def learner(clone):
     config = train_config(lanes=32, steps=12, batch_size=384, edit_cost=0)
     learner = Learner(config, load_checkpoint(clone.policy))
     learner.begin(None)
-    learner.rollout.collect(learner.network, learner.lanes, np.random.default_rng(0))
+    learner.practice.rollout.collect(learner.network, learner.practice.lanes, np.random.default_rng(0))
     return learner
 
 
 def learn(learner, rate):
     learner.optimiser.set_rates(rate, rate)
-    parts = learner.network, learner.optimiser, learner.rollout, learner.config
+    parts = learner.network, learner.optimiser, learner.practice.rollout, learner.config
     return update(*parts, np.random.default_rng(0), critic_only=False)
 
 
 @torch.no_grad()
 def log_ratios(learner):
-    rollout, network = learner.rollout, learner.network
+    rollout, network = learner.practice.rollout, learner.network
     policy = network.policy(*look(network, rollout.states.ravel(), np.arange(rollout.states.size)))
     return policy.log_prob(torch.from_numpy(rollout.actions.ravel())).numpy() - rollout.log_probs.ravel()
 
@@ -46,7 +46,7 @@ def test_the_ratio_is_one_before_the_first_update(learner):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_an_update_makes_advantaged_actions_likelier_and_the_others_less_likely(learner, sign):
-    rollout = learner.rollout
+    rollout = learner.practice.rollout
     advantaged = rollout.waited == (sign > 0)
     rollout.values[:], rollout.next_values[:], rollout.ended[:], rollout.rewards[:] = 0, 0, True, advantaged
     learn(learner, 1e-3)
@@ -60,7 +60,10 @@ def test_an_adaptive_lambda_grows_with_a_lanes_waits():
 
 
 def test_self_imitation_makes_the_best_fifth_of_the_lanes_likelier(learner):
-    rollout, learner.config = learner.rollout, learner.config.model_copy(update={"self_imitation": 1e3})
+    rollout, learner.config = (
+        learner.practice.rollout,
+        learner.config.model_copy(update={"self_imitation": 1e3}),
+    )
     rollout.rewards[0] += 1e3 * (best := np.arange(32) < 6)
     assert best_lanes(rollout.critic_errors(1.0)[0]).tolist() == best.tolist()
     learn(learner, 1e-3)
@@ -78,7 +81,7 @@ def test_a_pull_keeps_the_policy_nearer_its_start(clone):
 
 
 def test_a_cost_on_edits_makes_them_less_likely(learner):
-    rollout, learner.config = learner.rollout, learner.config.model_copy(update={"edit_cost": 1.0})
+    rollout, learner.config = learner.practice.rollout, learner.config.model_copy(update={"edit_cost": 1.0})
     rollout.values[:], rollout.next_values[:], rollout.ended[:], rollout.rewards[:] = 0, 0, True, 0
     learn(learner, 1e-3)
     changes = log_ratios(learner)

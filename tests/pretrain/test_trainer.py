@@ -15,7 +15,7 @@ from headway.eval.config import EvalConfig
 from headway.eval.play import evaluate
 from headway.policy import NetworkPlayer, load_checkpoint
 from headway.policy.batches import look
-from headway.policy.network import new_network
+from headway.policy.networks import new_network
 from headway.pretrain import trainer
 from headway.pretrain.config import PretrainConfig
 from headway.pretrain.trainer import pretrain

@@ -81,7 +81,7 @@ def test_two_ranks_collect_the_corpus_that_one_process_does(job, seen, greedy_co
 def test_an_update_on_two_ranks_equals_one_process_on_the_joined_batch(job, clone):
     halves = [dict(np.load(job / f"update{rank}.npz")) for rank in range(2)]
     learner = Learner(rank_jobs.UNEVEN, load_checkpoint(clone.policy))
-    rollout, lanes = learner.rollout, np.arange(learner.config.lanes)
+    rollout, lanes = learner.practice.rollout, np.arange(learner.config.lanes)
     for name in halves[0].keys() & vars(rollout).keys():
         getattr(rollout, name)[:] = np.concatenate([half[name] for half in halves], axis=1)
     rollout.pieces = [

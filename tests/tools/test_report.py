@@ -14,7 +14,7 @@ from headway.eval.results import Evaluation, PlayerResult, save_evaluation
 from headway.eval.statistics import ci95
 from headway.policy.checkpoint import save_checkpoint
 from headway.policy.config import NetworkConfig
-from headway.policy.network import new_network
+from headway.policy.networks import new_network
 from headway.sim.city import City
 from headway.store.errors import HeadwayError
 from headway.store.progress import Progress

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...corpus.episodes import play_episodes
 from ...policy.checkpoint import load_checkpoint
+from ...policy.networks import of_states
 from ...policy.player import NetworkPlayer
 from ...sim.games import Games
 from ...sim.player import Player
@@ -53,7 +54,10 @@ def measure_onnx(threads: int, scale: float) -> dict[str, float]:
         _, clone = collect_and_clone(standard(threads, round(_CORPUS_GAMES * scale)), Path(name))
         checkpoint, path = load_checkpoint(clone.policy), Path(name, "policy.onnx")
         write_onnx(checkpoint, path)
-        players: dict[str, Player] = {"torch": NetworkPlayer(checkpoint.network), "onnx": OnnxPlayer(path)}
+        players: dict[str, Player] = {
+            "torch": NetworkPlayer(of_states(checkpoint.network)),
+            "onnx": OnnxPlayer(path),
+        }
 
     games = _real_states(round(_STATES * scale))
     same = illegal = 0

@@ -11,6 +11,7 @@ from ...eval.play import play
 from ...eval.statistics import ci95
 from ...policy.checkpoint import load_checkpoint
 from ...policy.network import ActorCritic
+from ...policy.networks import of_states
 from ...policy.player import NetworkPlayer
 from ...ppo.config import CoachConfig
 from ...ppo.trainer import train
@@ -56,7 +57,7 @@ def measure_peer(threads: int, scale: float) -> dict[str, float]:
 
         figures = _score("maskable_ppo", peer, test)
         for player, result in (("scratch", scratch), ("pipeline", pipeline)):
-            figures |= _score(player, load_checkpoint(result.policy).network, test)
+            figures |= _score(player, of_states(load_checkpoint(result.policy).network), test)
     return figures | {
         "maskable_ppo_decisions_per_second": peer_rate,
         "scratch_decisions_per_second": scratch.decisions_per_second,

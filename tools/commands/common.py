@@ -39,7 +39,7 @@ RuntimeDrift = Annotated[
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 
 PLAYER_HELP = (
-    "A teacher (random, greedy, planner, search), best, a checkpoint, a run folder, "
+    "A teacher (random, greedy, planner, search, loops), best, best-pixels, a checkpoint, a run folder, "
     "an .onnx file, module:name or grpc://host:port."
 )
 

@@ -52,8 +52,10 @@ def _open_window(
     name: str, watching: bool, game: dict[str, Any], which: dict[str, Any], overwrite: bool, **flags: Any
 ) -> None:
     from ...sim.scenario.format import Scenario
+    from ..players import load_player, rules_for
     from ..window.config import WindowConfig
 
+    game = _given(rules=rules_for([name])) | game
     config = WindowConfig.parse({"game": game} | which | _given(**flags), "")
     if config.save:
         if config.save.suffix.lower() != ".json":
@@ -63,7 +65,6 @@ def _open_window(
     if isinstance(loaded, Scenario) and not watching:
         raise HeadwayError(f"{name} is a scenario, not a player; run `headway watch {name}`, and press A")
 
-    from ..players import load_player
     from ..window.display import open_window
 
     if isinstance(loaded, Scenario):
@@ -138,11 +139,12 @@ def record(
 ) -> None:
     """Film whole games as a time lapse, side by side on one seed. Needs no display."""
     from ...sim.scenario.format import read_scenario
+    from ..players import rules_for
     from ..video.config import RecordConfig
 
     game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
     flags = _given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
-    config = RecordConfig.parse({"game": game} | which | flags, "")
+    config = RecordConfig.parse({"game": _given(rules=rules_for(players)) | game} | which | flags, "")
     check_output(out, overwrite)
     cast: dict[str, Player | Scenario] = {}
     saved = next((read_scenario(Path(name)) for name in players if _is_scenario(name)), config.game)

@@ -36,6 +36,7 @@ app.add_typer(bench.app)
 
 Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Preset = Annotated[str, typer.Option(help="The settings to start from: quick or standard.")]
+Observation = Annotated[str | None, typer.Option(help="state, or pixels with a mouse.", show_default="state")]
 Games = Annotated[int | None, typer.Option(help="How many games to play.")]
 CorpusPath = Annotated[Path, typer.Argument(help="A corpus, or a folder that holds only one.")]
 
@@ -68,6 +69,7 @@ def run(
     seed: Seed = None,
     rules: Rules = None,
     city: City = None,
+    observation: Observation = None,
     split: Split = None,
     device: Device = None,
     compile: Compile = None,
@@ -81,7 +83,14 @@ def run(
     from ..run_config import check_whole_run, run_config
 
     game = {"rules": rules, "city": city}
-    flags = {"game": game, "seed": seed, "split": split, "device": device, "threads": threads}
+    flags = {
+        "game": game,
+        "observation": observation,
+        "seed": seed,
+        "split": split,
+        "device": device,
+        "threads": threads,
+    }
     settings = run_config(
         preset, config, flags | {"train": {"compile": compile} | _drift(content, training, runtime)}
     )
@@ -110,6 +119,7 @@ def collect(
     seed: Seed = None,
     rules: Rules = None,
     city: City = None,
+    observation: Observation = None,
     config: Config = None,
     threads: Threads = None,
     as_json: Json = False,
@@ -119,7 +129,8 @@ def collect(
 
     own = {"teacher": teacher, "student": student, "games": games}
     if from_replays:
-        for flag, value in (own | {"seed": seed, "rules": rules, "city": city, "config": config}).items():
+        game = {"seed": seed, "rules": rules, "city": city, "observation": observation, "config": config}
+        for flag, value in (own | game).items():
             if value is not None:
                 raise HeadwayError(f"saved games say how they were played; leave out --{flag}")
         _check_out(out)
@@ -127,7 +138,7 @@ def collect(
 
         return show(collect_replays(from_replays, out).info(), as_json)
     flags = {"game": {"rules": rules, "city": city}, "seed": seed, "threads": threads, "collect": own}
-    settings = run_config("quick", config, flags).collect
+    settings = run_config("quick", config, flags | {"observation": observation}).collect
     _check_out(out)
     from ...corpus import collector
     from ..players import load_named_players
@@ -191,11 +202,12 @@ def pretrain(
     from ..run_config import run_config
 
     flags = {"seed": seed, "device": device, "threads": threads, "pretrain": {"epochs": epochs}}
-    settings = run_config(preset, config, flags).pretrain
     _check_out(out, "clone")
     from ...corpus.reader import Corpus
 
     opened = [Corpus(path) for path in corpora]
+    observation = "pixels" if opened[0].config.pixels else None
+    settings = run_config(preset, config, flags | {"observation": observation}).pretrain
     from ...pretrain import trainer
 
     show(dataclasses.asdict(trainer.pretrain(opened, settings, out)), as_json)
@@ -218,6 +230,7 @@ def train(
     seed: Seed = None,
     rules: Rules = None,
     city: City = None,
+    observation: Observation = None,
     device: Device = None,
     compile: Compile = None,
     content: ContentDrift = None,
@@ -231,7 +244,14 @@ def train(
 
     own, game = {"updates": updates, "minutes": minutes, "compile": compile}, {"rules": rules, "city": city}
     own |= _drift(content, training, runtime)
-    flags = {"game": game, "seed": seed, "device": device, "threads": threads, "train": own}
+    flags = {
+        "game": game,
+        "observation": observation,
+        "seed": seed,
+        "device": device,
+        "threads": threads,
+        "train": own,
+    }
     settings = run_config(preset, config, flags).train
     _check_out(out, "ppo")
     from ...corpus.reader import Corpus
@@ -266,9 +286,10 @@ def evaluate(
     """Play every player on the same seeds, and give scores with 95% intervals."""
     from ...eval.config import EvalConfig
     from ...store.settings import merged
+    from ..players import rules_for
 
     flags = {"games": games, "first_seed": first_seed, "split": split, "threads": threads}
-    game = {"rules": rules, "city": city, "difficulty": difficulty}
+    game = {"rules": rules or rules_for(players), "city": city, "difficulty": difficulty}
     settings = EvalConfig.parse(merged({}, flags, {"game": game}), "flags")
     if csv:
         check_output(csv, overwrite)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from ...policy.checkpoint import Checkpoint
 from ...policy.network import ActorCritic
+from ...policy.networks import of_states
 from ...sim.actions.space import factors
 from ...sim.games import Games
 from ...sim.settings import GameSettings
@@ -64,7 +65,7 @@ def write_onnx(checkpoint: Checkpoint, out: Path) -> None:
     batch = torch.export.Dim("batch")
     with _quietly():
         program = torch.onnx.export(
-            _WholeDecision(checkpoint.network).eval(),
+            _WholeDecision(of_states(checkpoint.network)).eval(),
             kwargs={"observation": example},
             input_names=list(example),
             output_names=OUTPUTS,

@@ -11,13 +11,13 @@ import numpy as np
 from ...sim.envs.pixels import PlayerPixelEnv
 from ...sim.rules import CLASSIC_MAX_SECONDS
 from ...teacher.demonstrator import Demonstrator
-from ...teacher.players import load_teacher
+from ...teacher.players import PIXEL_TEACHERS, load_teacher
 from ..report.scalars import read_scalars
 from .lab import Lab
 
 FIRST_SEED = 100_000
 """Of the test games that only these experiments play."""
-GAMES, FEWER_GAMES, SEARCH_GAMES = 500, 200, 50
+GAMES, FEWER_GAMES, PIXEL_GAMES, SEARCH_GAMES = 500, 200, 100, 50
 PRESETS, SEEDS = ("quick", "standard"), (0, 1, 2)
 _ABLATION_UPDATES = 245  # a million decisions
 _CURVE_POINTS = 25
@@ -137,6 +137,12 @@ def _demonstrated(seeds: range) -> Result:
     return {"scores": scores, "truncated": truncated}
 
 
+def pixels(lab: Lab, settings: str) -> Result:
+    out = lab.headway("run --observation pixels --split validation --out {out}", settings)["out"]
+    players = _scores(lab, {"clone": f"{out}/clone", "ppo": out}, PIXEL_GAMES, "--argmax")
+    return {"players": _scores(lab, {name: name for name in PIXEL_TEACHERS}, PIXEL_GAMES) | players}
+
+
 def classic(lab: Lab) -> Result:
     players = {name: name for name in ("random", "greedy", "planner", "best")}
     play = runpy.run_path("examples/one_line.py")["play"]
@@ -161,5 +167,8 @@ SIDE_BY_SIDE: dict[str, Callable[[Lab], Result]] = {
     f"ablation-{name}-{seed}": functools.partial(ablation, change=change, seed=seed)
     for name, change in ABLATIONS.items()
     for seed in change.seeds
+} | {
+    "pixels-recurrent": functools.partial(pixels, settings=""),
+    "pixels-feed_forward": functools.partial(pixels, settings="[pretrain]\nnetwork.cnn.memory = 0\n"),
 }
 """Each has one core."""

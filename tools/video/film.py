@@ -1,8 +1,9 @@
 """The frames of a time lapse: games side by side, then the score card."""
 
+import bisect
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -12,11 +13,14 @@ from ...sim.draw.cards import Standing, draw_score_card, score_card_box
 from ...sim.draw.hud import draw_outcome, outcome
 from ...sim.draw.layout import interface, layout_of
 from ...sim.draw.scene import draw_game
+from ...sim.pixels.game import Touch
+from ...sim.pixels.screen import draw_touch
 from ...sim.scenario.drivers import Playback
 from ...sim.scenario.format import Scenario
 
 _CLOSING_SECONDS = 4.0
 _CAMERA_MOVES = 5
+_MOST_TOUCHES_BEHIND = 16
 
 
 def panel_grid(size: tuple[int, int], count: int) -> list[tuple[int, int, int, int]]:
@@ -40,13 +44,26 @@ def game_times(frames: int, end_ms: int) -> list[int]:
     return [0, *np.rint(end_ms * speed.cumsum() / speed.sum()).astype(int).tolist()][-frames:]
 
 
+def _next_touch(trail: Sequence[Touch], shown: int, time_ms: int) -> int:
+    """Gestures in a pause take no game time. So the cursor goes through them one a frame, a little behind."""
+    latest = bisect.bisect_right(trail, time_ms, key=lambda touch: touch.time_ms) - 1
+    return min(latest, max(shown + 1, latest - _MOST_TOUCHES_BEHIND))
+
+
 class Film:
     """Scenarios and captions are by player. Each scenario's `until_ms` is the moment at which it ends."""
 
-    def __init__(self, scenarios: Mapping[str, Scenario], captions: Mapping[str, str], size: tuple[int, int]):
-        self.canvas = Canvas(size)
+    def __init__(
+        self,
+        scenarios: Mapping[str, Scenario],
+        captions: Mapping[str, str],
+        size: tuple[int, int],
+        trails: Mapping[str, Sequence[Touch]] | None = None,
+    ):
+        self.canvas, self._trails = Canvas(size), trails or {}
         self._playbacks = {name: Playback(scenario) for name, scenario in scenarios.items()}
         self._captions = captions
+        self._shown: dict[str, int] = {}
         self._end_ms = max(scenario.until_ms for scenario in scenarios.values())
         self._grid = panel_grid(size, len(scenarios))
         alone = len(scenarios) == 1
@@ -61,6 +78,9 @@ class Film:
             state = playback.match.state
             layout = layout_of(state, panel.size, camera_ms)
             draw_game(panel, state, name, self._captions[name], layout)
+            if (trail := self._trails.get(name)) and not playback.finished:
+                shown = self._shown[name] = _next_touch(trail, self._shown.get(name, 0), time_ms)
+                draw_touch(panel, state, layout, trail[shown])
             if playback.finished:
                 with panel.through(layout.controls):
                     draw_outcome(panel, state)

@@ -9,6 +9,7 @@ import pygame
 
 from ...eval.config import EvalConfig
 from ...eval.play import play
+from ...sim.pixels.game import PixelPlayer, Touch, played_by_hand
 from ...sim.player import Player
 from ...sim.scenario.drivers import Playback, played_by
 from ...sim.scenario.format import Scenario, write_scenario
@@ -69,12 +70,16 @@ def _best_seed(player: Player, config: RecordConfig) -> int:
         return config.seed + int(np.argmax(play("", player, trials, progress).scores))
 
 
-def _whole_game(player: Player | Scenario, start: Scenario) -> Match:
+def _whole_game(player: Player | Scenario, start: Scenario) -> tuple[Match, list[Touch]]:
+    """With the pointer's trail, for a player of pixels."""
+    if isinstance(player, PixelPlayer):
+        game, trail = played_by_hand(player, start)
+        return game.match, trail
     if not isinstance(player, Scenario):
-        return played_by(player, start)
+        return played_by(player, start), []
     playback = Playback(player)
     playback.advance()
-    return playback.match
+    return playback.match, []
 
 
 def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: str | Path) -> Recording:
@@ -94,7 +99,8 @@ def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: 
         seed = _best_seed(first, config)
         start = Scenario.fresh(config.game, game_seeds(config.split, seed, 1)[0])
 
-    matches = {name: _whole_game(player, start) for name, player in players.items()}
+    games = {name: _whole_game(player, start) for name, player in players.items()}
+    matches = {name: match for name, (match, _) in games.items()}
     scenarios = {name: match.scenario(name) for name, match in matches.items()}
     frames = {".json": 0, ".png": 1}.get(kind, max(1, round(config.seconds * fps)))
     if kind == ".json":
@@ -102,7 +108,8 @@ def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: 
     else:
         whose = f" for {first_name}" if len(players) > 1 else ""
         picked = f" · best of {config.best_of}{whose}" if config.best_of > 1 else ""
-        film = Film(scenarios, {name: caption(each) + picked for name, each in scenarios.items()}, size)
+        captions = {name: caption(each) + picked for name, each in scenarios.items()}
+        film = Film(scenarios, captions, size, {name: trail for name, (_, trail) in games.items()})
         with atomic_file(out) as partial:
             if kind == ".png":
                 film.draw_end()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...sim.actions.space import Verb
 from ...sim.engine.names import Signal
+from ...sim.pixels.game import HandPilot, PixelPlayer
 from ...sim.player import Player
 from ...sim.pointer.gestures import Pointer
 from ...sim.pointer.pace import HUMAN_SPEEDS, milliseconds
@@ -38,7 +39,7 @@ class Session:
         self.playback = Playback(start) if replaying else None
         self.match = self.playback.match if self.playback else Match(start)
         self.pointer = Pointer(self.match)
-        self.pilot: Pilot | None = None
+        self.pilot: Pilot | HandPilot | None = None
         self.speed, self.paused, self.hinting = 1, False, False
         self.ticks = 0
         """Of the window's clock, which runs on through a pause."""
@@ -79,7 +80,12 @@ class Session:
 
     def hand_over(self) -> None:
         """From the person to the player; or back, which also takes over a replay where it stands."""
-        self.pilot = Pilot(self.match, self.player) if self.by_hand else None
+        if not self.by_hand:
+            self.pilot = None
+        elif isinstance(self.player, PixelPlayer):
+            self.pilot = HandPilot(self.match, self.player)
+        else:
+            self.pilot = Pilot(self.match, self.player)
         self.playback, self.opinion, self._reading, self._hinted_at = None, None, 0, ()
         self.pointer = Pointer(self.match)
         self.speed = min(self.speed, TOP_HUMAN_SPEED) if self.by_hand else self.speed
@@ -120,6 +126,9 @@ class Session:
         self._game_ticks += self.speed
         if self.playback:
             self.playback.advance(until_ms)
+        elif isinstance(self.pilot, HandPilot):
+            for _ in range(self.speed):
+                self.pilot.tick()
         elif self.pilot:
             self._fly(self.pilot, until_ms)
         elif not self.match.choosing:
@@ -150,6 +159,9 @@ class Session:
         if not self.by_hand:
             return
         moment = (self.match.moves, int(self.match.state["pause_ms"]))
+        if self.hinting and isinstance(self.player, PixelPlayer):
+            self.hinting = False
+            self.say("A player of pixels gives no hints", is_refusal=True)
         if not self.hinting or self.over:
             self.opinion, self._hinted_at = None, ()
         elif moment != self._hinted_at:

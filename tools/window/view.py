@@ -11,6 +11,8 @@ from ...sim.draw.network import Network, network_of
 from ...sim.draw.painter import paint_map
 from ...sim.draw.shapes import arc, rounded_box
 from ...sim.engine.names import NONE
+from ...sim.pixels.game import HandPilot
+from ...sim.pixels.screen import draw_touch
 from ...sim.pointer.feedback import drafted_network, mark_controls, mark_map
 from ...sim.pointer.targets import OfferButton, target_at
 from ..captions import caption
@@ -52,6 +54,8 @@ def draw_session(canvas: Canvas, session: Session, layout: Layout, thoughts: boo
             _draw_thoughts(canvas, session, session.opinion)
         if pointing:
             mark_controls(canvas, pointer, layout, target)
+    if isinstance(session.pilot, HandPilot) and not covered:
+        draw_touch(canvas, state, layout, session.pilot.game.touch())
 
 
 def draw_message(canvas: Canvas, session: Session, layout: Layout, covered: bool) -> None:

@@ -1,0 +1,170 @@
+"""Every stage, with `--observation pixels`."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from typer.testing import CliRunner
+
+from headway.corpus import Corpus
+from headway.corpus.collector import collect
+from headway.corpus.gestures import replayed
+from headway.policy import load_checkpoint
+from headway.ppo.learner import Learner
+from headway.ppo.pixel_lanes import Sitting, Start
+from headway.ppo.trainer import train
+from headway.pretrain.trainer import pretrain
+from headway.sim import PlayerPixelEnv
+from headway.sim.pixels.game import PixelGame
+from headway.store import HeadwayError
+from headway.store.settings import merged
+from headway.teacher import load_teacher
+from headway.tools import load_player, pipeline
+from headway.tools.cli import app
+from headway.tools.report.scalars import read_scalars
+from headway.tools.run_config import run_config
+from headway.tools.verify import verify
+
+
+def settings(**tables):
+    small = {
+        "observation": "pixels",
+        "threads": 1,
+        "device": "cpu",
+        "pixels": {"max_episode_steps": 40},
+        "collect": {"games": 4, "slips": 0.02},
+        "pretrain": {
+            "batch_size": 16,
+            "validation_games": 1,
+            "network": {"cnn": {"channels": 4, "memory": 8}},
+        },
+        "train": {"lanes": 4, "steps": 16, "batch_size": 32, "updates": 4, "warmup_updates": 1},
+        "eval": {"games": 2},
+        "record": {"seconds": 1, "size": "320x180", "fps": 5},
+    }
+    return run_config("quick", None, merged(small, tables))
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("pixels") / "run"
+    return out, pipeline.run(settings(), out)
+
+
+def headway(*words):
+    result = CliRunner().invoke(app, [*map(str, words), "--json"], catch_exceptions=False)
+    return json.loads(result.stdout)
+
+
+def test_a_run_makes_every_artefact_and_they_verify(run):
+    out, result = run
+    names = [player["name"] for player in result["players"]]
+    assert names == ["random-pixels", "loops", "clone_sampled", "clone", "ppo"]
+    assert min(result[name].stat().st_size for name in ("video", "report")) > 1000
+    assert verify(out)["ok"]
+
+
+def test_eval_and_record_know_the_checkpoint_by_its_manifest(run, tmp_path):
+    out, result = run
+    scored = headway("eval", out, "--games", 2, "--argmax")
+    assert scored["rules"].startswith("classic")
+    assert scored["players"][0]["verbs"] == result["players"][-1]["verbs"]
+    filmed = headway("record", out, "--out", tmp_path / "game.json")
+    assert filmed["scores"] == scored["players"][0]["scores"][:1]
+
+
+def test_the_corpus_draws_the_frames_that_the_env_gave(run):
+    corpus, env = Corpus(run[0] / "corpus"), PlayerPixelEnv(fixed_ticks=30)
+    rows, (frame, _) = corpus.read_gestures(1), env.reset(seed=int(corpus.games["seed"][1]))
+    for game, action in zip(replayed(corpus, 1, rows), rows["action"], strict=True):
+        np.testing.assert_array_equal(game.frame(), frame)
+        frame = env.step(action)[0]
+    rows["return"][-1] += 1
+    with pytest.raises(HeadwayError, match="does not replay to its score"):
+        list(replayed(corpus, 1, rows))
+
+
+def test_any_teacher_labels_and_a_student_plays(tmp_path):
+    config = settings(collect={"teacher": "planner", "slips": 0}).collect
+    corpus = collect(load_teacher("planner"), config, tmp_path, student=load_teacher("loops"))
+    rows = corpus.read_gestures(0)
+    assert (rows["action"] != rows["label"]).any()
+    assert (corpus.config.teacher, corpus.config.student) == ("planner", "loops")
+
+
+def test_cloning_learns_and_does_not_depend_on_the_threads(run, tmp_path):
+    corpus, longer = Corpus(run[0] / "corpus"), {"epochs": 3, "batch_size": 64}
+    one, two = (
+        pretrain(corpus, settings(threads=n, pretrain=longer).pretrain, tmp_path / str(n)) for n in (1, 2)
+    )
+    assert one.weights_sha256 == two.weights_sha256
+    losses = read_scalars(tmp_path / "1" / "tensorboard")["held_out/policy_loss"].values
+    assert losses[-1] < losses[0]
+
+
+def test_resuming_ppo_is_exact(run, tmp_path):
+    inputs = {"init": run[0] / "clone", "corpus": Corpus(run[0] / "corpus")}
+    train(settings(train={"updates": 3}).train, tmp_path, **inputs)
+    resumed = train(settings(threads=2).train, tmp_path, resume=True, **inputs)
+    assert resumed.weights_sha256 == load_checkpoint(run[0]).manifest.id
+    assert resumed.weights_sha256 != load_checkpoint(run[0] / "clone").manifest.id
+
+
+@pytest.mark.parametrize("history", [1, "multiscale-8"])
+def test_the_update_sees_what_the_rollout_saw_across_ends_and_restored_starts(run, history):
+    still = {"warmup_updates": 9, "steps": 24, "network": {"cnn": {"channels": 4, "history": history}}}
+    learner = Learner(settings(train=still).train, None)
+    learner.begin(Corpus(run[0] / "corpus"))
+    for _ in range(2):
+        assert learner.advance()["losses/approx_kl"] < 1e-6
+    assert learner.practice.ended[:-1].any()
+    assert len(learner.practice.lanes.strata["teacher"]) > 0
+
+
+def test_a_restored_start_has_the_memory_of_one_who_watched(run):
+    network, config = load_checkpoint(run[0]).network, settings().train
+    gestures = Corpus(run[0] / "corpus").read_gestures(0)["action"][:6]
+    sitting, game = (
+        Sitting(Start(5, gestures), network, config),
+        PixelGame.fresh(config.game, 5, config.pixels),
+    )
+    sitting.warm_up(network)
+    memory = network.blank_memory(1)
+    for gesture in gestures.tolist():
+        memory = network.step(torch.from_numpy(game.frame())[None, None], memory).memory
+        game.step(gesture)
+    assert memory.any()
+    torch.testing.assert_close(sitting.memory, memory[0])
+
+
+def test_states_and_pixels_do_not_mix(run, clone, greedy_corpus, tmp_path):
+    out, states = run[0], run_config("quick", None, {"game": {"rules": "classic"}})
+    refusals = {
+        "add --observation pixels": lambda: train(states.train, tmp_path, init=out),
+        "leave out --observation pixels": lambda: train(settings().train, tmp_path, init=clone.policy),
+        "pixels.fixed_ticks was 30": lambda: train(
+            settings(pixels={"fixed_ticks": 6}).train, tmp_path, init=out
+        ),
+        "network.cnn is for pixels": lambda: pretrain(greedy_corpus, settings().pretrain, tmp_path),
+        "makes gestures, not edits": lambda: collect(load_player(out), states.collect, tmp_path),
+        "only the classic rules": lambda: settings(game={"rules": "city"}),
+        "pull has no effect": lambda: settings(train={"pull": 1}),
+        "that one reads pixels": lambda: headway("export", out, "--out", tmp_path / "policy.onnx"),
+        "holds gestures": lambda: headway("corpus", "export", out / "corpus", "--out", tmp_path / "minari"),
+    }
+    for words, call in refusals.items():
+        with pytest.raises(HeadwayError, match=words):
+            call()
+
+
+def test_the_shipped_policy_plays_the_public_env_from_frames_alone():
+    player, totals = load_player("best-pixels"), []
+    for seed in range(3):
+        env, answer = PlayerPixelEnv(**dict(player.task)), player.watching()
+        frame, info = env.reset(seed=seed)
+        while not info["termination_reason"]:
+            frame, *_, info = env.step(np.array(answer(frame)))
+        totals.append(info["game_episode"]["deliveries"])
+    assert np.mean(totals) >= 40
+    assert sum(each.numel() for each in player.network.parameters()) * 4 < 2_990_000
