@@ -102,8 +102,11 @@ def contents(folder):
 
 
 def stored_fields(model):
-    """The settings that a manifest records: those that may change a result."""
-    return [name for name, field in model.model_fields.items() if not field.exclude]
+    """The settings that a manifest records: those that may change a result.
+
+    Those that only a manifest of pixels records are in test_pixel_stages.py.
+    """
+    return [name for name, field in model.model_fields.items() if not (field.exclude or field.exclude_if)]
 
 
 def another_value(config, name, chosen):

@@ -93,6 +93,35 @@ def test_any_teacher_labels_and_a_student_plays(tmp_path):
     assert (corpus.config.teacher, corpus.config.student) == ("planner", "loops")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"collect": {"slips": 0.05}},
+        {"pixels": {"fixed_ticks": 60}},
+        {"pixels": {"max_episode_steps": 50}},
+        {"pixels": {"render_profile": "fidelity"}},
+    ],
+)
+def test_each_setting_of_pixels_changes_the_games_and_the_id(run, tmp_path, change):
+    corpora = Corpus(run[0] / "corpus"), collect(load_teacher("loops"), settings(**change).collect, tmp_path)
+    before, after = ([each.read_gestures(i)["action"].tolist() for i in range(4)] for each in corpora)
+    assert before != after
+    assert corpora[0].id != corpora[1].id
+
+
+@pytest.mark.parametrize("cnn", [{"channels": 5}, {"memory": 0}, {"history": 2}])
+def test_each_setting_of_the_cnn_changes_the_clone(run, tmp_path, cnn):
+    clone = pretrain(
+        Corpus(run[0] / "corpus"), settings(pretrain={"network": {"cnn": cnn}}).pretrain, tmp_path
+    )
+    assert clone.weights_sha256 != load_checkpoint(run[0] / "clone").manifest.id
+
+
+def test_resuming_with_another_task_is_refused_by_name(run):
+    with pytest.raises(HeadwayError, match=r"pixels\.fixed_ticks was 30 and is now 6"):
+        train(settings(pixels={"fixed_ticks": 6}).train, run[0] / "ppo", resume=True)
+
+
 def test_cloning_learns_and_does_not_depend_on_the_threads(run, tmp_path):
     corpus, longer = Corpus(run[0] / "corpus"), {"epochs": 3, "batch_size": 64}
     one, two = (

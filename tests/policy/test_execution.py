@@ -47,7 +47,7 @@ def test_a_compiled_update_equals_a_fused_one_and_its_shapes_never_change(clone)
     fused, compiled = (learner_from(clone, compile=each, **sizes) for each in (False, True))
     with torch.compiler.set_stance(force_backend=note):
         expected, found = fused.advance(), compiled.advance()
-        np.testing.assert_array_equal(compiled.rollout.actions, fused.rollout.actions)
+        np.testing.assert_array_equal(compiled.practice.rollout.actions, fused.practice.rollout.actions)
         for name in ("losses/value_loss", "losses/entropy"):
             assert found[name] == pytest.approx(expected[name], rel=1e-3)
         for ours, theirs in zip(compiled.network.parameters(), fused.network.parameters(), strict=True):
