@@ -96,7 +96,7 @@ def test_any_teacher_labels_and_a_student_plays(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        {"collect": {"slips": 0.05}},
+        {"collect": {"slips": 0.15}},
         {"pixels": {"fixed_ticks": 60}},
         {"pixels": {"max_episode_steps": 50}},
         {"pixels": {"render_profile": "fidelity"}},
