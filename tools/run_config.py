@@ -34,18 +34,21 @@ _FOR_PIXELS: dict[str, Any] = {
     "pixels": {},
     "collect": {"teacher": "loops", "slips": 0.06},
     "pretrain": {"batch_size": 64, "epochs": 1, "validation_games": 16, "network": {"value_bins": 41}},
-    "train": {"lanes": 32, "steps": 32, "batch_size": 128, "learning_rate": 1e-3, "coach": {"weight": 5}},
+    "train": {
+        "lanes": 32,
+        "steps": 32,
+        "batch_size": 256,
+        "learning_rate": 2e-4,
+        "updates": 60,
+        "decay_updates": 60,
+        "coach": {"weight": 0},
+        "reservoir": {"policy": 4, "teacher": 10},
+    },
     "eval": {"games": 100},
 }
 PIXEL_PRESETS: dict[str, dict[str, Any]] = {
-    "quick": merged(
-        _FOR_PIXELS,
-        PRESETS["quick"],
-        {"collect": {"games": 400}, "train": {"updates": 60, "decay_updates": 60}},
-    ),
-    "standard": merged(
-        _FOR_PIXELS, {"collect": {"games": 1600}, "train": {"updates": 300, "decay_updates": 300}}
-    ),
+    "quick": merged(_FOR_PIXELS, PRESETS["quick"], {"collect": {"games": 400}}),
+    "standard": merged(_FOR_PIXELS, {"collect": {"games": 1200}}),
 }
 
 

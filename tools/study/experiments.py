@@ -138,7 +138,8 @@ def _demonstrated(seeds: range) -> Result:
 
 
 def pixels(lab: Lab, settings: str) -> Result:
-    out = lab.headway("run --observation pixels --split validation --out {out}", settings)["out"]
+    command = "run --observation pixels --preset standard --split validation --out {out}"
+    out = lab.headway(command, f"[eval]\ngames = 20\n{settings}")["out"]
     players = _scores(lab, {"clone": f"{out}/clone", "ppo": out}, PIXEL_GAMES, "--argmax")
     return {"players": _scores(lab, {name: name for name in PIXEL_TEACHERS}, PIXEL_GAMES) | players}
 
