@@ -1,4 +1,4 @@
-"""Recurrent PPO from pixels. The coach is `loops`, which labels every step that the policy takes (DAgger)."""
+"""Recurrent PPO from pixels. A coach, if it has a weight, is `loops`, which labels every step (DAgger)."""
 
 import functools
 

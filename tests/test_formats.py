@@ -8,9 +8,11 @@ import pytest
 from cli_scenes import result_of
 
 from headway.corpus import Corpus
+from headway.corpus.gestures import replayed
 from headway.eval.results import load_evaluation
 
 SAMPLES = sorted(Path(__file__).parent.glob("samples/formats-*.zip"))
+PIXEL_SAMPLES = sorted(Path(__file__).parent.glob("samples/pixels-*.zip"))
 
 
 @pytest.fixture(params=SAMPLES, ids=lambda path: path.stem)
@@ -22,6 +24,7 @@ def headway(request, workplace, capsys):
 
 def test_there_is_a_sample():
     assert SAMPLES
+    assert PIXEL_SAMPLES
 
 
 def test_a_run_verifies_and_reports(headway):
@@ -55,3 +58,15 @@ def test_a_scenario_a_transcript_and_a_ledger_agree_with_a_rerun(headway):
     (then,) = map(json.loads, Path("runs.jsonl").read_text("utf-8").splitlines())
     assert headway("replay game.json --ledger runs.jsonl")["state_sha256"] == then["state_sha256"]
     assert headway("replay --verify transcript.json")["verified_steps"] > 10
+
+
+@pytest.mark.parametrize("sample", PIXEL_SAMPLES, ids=lambda path: path.stem)
+def test_a_run_from_pixels_verifies_replays_and_resumes(sample, workplace, capsys):
+    shutil.unpack_archive(sample, workplace)
+    assert result_of(capsys, "verify run")["unchecked"] == []
+    corpus = Corpus("run/corpus")
+    rows = corpus.read_gestures(0)
+    *_, game = replayed(corpus, 0, rows)
+    assert game.match.score == corpus.games["score"][0] > 0
+    command = "train --config settings.toml --out run/ppo --updates 3 --resume --allow-runtime-drift"
+    assert result_of(capsys, command)["updates"] == 3
