@@ -42,7 +42,7 @@ class Lab:
 
     def _timed(self, command: str) -> dict[str, Any]:
         words = [*command.split(), "--threads", str(self.threads), "--json"]
-        print("headway", *words, file=sys.stderr)
+        sys.stderr.write(f"headway {' '.join(words)}\n")  # One write, so that two threads' lines do not mix.
         started = time.perf_counter()
         with subprocess.Popen(
             [sys.executable, "-m", "headway.tools", *words], cwd=self.folder, stdout=subprocess.PIPE
