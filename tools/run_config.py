@@ -1,6 +1,7 @@
 """Settings of a whole run: a preset, under a TOML file, under the flags.
 
-One file serves every command. Its top level has what the stages share, and it has a table for each stage.
+One file serves every command that takes `--config`. Its top level has what the stages share,
+and it has a table for each stage.
 """
 
 from collections.abc import Mapping
