@@ -11,23 +11,22 @@ from ..sim.settings import game_seeds
 from ..sim.snapshots import visible_columns
 from ..sim.threads import run_all
 from ..store import ranks
-from ..store.atomic import publish, staging_folder
+from ..store.atomic import staging_folder
 from ..store.errors import HeadwayError
-from ..store.manifest import Manifest, write_manifest
+from ..store.manifest import CHECKPOINT_PLAYER
 from ..store.progress import Progress
 from ..store.ranks import Arrays
-from ..teacher.players import TEACHERS
+from ..teacher.players import TEACHERS, is_teacher
 from .config import CollectConfig
 from .episodes import DROP_REASONS, Episodes, play_episodes
-from .layout import DATA, FORMAT, KIND
+from .layout import DATA
 from .reader import Corpus
 from .shards import Shards, shards_for
-from .writer import ColumnWriter
+from .writer import ColumnWriter, publish_corpus
 
 MOST_DROPPED = 0.05
 _GAMES_A_BATCH = 32
 _DROPPED = "dropped"
-_CHECKPOINT = "checkpoint "
 
 
 def episode_columns(episodes: Episodes) -> dict[str, np.ndarray]:
@@ -113,42 +112,28 @@ def _write(
             progress.log(
                 {"collect/mean_score": mean, "collect/rows": rows, "collect/dropped": dropped.total()}
             )
-        writer.finish()
-
-        rules, settings = config.game.rules_version, config.model_dump(mode="json")
-        corpus_id = writer.content.corpus_id(rules, settings)
         details = {
             "games": config.games - dropped.total(),
             "rows": rows,
             "dropped": {reason: dropped[reason] for reason in DROP_REASONS},
             "mean_score": mean,
         }
-        manifest = Manifest(
-            kind=KIND,
-            format=FORMAT,
-            id=corpus_id,
-            rules=rules,
-            settings=settings,
-            parents=_parents(config),
-            details=details,
-        )
-        write_manifest(staged, manifest)
-        if not (out / corpus_id).exists():
-            publish(staged, out / corpus_id)
-    return corpus_id
+        return publish_corpus(writer, staged, out, config, details, _parents(config))
 
 
 def _parents(config: CollectConfig) -> dict[str, str]:
     """Those of its players that are checkpoints."""
     names = {"teacher": config.teacher, "student": config.student or ""}
     return {
-        role: name.removeprefix(_CHECKPOINT) for role, name in names.items() if name.startswith(_CHECKPOINT)
+        role: name.removeprefix(CHECKPOINT_PLAYER)
+        for role, name in names.items()
+        if name.startswith(CHECKPOINT_PLAYER)
     }
 
 
 def _name_of(teacher: Player, given: str | None) -> str:
     """A built-in teacher's name, such as the default, is never put on another player's games."""
-    if given and given not in TEACHERS:
+    if given and not is_teacher(given):
         return given
     built_in = [name for name, player in TEACHERS.items() if player is teacher]
     return built_in[0] if built_in else getattr(teacher, "origin", type(teacher).__name__)
@@ -158,8 +143,8 @@ def collect(
     teacher: Player,
     config: CollectConfig,
     out: str | Path,
-    log: Path | None = None,
     *,
+    log: Path | None = None,
     student: Player | None = None,
 ) -> Corpus:
     """Write the corpus to `out/<id>`, where it appears whole or not at all. `log` is for TensorBoard.

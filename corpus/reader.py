@@ -91,7 +91,7 @@ class Corpus:
             raise HeadwayError(f"{self.path} holds gestures, not states; collect one without --observation")
         start, stop = block * BLOCK_ROWS, min(len(self), (block + 1) * BLOCK_ROWS)
         visible, rows = self._read("state", start, stop), self._read("rows", start, stop)
-        if name := out_of_bounds(visible):
+        if name := out_of_bounds(visible, classic=self.config.game.rules == "classic"):
             raise damaged(self.path / DATA / "state" / name, "holds a value that no game can have")
         for name, lowest in _LOWEST_ACTIONS.items():
             if name in rows and not lowest <= rows[name].min() <= rows[name].max() < ACTIONS:

@@ -6,18 +6,17 @@ from pathlib import Path
 from ..sim.scenario.format import Scenario, read_scenario
 from ..sim.settings import GameSettings
 from ..store import ranks
-from ..store.atomic import publish, staging_folder
+from ..store.atomic import staging_folder
 from ..store.errors import HeadwayError
 from ..store.hashing import hash_json
-from ..store.manifest import Manifest, write_manifest
 from ..store.progress import Progress
 from .collector import episode_columns
 from .config import CollectConfig
 from .episodes import DROP_REASONS
-from .layout import DATA, FORMAT, KIND
+from .layout import DATA
 from .reader import Corpus
 from .transcript import Transcript
-from .writer import ColumnWriter
+from .writer import ColumnWriter, publish_corpus
 
 
 def _settings_of(scenario: Scenario) -> GameSettings:
@@ -81,10 +80,6 @@ def collect_replays(folder: str | Path, out: str | Path) -> Corpus:
             raise HeadwayError(
                 f"every game in {folder} was dropped ({reasons}); save one with an edit and a delivery"
             )
-        writer.finish()
-
-        settings = CollectConfig(game=game, teacher="replays", games=len(scores)).model_dump(mode="json")
-        corpus_id = writer.content.corpus_id(game.rules_version, settings)
         details = {
             "games": len(scores),
             "rows": rows,
@@ -93,15 +88,6 @@ def collect_replays(folder: str | Path, out: str | Path) -> Corpus:
             "untranslated": dict(sorted(untranslated.items())),
             "mean_score": sum(scores) / len(scores),
         }
-        manifest = Manifest(
-            kind=KIND,
-            format=FORMAT,
-            id=corpus_id,
-            rules=game.rules_version,
-            settings=settings,
-            details=details,
-        )
-        write_manifest(staged, manifest)
-        if not (out / corpus_id).exists():
-            publish(staged, out / corpus_id)
+        config = CollectConfig(game=game, teacher="replays", games=len(scores))
+        corpus_id = publish_corpus(writer, staged, out, config, details, {})
     return Corpus(out / corpus_id)

@@ -9,7 +9,10 @@ import zarr
 from zarr.codecs import ZstdCodec
 
 from ..sim.threads import run_all
-from .layout import BLOCK_ROWS, ContentHash
+from ..store.atomic import publish
+from ..store.manifest import Manifest, write_manifest
+from .config import CollectConfig
+from .layout import BLOCK_ROWS, FORMAT, KIND, ContentHash
 
 
 class _Column:
@@ -55,3 +58,30 @@ class ColumnWriter:
     def finish(self) -> None:
         for column in self._columns.values():
             column.write(len(column.pending))
+
+
+def publish_corpus(
+    writer: ColumnWriter,
+    staged: Path,
+    out: Path,
+    config: CollectConfig,
+    details: dict[str, Any],
+    parents: dict[str, str],
+) -> str:
+    """Finish the corpus in `staged`, and move it to `out/<id>` unless it is there already. Gives the id."""
+    writer.finish()
+    rules, settings = config.game.rules_version, config.model_dump(mode="json")
+    corpus_id = writer.content.corpus_id(rules, settings)
+    manifest = Manifest(
+        kind=KIND,
+        format=FORMAT,
+        id=corpus_id,
+        rules=rules,
+        settings=settings,
+        parents=parents,
+        details=details,
+    )
+    write_manifest(staged, manifest)
+    if not (out / corpus_id).exists():
+        publish(staged, out / corpus_id)
+    return corpus_id

@@ -10,8 +10,9 @@ from ..sim.actions.space import ACTIONS, Verb, factors
 from ..sim.engine.names import Ending
 from ..sim.games import Games
 from ..sim.player import Player, plays_pixels
-from ..sim.settings import game_seeds
+from ..sim.settings import GameSettings, game_seeds
 from ..sim.threads import run_all, slices
+from ..store import ranks
 from ..store.progress import Progress
 from .config import EvalConfig
 from .results import Evaluation, PlayerResult
@@ -73,7 +74,18 @@ def play(name: str, player: Player, config: EvalConfig, progress: Progress | Non
     )
 
 
-def evaluate(players: Mapping[str, Player], config: EvalConfig, log: Path | None = None) -> Evaluation:
+def validation_mean(player: Player, game: GameSettings, games: int, threads: int) -> float:
+    """Each rank plays a share of the games, and all get the same mean."""
+    scores = []
+    if own := ranks.own_share(range(games)):
+        config = EvalConfig(
+            game=game, games=len(own), first_seed=own.start, split="validation", threads=threads
+        )
+        scores = play("", player, config).scores
+    return float(ranks.joined(np.array(scores, np.int64)).mean())
+
+
+def evaluate(players: Mapping[str, Player], config: EvalConfig, *, log: Path | None = None) -> Evaluation:
     """Play every player on the same seeds. `log` is a folder for TensorBoard."""
     results = []
     with Progress("eval", config.games * len(players), log) as progress:

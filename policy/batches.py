@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..sim.memory import keep_freed_memory
 from ..sim.observe.observation import observe
 from ..sim.threads import slices
 from ..store import ranks
 from ..store.errors import HeadwayError
 from .config import Device
 from .graph import AnyGraph
+from .memory import keep_freed_memory
 from .network import ActorCritic
 
 _CHUNK_ROWS = {"cpu": 128, "cuda": 2048}

@@ -32,9 +32,11 @@ from ..store.manifest import (
 from .config import NetworkConfig
 from .network import ActorCritic
 from .networks import Network, new_network
+from .weights import weights_of
 
 KIND, FORMAT = "checkpoint", 1
 _WEIGHTS, _TRAINING = "weights.safetensors", "training.safetensors"
+_STEP = "checkpoints/" + "[0-9]" * 8
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def _read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 def checkpoints_of(run: Path) -> list[Path]:
     """Oldest first."""
-    return sorted((run / "checkpoints").glob("[0-9]" * 8))
+    return sorted(run.glob(_STEP))
 
 
 def save_checkpoint(
@@ -72,7 +74,7 @@ def save_checkpoint(
 ) -> Checkpoint:
     """Every rank calls it, and it returns once rank 0 has written its own arguments."""
     path = run / "checkpoints" / f"{step:08}"
-    weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+    weights = weights_of(network)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise HeadwayError("a weight is no longer finite, so it was not saved; lower the learning rate")
     shape: dict[str, Any] = {"network": network.config.model_dump(mode="json")}
@@ -94,8 +96,7 @@ def save_checkpoint(
         with staging_folder(path.parent) as staged:
             for name, arrays in ((_WEIGHTS, weights), (_TRAINING, training)):
                 if arrays:
-                    packed = {key: np.asarray(array, order="C") for key, array in arrays.items()}
-                    (staged / name).write_bytes(safetensors.numpy.save(packed))
+                    (staged / name).write_bytes(ranks.packed(arrays))
             manifest = write_manifest(staged, manifest)
             publish(staged, path)
     return Checkpoint(path, Manifest(**ranks.share(manifest.model_dump())[0]), network)
@@ -103,7 +104,7 @@ def save_checkpoint(
 
 def find_checkpoint(path: Path) -> Path:
     """`path` if it is a checkpoint, else the last one of a run folder: PPO's if there is any."""
-    if (path / MANIFEST).exists() or (path / _WEIGHTS).exists() or not path.exists():
+    if (path / MANIFEST).exists() or (path / _WEIGHTS).exists() or not path.exists() or path.match(_STEP):
         return path
     for run in (path, path / "ppo", path / "clone"):
         if found := checkpoints_of(run):
@@ -124,6 +125,8 @@ def _described(details: dict[str, Any], source: str) -> Network:
 def load_checkpoint(path: str | Path) -> Checkpoint:
     """On the CPU. `path` may be a run folder."""
     path = find_checkpoint(Path(path))
+    if path.is_dir() and not (path / MANIFEST).exists():
+        raise damaged(path / MANIFEST, "is missing")
     manifest = read_manifest(path, KIND, FORMAT)
     verify_files(path, manifest)
     weights = _read_arrays(listed_file(path, manifest, _WEIGHTS))

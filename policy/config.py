@@ -4,11 +4,15 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from ..sim.pixels.history import offsets_of
+from ..sim.pixels.task import PixelTask
+from ..store.errors import HeadwayError
 from ..store.settings import Settings
 
 Device = Literal["auto", "cpu", "cuda"]
 OptimiserName = Literal["muon", "adamw"]
 ATTENTION_HEADS = 4
+_ONLY_FOR_STATES = ("body", "blind", "width", "rounds", "pair_width", "critic_width", "critic_rounds")
 
 
 class CnnConfig(Settings):
@@ -18,6 +22,11 @@ class CnnConfig(Settings):
     """The width of the actor's LSTM and of the critic's. With 0 the network is feed-forward."""
     history: int | str = 1
     """The frames that it sees at once: a history's name, or n for the last n."""
+
+    @model_validator(mode="after")
+    def _history_exists(self) -> Self:
+        offsets_of(self.history)
+        return self
 
 
 class NetworkConfig(Settings):
@@ -50,3 +59,10 @@ class NetworkConfig(Settings):
         ):
             raise ValueError(f"a transformer has {ATTENTION_HEADS} heads; make each width a multiple of that")
         return self
+
+    def check_observation(self, pixels: PixelTask | None) -> None:
+        if self.cnn and not pixels:
+            raise HeadwayError("network.cnn is for pixels; leave it out, or use --observation pixels")
+        for name in _ONLY_FOR_STATES if pixels else ():
+            if getattr(self, name) != NetworkConfig.model_fields[name].default:
+                raise HeadwayError(f"network.{name} has no effect on pixels; leave it out")

@@ -18,8 +18,7 @@ Network: TypeAlias = "ActorCritic | PixelNetwork"
 
 
 def new_network(config: NetworkConfig, seed: int, pixels: PixelTask | None = None) -> Network:
-    if config.cnn and not pixels:
-        raise HeadwayError("network.cnn is for pixels; leave it out, or use --observation pixels")
+    config.check_observation(pixels)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         if not pixels:

@@ -9,8 +9,8 @@ from ..sim.pixels.game import PixelGame, PixelPlayer
 from ..sim.pixels.hand import Gesture
 from ..sim.pixels.history import FrameHistory
 from ..store.errors import HeadwayError
-from ..store.hashing import hash_arrays
 from .vision import PixelNetwork
+from .weights import origin_of
 
 
 class PixelNetworkPlayer(PixelPlayer):
@@ -18,8 +18,7 @@ class PixelNetworkPlayer(PixelPlayer):
 
     def __init__(self, network: PixelNetwork, *, sample: bool = False) -> None:
         self.network, self.sample, self.task = network, sample, network.task
-        weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-        self.origin = f"checkpoint {hash_arrays(weights)}"
+        self.origin = origin_of(network)
         torch.set_num_threads(1)  # callers run a game on each of their own threads
 
     def sampling(self) -> "PixelNetworkPlayer":

@@ -5,9 +5,9 @@ import torch
 
 from ..sim.actions.space import ACTIONS
 from ..sim.games import Games
-from ..store.hashing import hash_arrays
 from .batches import chunks, look
 from .network import ActorCritic
+from .weights import origin_of
 
 
 def _own_uniforms(states: np.ndarray, rows: np.ndarray) -> torch.Tensor:
@@ -28,9 +28,7 @@ class NetworkPlayer:
 
     @property
     def origin(self) -> str:
-        """What a corpus calls it: the id that a checkpoint of these weights has."""
-        weights = {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
-        return f"checkpoint {hash_arrays(weights)}"
+        return origin_of(self.network)
 
     @torch.inference_mode()
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:

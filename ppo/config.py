@@ -36,7 +36,7 @@ class ReservoirConfig(Settings):
     policy: float = Field(10, ge=0)
     """The weight of lanes that start from the policy's own snapshots."""
     teacher: float = Field(2, ge=0)
-    """The weight of lanes that start from the teacher's, until the policy has filled the strata."""
+    """The weight of lanes that start from the teacher's. Except from pixels, they fade as the strata fill."""
     capacity: int = Field(256, ge=1, le=100_000)
     """Snapshots in each stratum."""
     intake: int = Field(32, ge=1, le=100_000)
@@ -86,7 +86,7 @@ class CurriculumConfig(Settings):
 
 class CoachConfig(Settings):
     weight: float = Field(100, ge=0)
-    """Of the coach's loss, beside PPO's own. With 0 there are no trials, and training is plain PPO."""
+    """Of the coach's loss, beside PPO's own. With 0 training is plain PPO. From pixels, `loops` coaches."""
     actions: int = Field(5, ge=2, le=64)
     """Tried at each decision, `wait` among them."""
     seconds: int = Field(36, ge=1, le=600)

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from ..eval.config import EvalConfig
-from ..eval.play import play
+from ..eval.play import validation_mean
 from ..policy.network import ActorCritic
 from ..policy.player import NetworkPlayer
 from ..sim.player import Player
-from ..store import ranks
 from ..teacher.players import TEACHERS
 from .config import TrainConfig
 
@@ -28,22 +26,13 @@ class Curriculum:
 
     @property
     def difficulty(self) -> float:
-        return self._difficulty(LEVELS[self.level[0]])
+        """A level that was stored with a curriculum counts for nothing once that is turned off."""
+        return self._difficulty(LEVELS[self.level[0]] if self._config.curriculum.every else 1)
 
     def _score(self, player: Player, difficulty: float) -> float:
-        """Every rank gets the same one."""
-        config, scores = self._config, []
-        if games := ranks.own_share(range(config.curriculum.games)):
-            game = config.game.model_copy(update={"difficulty": difficulty})
-            own = EvalConfig(
-                game=game,
-                games=len(games),
-                first_seed=games.start,
-                split="validation",
-                threads=config.threads,
-            )
-            scores = play("policy", player, own).scores
-        return float(ranks.joined(np.array(scores, np.int64)).mean())
+        config = self._config
+        game = config.game.model_copy(update={"difficulty": difficulty})
+        return validation_mean(player, game, config.curriculum.games, config.threads)
 
     def review(self, network: ActorCritic, updates: int) -> dict[str, float]:
         """After an update: promote, demote or sweep, if one is due. Gives the figures to log."""

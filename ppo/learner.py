@@ -87,7 +87,7 @@ class Learner:
                 "ranks": ranks.count(),
                 "training_score": float(np.mean(self._latest_scores or 0)),
                 "allowed_drift": self._allowed_drift,
-                "content": fingerprint(self.config.game.rules),
+                "content": fingerprint(self.config.game.rules, self.config.pixels),
             },
             training={
                 f"{part}/{name}": array for part, arrays in parts.items() for name, array in arrays.items()

@@ -14,6 +14,7 @@ from ..store.settings import differences
 from .config import TrainConfig
 
 _KINDS = {"content": "the game", "training": "the training settings", "runtime": "the runtime"}
+_FIXED = ("network", "pixels")
 
 
 def say(message: str) -> None:
@@ -30,7 +31,7 @@ def _newest_whole_checkpoint(out: Path) -> Checkpoint:
             if not earlier:
                 raise
             newest = earlier.pop()
-            say(f"{str(error).partition(';')[0]}, so trying {newest.name}")
+            say(f"{str(error).rpartition(';')[0]}, so trying {newest.name}")
 
 
 def set_aside_later_checkpoints(whole: Checkpoint, out: Path) -> None:
@@ -43,10 +44,10 @@ def set_aside_later_checkpoints(whole: Checkpoint, out: Path) -> None:
 
 def drift(manifest: Manifest, config: TrainConfig) -> dict[str, list[str]]:
     """What differs, by kind. A feature or a setting that has only been added is no drift."""
-    before = TrainConfig.parse(manifest.settings, "the checkpoint", stored=True).model_dump(mode="json")
+    before = TrainConfig.restated(manifest.settings, "the checkpoint")
     now = config.model_dump(mode="json") | {"updates": before["updates"]}
     game = differences(before.pop("game"), now.pop("game"), "game.")
-    old, new = manifest.details["content"], fingerprint(config.game.rules)
+    old, new = manifest.details["content"], fingerprint(config.game.rules, config.pixels)
     new = new | {"observations": {name: new["observations"].get(name) for name in old["observations"]}}
     found = {
         "content": game + differences(old, new),
@@ -60,11 +61,10 @@ def _refuse(out: Path, manifest: Manifest, config: TrainConfig, parents: dict[st
     """All that no flag overrides."""
     if manifest.details["stage"] != "train":
         raise HeadwayError(f"{out} holds a clone, not a PPO run; give it as --init and choose another --out")
+    stored, given = TrainConfig.restated(manifest.settings, "the checkpoint"), config.model_dump(mode="json")
     before: dict[str, Any] = {role: manifest.parents.get(role) for role in parents}
-    before |= {"network": manifest.settings["network"], "the number of ranks": manifest.details["ranks"]}
-    now = (
-        parents | config.model_dump(mode="json", include={"network"}) | {"the number of ranks": ranks.count()}
-    )
+    before |= {key: stored.get(key) for key in _FIXED} | {"the number of ranks": manifest.details["ranks"]}
+    now = parents | {key: given.get(key) for key in _FIXED} | {"the number of ranks": ranks.count()}
     if found := differences(before, now):
         raise HeadwayError(
             f"cannot resume {out}: {found[0]}; restore that, or give it as --init and choose another --out"

@@ -14,7 +14,7 @@ from ..store import ranks
 from ..store.atomic import discard, sweep
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
-from ..store.manifest import read_manifest
+from ..store.manifest import read_manifest, verify_files
 from ..store.progress import Progress
 from ..store.settings import differences
 from ..store.signals import stop_deferred
@@ -56,9 +56,8 @@ def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus |
             raise HeadwayError(f"{flag} has other settings ({found[0]}); match them under [pixels]")
     if init and config.network:
         raise HeadwayError("the network's settings cannot change a checkpoint's shape; drop them or --init")
-    if corpus and (
-        found := differences(corpus.manifest.settings["game"], config.game.model_dump(mode="json"))
-    ):
+    game = config.game.model_dump(mode="json")
+    if corpus and (found := differences(corpus.config.game.model_dump(mode="json"), game)):
         raise HeadwayError(
             f"the corpus is of another game ({found[0]}); match its settings, or drop --corpus"
         )
@@ -69,9 +68,10 @@ def _best_checkpoint(out: Path) -> Path:
 
     def score(path: Path) -> float:
         try:
-            return float(read_manifest(path, KIND, FORMAT).details["training_score"])
+            verify_files(path, manifest := read_manifest(path, KIND, FORMAT))
         except HeadwayError:
             return -1
+        return float(manifest.details["training_score"])
 
     return max(reversed(checkpoints_of(out)), key=score)
 

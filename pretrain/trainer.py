@@ -13,8 +13,7 @@ import numpy as np
 import torch
 
 from ..corpus.reader import Corpus
-from ..eval.config import EvalConfig
-from ..eval.play import play
+from ..eval.play import validation_mean
 from ..policy.batches import choose_device
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
 from ..policy.network import ActorCritic
@@ -77,20 +76,6 @@ def _held_out_figures(network: Network, config: PretrainConfig, parts: Sequence[
     return {name: sum(share.get(name, 0) for share in shares) / rows for name in shares[-1]}
 
 
-def _validation_score(network: Network, config: PretrainConfig, corpus: Corpus) -> float:
-    scores = []
-    if games := ranks.own_share(range(config.validation_games)):
-        own = EvalConfig(
-            game=corpus.config.game,
-            games=len(games),
-            first_seed=games.start,
-            split="validation",
-            threads=config.threads,
-        )
-        scores = play("clone", player_of(network), own).scores
-    return float(ranks.joined(np.array(scores, np.int64)).mean())
-
-
 def pretrain(corpus: Corpus | Sequence[Corpus], config: PretrainConfig, out: str | Path) -> PretrainResult:
     """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events.
 
@@ -120,7 +105,10 @@ def _finished(out: Path, settings: dict[str, Any], parents: dict[str, str]) -> C
     if not checkpoints_of(out):
         return None
     clone = load_checkpoint(out)
-    if found := differences(clone.manifest.settings | clone.manifest.parents, settings | parents):
+    if clone.manifest.details["stage"] != "pretrain":
+        raise HeadwayError(f"{out} holds a PPO run; choose another --out")
+    stored = PretrainConfig.restated(clone.manifest.settings, str(clone.path))
+    if found := differences(stored | clone.manifest.parents, settings | parents):
         raise HeadwayError(
             f"{out / 'checkpoints'} already exists, and {found[0]}; choose another --out, or delete it"
         )
@@ -169,7 +157,9 @@ def _pretrain(corpora: Sequence[Corpus], config: PretrainConfig, out: Path) -> P
                 if work.save_if_due(bool(signals)):
                     raise KeyboardInterrupt
             seconds += time.perf_counter() - started
-            score = _validation_score(network, config, corpora[0])
+            score = validation_mean(
+                player_of(network), corpora[0].config.game, config.validation_games, config.threads
+            )
             progress.log({"charts/validation_score": score} | _held_out_figures(network, config, held_out))
             work.end_epoch(score)
 

@@ -11,8 +11,9 @@ import numpy as np
 import torch
 
 from ..policy.checkpoint import checkpoints_of, load_checkpoint, save_checkpoint
-from ..policy.networks import Network
+from ..policy.networks import Network, task_of
 from ..policy.optimiser import Optimiser
+from ..policy.weights import weights_of
 from ..sim.fingerprint import fingerprint
 from ..sim.settings import GameSettings
 from ..store import ranks
@@ -50,10 +51,14 @@ class Work:
         self.network, self.best, self.position = network, copy.deepcopy(network), Position()
         self.optimiser = Optimiser(network, config.optimiser, config.threads)
         self._config, self._rules, self._saved_at = config, game.rules_version, time.monotonic()
-        inputs = [config.model_dump(mode="json"), parents, fingerprint(game.rules), versions(), ranks.count()]
+        content = fingerprint(game.rules, task_of(network))
+        inputs = [config.model_dump(mode="json"), parents, content, versions(), ranks.count()]
         self._folder = out / f"{_UNFINISHED}{ranks.share(hash_json(inputs))[0][:12]}"
         if checkpoints_of(self._folder):
             self._load()
+        elif ranks.writes() and any(map(checkpoints_of, out.glob(f"{_UNFINISHED}*"))):
+            cause = "had other corpora, settings, rules, ranks or package versions"
+            print(f"pretrain: the unfinished work in {out} {cause}, so starting again", file=sys.stderr)
 
     def stream(self, pool: int = -1) -> np.random.Generator:
         """For the order of this epoch's blocks, or of one pool's rows."""
@@ -69,7 +74,7 @@ class Work:
         try:
             saved = load_checkpoint(self._folder)
         except Damaged as error:
-            note = f"{str(error).partition(';')[0]}, so starting again"
+            note = f"{str(error).rpartition(';')[0]}, so starting again"
         else:
             state, note = saved.training_state(), "resuming from the rows already learnt"
             self.network.load_state_dict(saved.network.state_dict())
@@ -89,7 +94,6 @@ class Work:
         late = time.monotonic() - self._saved_at >= self._config.checkpoint_seconds
         late, stopping = np.any(ranks.share([late, stopping]), axis=0).tolist()
         if late or stopping:
-            best = {name: weights.cpu().numpy() for name, weights in self.best.state_dict().items()}
             save_checkpoint(
                 self._folder,
                 self.position.steps,
@@ -98,7 +102,7 @@ class Work:
                 settings=self._config.model_dump(mode="json"),
                 parents={},
                 details={"stage": "unfinished", "position": dataclasses.asdict(self.position)},
-                training=best | self.optimiser.state(),
+                training=weights_of(self.best) | self.optimiser.state(),
             )
             for old in checkpoints_of(self._folder)[:-1] if ranks.writes() else []:
                 discard(old)

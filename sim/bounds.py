@@ -4,7 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .engine.names import MAX_LINES, MAX_QUEUE, MAX_STATIONS, MAX_TRAINS, NONE, SHAPES, Phase, Upgrade
+from .engine.names import (
+    CLASSIC_LINES,
+    CLASSIC_QUEUE,
+    CLASSIC_SEATS,
+    CLASSIC_STATIONS,
+    MAX_LINES,
+    MAX_QUEUE,
+    MAX_STATIONS,
+    MAX_TRAINS,
+    NONE,
+    SHAPES,
+    Phase,
+    Upgrade,
+)
 
 _RANGES = {
     "offers": (0, max(Upgrade)),
@@ -19,6 +32,17 @@ _RANGES = {
     "trains.phase": (0, max(Phase)),
     "trains.direction": (0, 1),
 }
+_CLASSIC_RANGES = _RANGES | {
+    "line_count": (1, CLASSIC_LINES),
+    "station_count": (1, CLASSIC_STATIONS),
+    "train_slots": (0, CLASSIC_LINES),
+    "stations.waiting": (0, CLASSIC_QUEUE),
+    "lines.length": (0, CLASSIC_STATIONS),
+    "trains.load": (0, CLASSIC_SEATS),
+    "classic.services.wanted": (0, SHAPES - 1),
+    "classic.services.length": (0, CLASSIC_STATIONS),
+    "classic.services.stops": (0, CLASSIC_STATIONS - 1),
+}
 _COUNTED_BY = {
     "lines.stops": "station_count",
     "lines.place": "station_count",
@@ -28,9 +52,9 @@ _COUNTED_BY = {
 }
 
 
-def out_of_bounds(columns: Mapping[str, np.ndarray]) -> str | None:
+def out_of_bounds(columns: Mapping[str, np.ndarray], *, classic: bool) -> str | None:
     """The name of a column that would lead a kernel astray, if there is one. Each has a row for each game."""
-    for name, (low, high) in _RANGES.items():
+    for name, (low, high) in (_CLASSIC_RANGES if classic else _RANGES).items():
         if not low <= columns[name].min() <= columns[name].max() <= high:
             return name
     for name, count in _COUNTED_BY.items():

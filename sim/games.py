@@ -21,6 +21,7 @@ class Games:
     """Games under one `GameSettings`, each at a pause and ready for a decision.
 
     Methods work on `rows`, which are distinct indices into the batch, or on every game without them.
+    `states`, `checked`, `snapshot` and `restore` deal in the engine's own records, and are not public.
     """
 
     def __init__(self, settings: GameSettings, seeds: Indices, threads: int = 1) -> None:
@@ -43,6 +44,8 @@ class Games:
 
     @staticmethod
     def _one_each(values: Indices, rows: np.ndarray) -> np.ndarray:
+        if len(rows) and (kind := np.asarray(values).dtype).kind not in "iu":
+            raise ValueError(f"expected whole numbers, got values of type {kind}")
         array = np.require(values, np.int64, ["C", "W"])
         if array.shape != rows.shape:
             raise ValueError(f"expected one value for each of {len(rows)} games, got shape {array.shape}")

@@ -91,10 +91,11 @@ def _classic(states: np.ndarray) -> _Laws:
 
 def broken(states: np.ndarray) -> list[str]:
     """The laws that any of these states breaks. All are of one rule set."""
-    if name := out_of_bounds(columns(states)):
+    classic = bool(states["rules"]["classic"]["on"].all())
+    if name := out_of_bounds(columns(states), classic=classic):
         return [f"{name} is in its range"]
     laws = [*_passengers(states), *_track(states)]
-    if states["rules"]["classic"]["on"].all():
+    if classic:
         laws += _classic(states)
     else:
         laws += [*_stock(states), *_fleet(states), ("nobody is lost", states["classic"]["lost_riders"] == 0)]

@@ -50,7 +50,7 @@ class GameSettings(Settings):
     @model_validator(mode="before")
     @classmethod
     def _classic_defaults(cls, values: Any) -> Any:
-        if not isinstance(values, Mapping) or cls._any_case(values.get("rules")) != "classic":
+        if not isinstance(values, Mapping) or str(values.get("rules")).strip().lower() != "classic":
             return values
         defaults = {"city": classic_city(), "max_seconds": CLASSIC_MAX_SECONDS}
         return {**values} | {key: value for key, value in defaults.items() if values.get(key) is None}
@@ -60,11 +60,6 @@ class GameSettings(Settings):
         if self.rules == "classic" and self.city != classic_city():
             raise ValueError("the classic rules have no cities; leave out the city")
         return self
-
-    @field_validator("rules", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.strip().lower() if isinstance(value, str) else value
 
     @field_validator("city", mode="before")
     @classmethod

@@ -31,8 +31,8 @@ def join(parts: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([raw(part) for part in parts]).view(GAME)
 
 
-def blank_states(settings: GameSettings, count: int = 1) -> np.ndarray:
-    """States that hold the rules and the city, and in which nothing has happened."""
+def blank_states(settings: GameSettings) -> np.ndarray:
+    """A batch of one state, which holds the rules and the city, and in which nothing has happened."""
     state = np.zeros(1, GAME)
     rules = columns(state["rules"])
     for name, value in settings.rule_values().items():
@@ -47,7 +47,7 @@ def blank_states(settings: GameSettings, count: int = 1) -> np.ndarray:
     city["water_ends"][0, : len(water)] = np.cumsum([len(polygon) for polygon in water])
     points = np.array([point for polygon in water for point in polygon]).reshape(-1, 2)
     city["water_x"][0, : len(points)], city["water_y"][0, : len(points)] = points.T
-    return take(state, np.zeros(count, np.intp))
+    return state
 
 
 def _columns_in_use(states: np.ndarray) -> dict[str, np.ndarray]:

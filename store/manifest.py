@@ -17,6 +17,8 @@ from .hashing import hash_file, hash_json
 from .settings import read_text
 
 MANIFEST = "manifest.json"
+CHECKPOINT_PLAYER = "checkpoint "
+"""Stored settings name a checkpoint as a player by this and its id."""
 _MAX_BYTES = 64 << 20
 _PACKAGES = ("headway", "numpy", "numba", "torch", "zarr")
 

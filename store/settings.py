@@ -94,6 +94,11 @@ class Settings(pydantic.BaseModel):
                 reason += f", not {fault['input']!r:.60}"
             raise HeadwayError(": ".join(filter(None, [source, key, reason]))) from None
 
+    @classmethod
+    def restated(cls, stored: Any, source: str) -> dict[str, Any]:
+        """Stored settings as they would be written today, so that one added since is no difference."""
+        return cls.parse(stored, source, stored=True).model_dump(mode="json")
+
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not among the known ones."""

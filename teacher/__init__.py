@@ -1,4 +1,4 @@
-"""Scripted players, compiled. All act through the masked macro actions, and none sees the future.
+"""Scripted players, by macro actions or by gestures. None sees the future.
 
 The public names are listed in `__init__.pyi` and load on first use.
 """

@@ -1,8 +1,9 @@
 """Any player's edits, as presses, drags and releases."""
 
-import copy
 from collections.abc import Callable
+from typing import Any
 
+import gymnasium
 import numpy as np
 
 from ..sim.actions.moves import decide
@@ -13,6 +14,8 @@ from ..sim.pixels.game import PixelGame, PixelPlayer
 from ..sim.pixels.hand import ActionKind, Gesture
 from ..sim.player import Player
 from ..sim.pointer.targets import LineButton
+from ..sim.scenario.drivers import as_if_paused
+from ..store.errors import HeadwayError
 from .aim import NOWHERE, button_place, station_place
 
 
@@ -20,15 +23,18 @@ class Demonstrator:
     """Plays a `PlayerPixelEnv` as `player` would. It reads the game's state, so it is only a teacher.
 
     Each gesture follows from where the game and the pointer now are, so it also puts right another's slips.
-    It pauses the game while it works unless `pausing` is false.
+    It pauses the game while it works.
     """
 
-    def __init__(self, player: Player, env: PlayerPixelEnv | PixelGame, *, pausing: bool = True) -> None:
-        self._player, self._env, self._pausing = player, env, pausing
+    def __init__(self, player: Player, env: gymnasium.Env[Any, Any] | PixelGame) -> None:
+        inner = env if isinstance(env, PixelGame) else env.unwrapped
+        if not isinstance(inner, PlayerPixelEnv | PixelGame):
+            raise HeadwayError(f"a demonstrator cannot play a {type(inner).__name__}; give a PlayerPixelEnv")
+        self._player, self._env = player, inner
         self._begin()
 
     def _begin(self) -> None:
-        self._desk, self._state = self._env.desk, self._env.desk.match.state
+        self._desk = self._env.desk
         self._wanted: list[Route] = []
         self._lines_wanted = self._stations_seen = self._signals = 0
         self._pause_seen_ms = -1
@@ -37,7 +43,7 @@ class Demonstrator:
         """The next action for the env's `step`."""
         if self._desk is not self._env.desk:
             self._begin()
-        state, hand = self._state, self._desk.hand
+        state, hand = self._desk.match.state, self._desk.hand
         if state["pause_ms"] != self._pause_seen_ms:
             self._pause_seen_ms, self._signals = (
                 int(state["pause_ms"]),
@@ -51,7 +57,7 @@ class Demonstrator:
         if (gesture := self._work()) is None and self._signals:
             self._think()
             gesture = self._work()
-        if bool(hand["paused"]) != (self._pausing and gesture is not None):
+        if bool(hand["paused"]) != (gesture is not None):
             gesture = (ActionKind.SPACE, *NOWHERE)
         elif gesture is None:
             gesture = (ActionKind.NOOP if hand["speed"] == 1 else ActionKind.KEY_1, *NOWHERE)
@@ -59,15 +65,14 @@ class Demonstrator:
 
     def _think(self) -> None:
         """Let the player edit a copy of the game until it waits."""
-        games = copy.copy(self._desk.match.games)
-        games.states = games.snapshot()
+        games = as_if_paused(self._desk.match.games)
         twin, row = games.states[0], np.zeros(1, np.intp)
-        twin["pause_ms"], twin["pause_signals"], twin["edits"] = twin["time_ms"], self._signals, 0
+        twin["pause_signals"], twin["edits"] = self._signals, 0
         self._signals = 0
         while not decide(twin, int(self._player.act(games, row)[0])):
             pass
         self._lines_wanted = int(twin["line_count"])
-        running, self._wanted = routes_of(self._state), []
+        running, self._wanted = routes_of(self._desk.match.state), []
         for route in routes_of(twin):
             if route not in running:  # a station that another covers cannot be pointed at
                 stops = tuple(stop for stop in route.stops if station_place(self._desk, stop))
@@ -80,19 +85,19 @@ class Demonstrator:
     def _work(self) -> Gesture | None:
         """The next step from the network that runs to the one that is wanted."""
         desk, missing, buttons = self._desk, list(self._wanted), []
-        for k, route in enumerate(routes_of(self._state)):
+        for k, route in enumerate(routes_of(self._desk.match.state)):
             if route in missing:
                 missing.remove(route)
             elif route.stops:
                 buttons.append(k)
-        owned = int(self._state["line_count"])
+        owned = int(self._desk.match.state["line_count"])
         buttons += [owned] if owned < self._lines_wanted else []
         if draft := desk.pointer.draft:
             return self._drag(draft.route.stops, missing)
         if isinstance(held := desk.pointer.held, LineButton):
             place = (int(desk.hand["x"]), int(desk.hand["y"])) if held.line in buttons else NOWHERE
             return (ActionKind.UP, *place)
-        free = any(not route.stops for route in routes_of(self._state)[:owned])
+        free = any(not route.stops for route in routes_of(self._desk.match.state)[:owned])
         if missing and free:
             return self._at_station(ActionKind.DOWN, missing[0].stops[0])
         if buttons:

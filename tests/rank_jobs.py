@@ -8,7 +8,7 @@ import numpy as np
 from stage_scenes import BUSY, pretrain_config, train_config
 
 from headway.corpus import CollectConfig, collect
-from headway.policy import load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
 from headway.ppo.learner import Learner
 from headway.ppo.trainer import train
 from headway.ppo.update import update

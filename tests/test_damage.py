@@ -6,7 +6,7 @@ import pytest
 from stage_scenes import flip_a_byte, train_config
 
 from headway.corpus import Corpus
-from headway.policy import load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
 from headway.ppo import train
 from headway.store import HeadwayError
 

@@ -1,6 +1,9 @@
 """A short version of `faults.py`, with a full disk and a polite stop too."""
 
+import resource
 import signal
+import subprocess
+import sys
 
 import pytest
 from faults import COMMANDS, Stages
@@ -28,3 +31,10 @@ def test_a_polite_stop_loses_nothing(stages, stage, number, tmp_path):
     assert stages.attempt(stage, tmp_path, kill=(stages.seconds[stage] / 2, number)) in (0, -number)
     assert "Traceback" not in stages.log.read_text()
     stages.finish(stage, tmp_path)
+
+
+def test_a_full_disk_leaves_the_old_picture(tmp_path):
+    (picture := tmp_path / "map.png").write_bytes(b"old")
+    command = [sys.executable, "-m", "headway.tools", "record", "random", "--overwrite", "--out", picture]
+    done = subprocess.run(command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)))
+    assert (done.returncode, picture.read_bytes()) == (1, b"old")

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from headway.corpus import Corpus
 from headway.corpus.collector import collect
 from headway.corpus.gestures import replayed
-from headway.policy import load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
 from headway.ppo.learner import Learner
 from headway.ppo.pixel_lanes import Sitting, Start
 from headway.ppo.trainer import train
@@ -190,7 +190,7 @@ def test_states_and_pixels_do_not_mix(run, clone, greedy_corpus, tmp_path):
 def test_the_shipped_policy_plays_the_public_env_from_frames_alone():
     player, totals = load_player("best-pixels"), []
     for seed in range(3):
-        env, answer = PlayerPixelEnv(**dict(player.task)), player.watching()
+        env, answer = PlayerPixelEnv(**dict(player.task, max_episode_steps=600)), player.watching()
         frame, info = env.reset(seed=seed)
         while not info["termination_reason"]:
             frame, *_, info = env.step(np.array(answer(frame)))

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import re
 import shutil
+import typing
 from pathlib import Path
 
 import gymnasium
@@ -16,6 +17,7 @@ import typer
 from cli_scenes import result_of
 
 from headway.tools.cli import app
+from headway.tools.run_config import RunConfig, _Shared
 from headway.tools.serving.wire import PROTO
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -33,14 +35,31 @@ COMMANDS = {
     "replay": "game.json",
     "report": "ppo",
     "verify": "ppo",
+    "export": "ppo --out ppo.onnx",
+}
+METHODS = {
+    "Action": "from_index to_index",
+    "ClassicAgent": "act",
+    "Evaluation": "differences to_json",
+    "Corpus": "info verify",
+    "Demonstrator": "act",
+    "FrameHistory": "push stack",
+    "Games": "restart step observe scores lost finished",
+    "MiniMetroEnv": "reset step observe",
+    "Player": "act",
 }
 
 
 def settings_of(model, prefix):
     for name, field in model.model_fields.items():
         yield f"{prefix}.{name}"
-        if inspect.isclass(field.annotation) and issubclass(field.annotation, pydantic.BaseModel):
-            yield from () if name == "game" else settings_of(field.annotation, f"{prefix}.{name}")
+        for kind in (field.annotation, *typing.get_args(field.annotation)):
+            if (
+                inspect.isclass(kind)
+                and issubclass(kind, pydantic.BaseModel)
+                and name not in ("game", "cities")
+            ):
+                yield from settings_of(kind, f"{prefix}.{name}")
 
 
 def python_names():
@@ -48,6 +67,9 @@ def python_names():
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
             yield path
+            yield from (f"{path}.{each}" for each in METHODS.get(name, "").split() if hasattr(value, each))
+            if name == "Player":  # a protocol, which has no arguments of its own
+                continue
             if inspect.isclass(value) and issubclass(value, pydantic.BaseModel):
                 yield from settings_of(value, path)
             elif dataclasses.is_dataclass(value):
@@ -81,6 +103,7 @@ def json_keys(value, path):
 def test_the_surface_is_the_promised_one(workplace, capsys):
     shutil.unpack_archive(SAMPLES / "formats-1.zip", workplace)
     found = {*python_names(), *flags(typer.main.get_command(app), "headway")}
+    found |= {f"config {name}" for name in _Shared.model_fields | RunConfig.model_fields}
     found |= {f"env {name}" for name in gymnasium.registry if name.startswith("Headway/")}
     found |= {f"grpc {call}" for call in re.findall(r"rpc (.*);", PROTO.read_text("utf-8"))}
     for command, arguments in COMMANDS.items():

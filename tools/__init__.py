@@ -1,4 +1,4 @@
-"""The command line and what it shows. Only this folder turns names into players.
+"""The command line and what it shows.
 
 The public names are listed in `__init__.pyi` and load on first use.
 """

@@ -6,12 +6,13 @@ from torch import Tensor
 from ..policy.checkpoint import Checkpoint
 from ..policy.networks import of_states
 from ..sim.observe.observation import Observation
+from ..store.manifest import CHECKPOINT_PLAYER
 from .deciders import Decisions, ExplainingDecider
 
 
 class NetworkDecider(ExplainingDecider):
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.network, self.origin = of_states(checkpoint.network), f"checkpoint {checkpoint.manifest.id}"
+        self.network, self.origin = of_states(checkpoint.network), CHECKPOINT_PLAYER + checkpoint.manifest.id
         torch.set_num_threads(1)  # callers have threads of their own
 
     @torch.inference_mode()

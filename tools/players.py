@@ -27,7 +27,7 @@ def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") 
 
     `best` is the network shipped for `rules`. With `sample`, a checkpoint samples its actions.
     """
-    name = str(name.absolute()) if isinstance(name, Path) else name
+    name = str(name.absolute()) if isinstance(name, Path) else name.strip()
     if is_teacher(name):
         return load_teacher(name)
     if name.lower().startswith("grpc://"):
@@ -59,7 +59,7 @@ def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") 
 
 def rules_for(names: Iterable[str]) -> str | None:
     """`classic` if any of these plays from pixels, which a checkpoint's manifest says."""
-    for name in names:
+    for name in map(str.strip, names):
         if name.lower() in (*PIXEL_TEACHERS, BEST_PIXELS):
             return "classic"
         if not is_teacher(name) and name.lower() != BEST and Path(name).is_dir():

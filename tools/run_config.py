@@ -15,7 +15,7 @@ from ..eval.config import EvalConfig
 from ..policy.config import Device
 from ..ppo.config import TrainConfig
 from ..pretrain.config import PretrainConfig
-from ..sim.pixels.task import PixelTask
+from ..sim.pixels.task import PixelTask, check_rules
 from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
 from ..store.errors import HeadwayError
 from ..store.settings import Settings, merged, read_toml, unknown
@@ -111,6 +111,9 @@ def check_whole_run(config: RunConfig) -> None:
         )
     if (config.train.game, config.train.pixels) != (config.collect.game, config.collect.pixels):
         raise HeadwayError("in a run, collect and train play one game; put its settings under [game]")
+    config.pretrain.network.check_observation(config.collect.pixels)
+    check_rules(config.collect.pixels, config.eval.game)
+    check_rules(config.collect.pixels, config.record.game)
     if config.record.size and any(side % 2 for side in config.record.size):
         raise HeadwayError("an MP4 needs even sides; change record.size")
 

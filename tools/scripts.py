@@ -58,7 +58,7 @@ class ScriptPlayer(Decider):
         if isinstance(choice, Action):
             try:
                 return choice.to_index()
-            except (KeyError, TypeError):
+            except (HeadwayError, TypeError):
                 raise HeadwayError(
                     f"{self.origin} gave {choice!r}; give just the factors that the verb uses, each in range"
                 ) from None

@@ -7,10 +7,11 @@ from typing import Any
 
 from ..store.errors import HeadwayError
 from ..store.manifest import MANIFEST, Manifest, read_any_manifest
+from .run_folder import SETTINGS
 
 _DEEPEST_IN_A_RUN = 3
 """As in `RUN/ppo/checkpoints/<step>`."""
-_SIGNS_OF_AN_ARTEFACT = {MANIFEST, "data.zarr", "weights.safetensors"}
+_SIGNS_OF_AN_ARTEFACT = {MANIFEST, "data.zarr", "weights.safetensors", "results.json"}
 
 
 def _artefacts_in(folder: Path) -> Iterator[Path]:
@@ -25,7 +26,7 @@ def _artefacts_in(folder: Path) -> Iterator[Path]:
 def _run_folder(path: Path) -> Path:
     """That of the whole run that holds `path`, or else `path` itself."""
     nearby = [path, *path.resolve().parents[:_DEEPEST_IN_A_RUN]]
-    return next((folder for folder in nearby if (folder / "settings.json").is_file()), path)
+    return next((folder for folder in nearby if (folder / SETTINGS).is_file()), path)
 
 
 def _check(path: Path) -> Manifest:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...store.errors import HeadwayError
 from ..engine.names import MAX_LINES, MAX_STATIONS, NONE
 
 
@@ -65,10 +66,16 @@ class Action(NamedTuple):
 
     @classmethod
     def from_index(cls, index: int) -> "Action":
+        if not 0 <= index < ACTIONS:
+            raise HeadwayError(f"no action has the index {index}; give one from 0 to {ACTIONS - 1}")
         return _listing(MAX_LINES, MAX_STATIONS)[index]
 
     def to_index(self) -> int:
-        """Its place in the flat list. Raises KeyError if the factors do not fit the verb."""
+        """Its place in the flat list."""
+        if self not in _indices():
+            raise HeadwayError(
+                f"there is no {self!r}; give just the factors that the verb uses, each in range"
+            )
         return _indices()[self]
 
     def __str__(self) -> str:

@@ -30,7 +30,7 @@ def outcome(state: np.void) -> str:
     if is_classic(state):
         return f"{'Still running' if state['ending'] == Ending.PLAYING else 'Overdue'} at {_clock(state)}"
     words = {Ending.PLAYING: "Still running", Ending.OVERCROWDED: "Overcrowded", Ending.QUEUE_FULL: "Swamped"}
-    return f"{words.get(Ending(state['ending']), 'Over')} in week {state['week']}"
+    return f"{words[Ending(state['ending'])]} in week {state['week']}"
 
 
 def draw_header(canvas: Canvas, state: np.void, layout: Layout, title: str, subtitle: str) -> None:

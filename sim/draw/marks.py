@@ -17,11 +17,11 @@ def ring_station(canvas: Canvas, network: Network, station: int, colour: Colour,
     canvas.stroke(ring, colour, 2.6, opacity)
 
 
-def light_links(canvas: Canvas, network: Network, links: Iterable[Link], opacity: float = 0.25) -> None:
+def light_links(canvas: Canvas, network: Network, links: Iterable[Link]) -> None:
     """A glow along links of one line."""
     if chosen := list(links):
         paths = [network.links[link] for link in chosen]
-        canvas.stroke(paths, theme.LINES[chosen[0].line], 2.6 * theme.TRACK_WIDTH, opacity)
+        canvas.stroke(paths, theme.LINES[chosen[0].line], 2.6 * theme.TRACK_WIDTH, 0.25)
 
 
 def stretch_track(canvas: Canvas, network: Network, line: int, station: int, point: complex) -> None:

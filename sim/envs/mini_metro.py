@@ -28,12 +28,16 @@ def _count(value: object) -> int | None:
 
 
 class Mediator:
-    """The counters of one game, under both their present names and their older ones."""
+    """The counters of one game, under both of python_mini_metro's names for each."""
 
-    __slots__ = ("_state",)
+    __slots__ = ("_states",)
 
-    def __init__(self, state: Any) -> None:
-        self._state = state
+    def __init__(self, states: np.ndarray) -> None:
+        self._states = states
+
+    @property
+    def _state(self) -> Any:
+        return self._states[0]
 
     @property
     def deliveries(self) -> int:
@@ -97,16 +101,16 @@ class MiniMetroEnv:
     def reset(self, seed: int | None = None) -> dict[str, Any]:
         if seed is None:
             seed = game_seeds("ppo", secrets.randbelow(GAMES_PER_SPLIT), 1, secrets.randbits(32))[0]
-        self._state = Games(self._settings, [int(seed) % (1 << 63)]).states[0]
-        self._state["rules"]["limit_ms"] = NEVER
-        self.mediator, self._view = Mediator(self._state), View(self._state)
+        self._states = Games(self._settings, [int(seed) % (1 << 63)]).states
+        self._states["rules"]["limit_ms"] = NEVER
+        self.mediator, self._view = Mediator(self._states), View()
         self._steps = self._time_ms = self._earned = 0
         self._paused = False
         return self.observe()
 
     def observe(self) -> dict[str, Any]:
         """A fresh observation, which shares nothing with the env or with earlier ones."""
-        return self._view.observation(self._steps, self._paused)
+        return self._view.observation(self._states[0], self._steps, self._paused)
 
     def step(
         self, action: object = None, dt_ms: int | None = None
@@ -115,12 +119,13 @@ class MiniMetroEnv:
         asked = self.dt_ms_default if dt_ms is None else dt_ms
         dt_ms = 0 if asked is None else _count(asked)
         order = read_order(action) if dt_ms is not None and self._time_ms + dt_ms <= _LAST_MS else None
-        move = as_move(self._state, order)
-        allowed = (move if isinstance(move, Refusal) else make(self._state, move)) == Refusal.ALLOWED
+        state = self._states[0]
+        move = as_move(state, order)
+        allowed = (move if isinstance(move, Refusal) else make(state, move)) == Refusal.ALLOWED
         if allowed and order:
             self._paused = order.type == "pause" or (self._paused and order.type != "resume")
             if dt_ms and not self._paused:
-                run_until(self._state, self._time_ms + dt_ms, 0)
+                run_until(state, self._time_ms + dt_ms, 0)
                 self._steps += 1
         observation, before = self.observe(), self._earned
         seen = observation["structured"]

@@ -123,12 +123,10 @@ def _glance(g: Game) -> tuple[int, tuple[int, int, int, bool], tuple[float, ...]
 class View:
     """In most steps only the trains' places and the clock change, so the rest is kept until it does."""
 
-    def __init__(self, state: Any) -> None:
-        self._state = state
+    def __init__(self) -> None:
         self._stamp: object = None
 
-    def observation(self, steps: int, paused: bool) -> dict[str, Any]:
-        state = self._state
+    def observation(self, state: Any, steps: int, paused: bool) -> dict[str, Any]:
         stamp, (delivered, credits, time_ms, over), distances = _glance(state)
         if stamp != self._stamp:
             self._stamp, self._scene = stamp, _scene_of(state)

@@ -43,11 +43,11 @@ class MetroEnv(gymnasium.Env[Observation, np.int64]):
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.games = Games(GameSettings.parse(settings, "env"), [0])
         self._observer, self._row = Observer(1), np.zeros(1, np.int64)
-        self._arrays = as_space_types(self._observer.fill(self.games.states, self._row))
+        self._observer.fill(self.games.states, self._row)
 
     def _observe(self) -> tuple[Observation, dict[str, Any]]:
-        self._observer.fill(self.games.states, self._row)
-        observation = {name: array[0].copy() for name, array in self._arrays.items()}
+        arrays = as_space_types(self._observer.fill(self.games.states, self._row))
+        observation = {name: array[0].copy() for name, array in arrays.items()}
         state = self.games.states[0]
         info = {
             "action_mask": observation["action_mask"],
@@ -71,4 +71,4 @@ class MetroEnv(gymnasium.Env[Observation, np.int64]):
 
     def action_masks(self) -> np.ndarray:
         """The legal actions as booleans, under the name that sb3-contrib looks for."""
-        return np.array(self._arrays["action_mask"][0], np.bool_)
+        return np.array(self._observer.arrays["action_mask"][0], np.bool_)

@@ -45,7 +45,6 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         self.games = Games(GameSettings.parse(settings, "env"), range(num_envs), threads)
         self._max_steps = max_episode_steps
         self._observer, self._rows = Observer(num_envs), np.arange(num_envs)
-        self._arrays = as_space_types(self._observer.arrays)
         self._streams = [seeding.np_random()[0] for _ in range(num_envs)]
         self._done = np.zeros(num_envs, np.bool_)
 
@@ -64,7 +63,8 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         threads, states = self.games.threads, self.games.states
         parts = [None] if threads == 1 else slices(self.num_envs, threads)
         run_all(lambda part: self._observer.fill(states, self._rows, part), parts, threads)
-        return {name: array.copy() if self.copy else array for name, array in self._arrays.items()}
+        arrays = as_space_types(self._observer.arrays)
+        return {name: array.copy() if self.copy else array for name, array in arrays.items()}
 
     def _info(self, masks: np.ndarray, rows: np.ndarray | None = None) -> Info:
         """Gymnasium's layout: beside each key, `_key` says which games it is given for."""
@@ -117,4 +117,4 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         return {"final_obs": observations, "_final_obs": done, "final_info": info, "_final_info": done.copy()}
 
     def action_masks(self) -> np.ndarray:
-        return self._arrays["action_mask"].astype(np.bool_)
+        return self._observer.arrays["action_mask"].copy()

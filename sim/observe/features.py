@@ -49,7 +49,7 @@ class GameFeatures:
     waiting: F32
     worst_timer: F32
     unserved_stations: F32
-    stranded: F32  # the share of demand with no route
+    stranded: F32  # the demand with no route, in stations' worth
     mean_trip: F32
     worst_squeeze: F32
     worst_expected_queue: F32

@@ -48,6 +48,15 @@ class Observer:
         padded = (array for name, array in features.items() if name != "game")
         self._padded = tuple(array.reshape(count, math.prod(array.shape[1:])) for array in padded)
 
+    def __getstate__(self) -> Observation:
+        """A copy of a view is no view, so a copy makes its own buffers."""
+        return self.arrays
+
+    def __setstate__(self, arrays: Observation) -> None:
+        Observer.__init__(self, *arrays["link_ends"].shape)
+        for name, array in arrays.items():
+            self.arrays[name][...] = array
+
     def fill(self, states: np.ndarray, rows: np.ndarray, part: slice | None = None) -> Observation:
         """Observe `states[rows]`, or only `part` of those rows. The games must fit the buffers."""
         if part is None:

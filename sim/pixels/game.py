@@ -13,7 +13,7 @@ from ..scenario.match import Match
 from ..settings import GameSettings
 from .hand import PROFILES, Desk, Gesture
 from .paint import frame_of
-from .task import PixelTask
+from .task import PixelTask, check_rules
 
 
 class Touch(NamedTuple):
@@ -32,8 +32,7 @@ class PixelGame:
     """It steps as `PlayerPixelEnv` does. Its start and its `gestures` are enough to make it again."""
 
     def __init__(self, match: Match, task: PixelTask) -> None:
-        if match.start.rules != "classic":
-            raise HeadwayError("only the classic rules are played from pixels; use --rules classic")
+        check_rules(task, match.start)
         self.match, self.task, self.desk = match, task, Desk(match, PROFILES[task.render_profile])
         self.gestures: list[Gesture] = []
 

@@ -1,7 +1,7 @@
 """A mouse and a keyboard on a grid, passed on to the window's own pointer handling."""
 
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Desk:
     def __init__(self, match: Match, grid: tuple[int, int]) -> None:
         self.match, self.grid, self.pointer = match, grid, Pointer(match)
         self.layout = layout_of(match.state, SCREEN)
-        self.hand = np.zeros(1, HAND)[0]
+        self._hands = np.zeros(1, HAND)
         self.hand["x"], self.hand["y"], self.hand["speed"], self.hand["line"] = (
             grid[0] // 2,
             grid[1] // 2,
@@ -66,6 +66,11 @@ class Desk:
         )
         self.pointer.pixel = complex(*SCREEN) / 2
         self._ticks = 0
+
+    @property
+    def hand(self) -> Any:
+        """A record that was kept by itself would ignore writes once it had been pickled."""
+        return self._hands[0]
 
     def pixel(self, x: int, y: int) -> complex:
         """Of the screen, from a place on the grid."""

@@ -15,7 +15,7 @@ _MOST_FRAMES = 1024
 
 
 def offsets_of(history: str | int) -> tuple[int, ...]:
-    if isinstance(history, int):
+    if not isinstance(history, str):
         if not 1 <= history <= _MOST_FRAMES:
             raise HeadwayError(f"cannot keep the last {history} frames; give 1 to {_MOST_FRAMES}")
         return tuple(range(history - 1, -1, -1))
@@ -33,6 +33,8 @@ class FrameHistory:
     def __init__(
         self, envs: int, shape: tuple[int, ...], history: str | int = "multiscale-10", steps: int = 1
     ) -> None:
+        if steps < 1:
+            raise HeadwayError(f"cannot keep the histories of {steps} steps; give 1 or more")
         self.offsets, self._steps, self._pushes = np.array(offsets_of(history)), steps, 0
         self._slots = int(self.offsets[0]) + steps
         self._frames = np.zeros((envs, self._slots + 1, *shape), np.uint8)  # the extra one stays blank

@@ -10,7 +10,6 @@ import numpy as np
 from matplotlib.path import Path
 
 from ..compiled.jit import entry, kernel
-from ..draw import theme
 from ..draw.shapes import outlines
 from ..engine.classic_trains import distance_left
 from ..engine.names import NONE, Phase
@@ -19,7 +18,7 @@ from .hand import SCREEN, Desk, Hand
 
 # Paul Tol's muted colours. They are dark, and lines are light, so that a queue shows over track.
 SHAPE_COLOURS = (
-    theme.INK,
+    (45, 42, 48),
     (170, 68, 153),
     (17, 119, 51),
     (51, 34, 136),
@@ -27,11 +26,10 @@ SHAPE_COLOURS = (
     (136, 34, 85),
     (68, 170, 153),
 )
-_LINE_COLOURS = tuple(theme.mixed(colour, theme.GROUND, 0.3) for colour in theme.LINES[:4])
-PALETTE = np.array(
-    [*SHAPE_COLOURS, *_LINE_COLOURS, theme.GROUND, theme.FAINT, (255, 40, 40), (0, 0, 0), (0, 60, 255)],
-    np.uint8,
-)
+_LINE_COLOURS = ((223, 139, 71), (74, 153, 196), (239, 192, 78), (74, 184, 152))
+_OTHER_COLOURS = ((247, 244, 237), (218, 213, 204), (255, 40, 40), (0, 0, 0), (0, 60, 255))
+PALETTE = np.array([*SHAPE_COLOURS, *_LINE_COLOURS, *_OTHER_COLOURS], np.uint8)
+"""Trained networks depend on it, so it does not follow the window's theme."""
 LINE = len(SHAPE_COLOURS)
 INK, GROUND, FAINT, ALARM, CURSOR, PRESSED = 0, *range(LINE + len(_LINE_COLOURS), len(PALETTE))
 

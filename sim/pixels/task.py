@@ -4,12 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ...store.errors import HeadwayError
 from ...store.settings import Settings
 from ..settings import GameSettings
 
 
 class PixelTask(Settings):
-    """As `PlayerPixelEnv`'s arguments. A checkpoint keeps its own, and always plays by it."""
+    """As `PlayerPixelEnv`'s arguments, with other defaults. A checkpoint always plays by its own."""
 
     render_profile: Literal["fast", "fidelity"] = "fast"
     fixed_ticks: int = Field(30, ge=1, le=3600)
@@ -23,4 +24,4 @@ OptionalTask = Annotated[PixelTask | None, Field(exclude_if=lambda task: task is
 
 def check_rules(task: PixelTask | None, game: GameSettings) -> None:
     if task and game.rules != "classic":
-        raise ValueError("only the classic rules are played from pixels; use --rules classic")
+        raise HeadwayError("only the classic rules are played from pixels; use --rules classic")

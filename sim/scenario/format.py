@@ -18,7 +18,7 @@ from pydantic import (
 
 from ...store.atomic import write_text
 from ...store.errors import HeadwayError
-from ...store.settings import Settings, read_text, unknown
+from ...store.settings import Settings, read_document, unknown
 from ..actions.space import Action, Place, Verb
 from ..city import city_names, load_city
 from ..engine.names import CLASSIC_STATIONS, MAX_LINES, MAX_STATIONS, NONE, Shape
@@ -67,7 +67,7 @@ class Move(Settings):
     stops: Annotated[tuple[Index, ...], Field(max_length=2 * MAX_STATIONS)] = ()
     loop: bool = False
     station: Index = NONE
-    place: Annotated[Literal["cheapest", "head", "tail"], BeforeValidator(_word)] = "cheapest"
+    place: Literal["cheapest", "head", "tail"] = "cheapest"
     offer: Index = NONE
 
     @model_validator(mode="after")
@@ -208,11 +208,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_json(path: Path, max_bytes: int) -> Any:
-    text = read_text(path, max_bytes)
-    try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise HeadwayError(f"{path} is not valid JSON: {error}; correct it") from None
+    return read_document(
+        path, max_bytes, "JSON", lambda text: json.loads(text, object_pairs_hook=_without_repeats)
+    )
 
 
 def read_scenario(path: Path, rules: str | None = None) -> Scenario:

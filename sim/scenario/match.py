@@ -1,6 +1,7 @@
 """One game that remembers its moves."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
@@ -36,8 +37,6 @@ class Match:
     def __init__(self, start: Scenario) -> None:
         self.start = start
         self.games = Games(start, [start.seed])
-        self.state = self.games.states[0]
-        """A live view of the game. Change it only through this class, or it will not replay."""
         self.delivery_times_ms: list[int] = []
         self._moves: list[tuple[int, Move]] = []
         if start.stations or start.line_slots:
@@ -57,6 +56,11 @@ class Match:
             add_station(self.state, site.x, site.y, shape)
         else:
             raise HeadwayError(f"stations.{i} is in {self.start.city.name}'s water; move it onto land")
+
+    @property
+    def state(self) -> Any:
+        """A live view of the game. Change it only through this class, or it will not replay."""
+        return self.games.states[0]
 
     @property
     def time_ms(self) -> int:

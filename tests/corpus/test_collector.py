@@ -7,7 +7,8 @@ from stage_scenes import BUSY, another_value, contents, stored_fields
 from headway.corpus.collector import collect
 from headway.corpus.config import CollectConfig
 from headway.corpus.episodes import play_episodes
-from headway.policy import NetworkPlayer, load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
+from headway.policy.player import NetworkPlayer
 from headway.sim import Games, GameSettings
 from headway.sim.actions.space import WAIT
 from headway.sim.settings import game_seeds
@@ -112,3 +113,8 @@ def test_a_student_plays_the_teacher_labels_and_the_student_is_a_parent(clone, t
     assert (rows["action"] == student.act(games, everyone)).mean() > 0.99
     assert (rows["action"] != rows["label"]).any()
     assert corpus.manifest.parents == {"student": clone.weights_sha256}
+
+
+@pytest.mark.parametrize("name", ["planner", "search", "loops"])
+def test_a_teachers_name_is_never_put_on_anothers_games(name, tmp_path):
+    assert collect(GREEDY, config(teacher=name), tmp_path).config.teacher == "greedy"

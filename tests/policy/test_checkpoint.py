@@ -7,9 +7,10 @@ from stage_scenes import BUSY, SMALL, flip_a_byte, outputs, small_network, some_
 
 from headway.eval.config import EvalConfig
 from headway.eval.play import play
-from headway.policy import NetworkConfig, NetworkPlayer, load_checkpoint
-from headway.policy.checkpoint import save_checkpoint
+from headway.policy import NetworkConfig
+from headway.policy.checkpoint import load_checkpoint, save_checkpoint
 from headway.policy.network import ActorCritic
+from headway.policy.player import NetworkPlayer
 from headway.sim.observe.features import FEATURES
 from headway.sim.observe.observation import observe
 from headway.store import HeadwayError

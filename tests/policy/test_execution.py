@@ -5,7 +5,7 @@ import pytest
 import torch
 from stage_scenes import outputs, small_network, some_states, train_config
 
-from headway.policy import load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
 from headway.policy.execution import Execution
 from headway.ppo.learner import Learner
 from headway.ppo.trainer import train

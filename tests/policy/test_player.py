@@ -6,7 +6,8 @@ from stage_scenes import BUSY, small_network, some_games
 
 from headway.eval.config import EvalConfig
 from headway.eval.play import play
-from headway.policy import NetworkPlayer, load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
+from headway.policy.player import NetworkPlayer
 from headway.sim.scenario.drivers import played_by
 from headway.sim.scenario.format import Scenario
 

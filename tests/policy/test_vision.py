@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from headway.policy import NetworkConfig, load_checkpoint
-from headway.policy.checkpoint import save_checkpoint
+from headway.policy import NetworkConfig
+from headway.policy.checkpoint import load_checkpoint, save_checkpoint
 from headway.policy.gestures import GestureDistribution
 from headway.policy.networks import new_network
 from headway.policy.vision import Memories

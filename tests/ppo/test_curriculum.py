@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import numpy as np
 from stage_scenes import small_network, train_config
 
-from headway.ppo import curriculum
 from headway.ppo.curriculum import Curriculum
 from headway.ppo.lanes import Lanes
 from headway.teacher import load_teacher
@@ -21,7 +20,7 @@ def test_the_level_follows_the_share_of_the_planners_score_and_stays_within_its_
         share = 1 if player is load_teacher("planner") else next(shares)
         return SimpleNamespace(scores=[round(1000 * config.game.difficulty * share)])
 
-    monkeypatch.setattr(curriculum, "play", play)
+    monkeypatch.setattr("headway.eval.play.play", play)
     course, network = Curriculum(train_config(game=GAME, curriculum={"every": 2})), small_network()
     logged = [course.review(network, updates).get("curriculum/difficulty") for updates in range(1, 21)]
     assert logged[1::2] == [4, 3, 2, 2, 3, 2, 1.5, 1.25, 1, 1]

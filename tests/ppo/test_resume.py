@@ -5,10 +5,13 @@ import copy
 import pytest
 from stage_scenes import SMALL, contents, train_config
 
-from headway.policy import load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
 from headway.ppo import resume, train
+from headway.ppo.learner import Learner
 from headway.sim import fingerprint as fingerprints
 from headway.sim.games import Games
+from headway.sim.pixels.game import PixelGame
+from headway.sim.pixels.task import PixelTask
 from headway.store import HeadwayError
 from headway.store.manifest import versions
 
@@ -29,7 +32,7 @@ def carry_on(out, *allowed, **changes):
 def faster_trains(monkeypatch):
     changed = copy.deepcopy(fingerprints.fingerprint("city"))
     changed["rules"]["speed"] = 80
-    monkeypatch.setattr(resume, "fingerprint", lambda rules: changed)
+    monkeypatch.setattr(resume, "fingerprint", lambda *_: changed)
 
 
 def newer_torch(monkeypatch):
@@ -101,3 +104,34 @@ def test_the_fingerprint_follows_what_the_code_does(rules, monkeypatch):
     assert changed == {f"stations.{fingerprints.FEATURES['stations'][0]}"}
     monkeypatch.setattr(Games, "step", step_otherwise)
     assert measure(rules)["play"] != before["play"]
+
+
+def test_no_flag_turns_a_run_on_states_into_one_on_pixels(tmp_path):
+    classic = {"game": {"rules": "classic"}, "reservoir": {"intake": 32}}
+    train(train_config(network=SMALL, updates=1, **classic), tmp_path)
+    with pytest.raises(HeadwayError, match="pixels was None"):
+        carry_on(tmp_path, *KINDS, pixels={}, **classic)
+
+
+def test_turning_the_curriculum_off_goes_back_to_the_games_own_difficulty(tmp_path):
+    train(train_config(network=SMALL, updates=1, curriculum={"every": 10}), tmp_path)
+    learner = Learner(train_config(network=SMALL), saved := load_checkpoint(tmp_path))
+    learner.load(saved, None)
+    assert learner.practice.lanes.curriculum.difficulty == 0.3
+
+
+@pytest.mark.parametrize("pattern", ["manifest.json", "*"])
+def test_a_last_checkpoint_that_has_lost_files_falls_back(out, capsys, pattern):
+    whole = carry_on(out)
+    for path in whole.policy.glob(pattern):
+        path.unlink()
+    assert carry_on(out).weights_sha256 == whole.weights_sha256
+    assert "manifest.json is missing, so trying 00000001" in capsys.readouterr().err
+
+
+def test_the_fingerprint_of_pixels_follows_the_frames(monkeypatch):
+    measure, frame = fingerprints.fingerprint.__wrapped__, PixelGame.frame
+    before = measure("classic", PixelTask())
+    assert measure("classic", PixelTask()) == before
+    monkeypatch.setattr(PixelGame, "frame", lambda game: frame(game) // 2)
+    assert measure("classic", PixelTask())["observations"]["frames"] != before["observations"]["frames"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from stage_scenes import outputs, train_config
 
-from headway.policy import load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
 from headway.ppo.learner import Learner
 from headway.sim import Games
 from headway.sim.settings import game_seeds

@@ -19,8 +19,7 @@ from stage_scenes import (
     train_config,
 )
 
-from headway.policy import load_checkpoint
-from headway.policy.checkpoint import checkpoints_of
+from headway.policy.checkpoint import checkpoints_of, load_checkpoint
 from headway.ppo.config import CoachConfig, ReservoirConfig, TrainConfig
 from headway.ppo.learner import Learner
 from headway.ppo.rollout import Rollout
@@ -251,6 +250,8 @@ def test_the_best_checkpoint_is_kept_with_the_last_three(clone, tmp_path, monkey
     result = train(train_config(updates=6, checkpoint_every=1), tmp_path, init=clone.policy)
     assert [int(path.name) for path in checkpoints_of(tmp_path)] == [2, 4, 5, 6]
     assert load_checkpoint(result.best).manifest.details["training_score"] == 50
+    flip_a_byte(result.best / "weights.safetensors")
+    assert train(train_config(updates=6), tmp_path, init=clone.policy, resume=True).best.name == "00000004"
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_spoils_no_checkpoint(clone, tmp_path, monkeypatch):

@@ -13,9 +13,10 @@ from headway.corpus.config import CollectConfig
 from headway.corpus.episodes import play_episodes
 from headway.eval.config import EvalConfig
 from headway.eval.play import evaluate
-from headway.policy import NetworkPlayer, load_checkpoint
 from headway.policy.batches import look
+from headway.policy.checkpoint import load_checkpoint
 from headway.policy.networks import new_network
+from headway.policy.player import NetworkPlayer
 from headway.pretrain import trainer
 from headway.pretrain.config import PretrainConfig
 from headway.pretrain.trainer import pretrain
@@ -82,7 +83,7 @@ def test_validation_games_pick_the_epoch(planner_corpus, tmp_path, monkeypatch):
         weights.append({key: value.clone() for key, value in player.network.state_dict().items()})
         return SimpleNamespace(scores=[next(scores)])
 
-    monkeypatch.setattr(trainer, "play", play)
+    monkeypatch.setattr("headway.eval.play.play", play)
     result = pretrain(planner_corpus, pretrain_config(epochs=3, validation_games=5), tmp_path)
     assert (result.epoch, result.validation_score, splits) == (2, 3, {("validation", 5)})
     torch.testing.assert_close(load_checkpoint(tmp_path).network.state_dict(), weights[1], rtol=0, atol=0)

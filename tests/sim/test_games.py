@@ -106,3 +106,8 @@ def test_restores_diverge_unless_their_seeds_are_equal():
     assert state_sha256(first) == state_sha256(again)
     assert first["stations"]["x"][0, 3] != other["stations"]["x"][0, 3]
     assert first["stations"]["queue"][0, :3].tolist() != other["stations"]["queue"][0, :3].tolist()
+
+
+def test_an_action_that_is_not_a_whole_number_is_refused():
+    with pytest.raises(ValueError, match="whole numbers"):
+        Games(GameSettings(), [0]).step([4.9])

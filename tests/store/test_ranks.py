@@ -17,9 +17,9 @@ from cli_scenes import refusal_of
 from stage_scenes import TINY_RUN, train_config
 
 from headway.eval import EvalConfig, evaluate
-from headway.policy import NetworkPlayer, load_checkpoint
 from headway.policy.batches import look
-from headway.policy.checkpoint import checkpoints_of
+from headway.policy.checkpoint import checkpoints_of, load_checkpoint
+from headway.policy.player import NetworkPlayer
 from headway.ppo.learner import Learner
 from headway.ppo.rollout import Piece
 from headway.ppo.trainer import train

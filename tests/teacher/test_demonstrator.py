@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 
@@ -8,9 +9,9 @@ from headway.teacher import Demonstrator, load_teacher
 SECONDS, GAMES = 240, 6
 
 
-def scores(name, slips=0.0, **options):
+def scores(name, slips=0.0):
     env, stream, found = PlayerPixelEnv(fixed_ticks=12), np.random.default_rng(0), []
-    demonstrator = Demonstrator(load_teacher(name), env, **options)
+    demonstrator = Demonstrator(load_teacher(name), env)
     for seed in range(GAMES):
         env.reset(seed=seed)
         while not env.desk.match.finished and env.desk.match.time_ms < 1000 * SECONDS:
@@ -27,10 +28,19 @@ def direct(name):
     return sum(evaluate({name: load_teacher(name)}, config).players[0].scores)
 
 
-@pytest.mark.parametrize(("name", "pausing"), [("greedy", True), ("planner", True), ("planner", False)])
-def test_gestures_score_nearly_what_the_player_does(name, pausing):
-    assert scores(name, pausing=pausing) >= 0.9 * direct(name) > 0
+@pytest.mark.parametrize("name", ["greedy", "planner"])
+def test_gestures_score_nearly_what_the_player_does(name):
+    assert scores(name) >= 0.9 * direct(name) > 0
 
 
 def test_it_puts_slips_of_the_hand_right():
     assert scores("planner", slips=0.2) >= 0.9 * direct("planner")
+
+
+def test_it_reaches_the_env_through_gymnasiums_wrappers_and_refuses_another_env():
+    env = gymnasium.make("Headway/Pixels-v1")
+    demonstrator = Demonstrator(load_teacher("greedy"), env)
+    env.reset(seed=0)
+    assert sum(env.step(demonstrator.act())[1] for _ in range(400)) > 0
+    with pytest.raises(ValueError, match="give a PlayerPixelEnv"):
+        Demonstrator(load_teacher("greedy"), gymnasium.make("Headway/City-v1"))

@@ -137,8 +137,12 @@ def test_unreadable_settings_are_named_and_left_alone(copied, text):
         (TINY_RUN + "[train.network]\nwidth = 8", "[pretrain.network]"),
         (TINY_RUN + '[train.game]\ncity = "paris"', "[game]"),
         (TINY_RUN.replace("160x90", "161x90"), "record.size"),
+        (TINY_RUN + "[pretrain.network.cnn]\nmemory = 8", "network.cnn is for pixels"),
+        ('observation = "pixels"\npretrain.network.cnn.history = -3', "the last -3 frames"),
+        ('observation = "pixels"\npretrain.network.blind = true', "network.blind has no effect"),
+        ('observation = "pixels"\neval.game.rules = "city"', "only the classic rules"),
     ],
-    ids=["network", "game", "size"],
+    ids=["network", "game", "size", "cnn", "history", "blind", "rules"],
 )
 def test_a_setting_that_a_late_stage_would_refuse_stops_the_run_before_it_starts(tmp_path, text, name):
     status, _, stderr = run(tmp_path / "out", text=text)
@@ -152,3 +156,20 @@ def test_train_does_not_start_a_second_run_inside_a_runs_folder(copied, capsys):
     assert main(["train", "--resume", "--out", str(copied), "--config", str(copied.parent / "run.toml")]) == 1
     assert str(copied / "ppo") in capsys.readouterr().err
     assert contents(copied) == before
+
+
+def test_a_setting_that_was_added_since_the_run_is_no_change(copied):
+    stored = json.loads((copied / "settings.json").read_text())
+    del stored["train"]["entropy"], stored["collect"]["game"]["max_seconds"]
+    (copied / "settings.json").write_text(json.dumps(stored))
+    status, _, stderr = run(copied)
+    assert (status, stderr.count("already done")) == (0, 5)
+
+
+def test_until_it_is_evaluated_ppo_may_run_longer_and_other_changes_name_their_flag(copied):
+    shutil.rmtree(copied / "eval")
+    (copied / "video.mp4").unlink()
+    assert "--allow-training-drift" in run(copied, text=TINY_RUN.replace("lanes = 4", "lanes = 5"))[2]
+    status, stdout, stderr = run(copied, "--json", text=TINY_RUN.replace("updates = 2", "updates = 3"))
+    assert status == 0, stderr
+    assert json.loads(stdout)["policy"].endswith("00000003")

@@ -22,3 +22,7 @@ def test_a_teachers_recorded_name_holds_no_path_and_no_capitals(clone):
 def test_a_missing_path_is_not_taken_for_a_misspelt_teacher():
     with pytest.raises(HeadwayError, match="runs/planner does not exist"):
         load_player("runs/planner")
+
+
+def test_a_name_ignores_its_case_and_surrounding_spaces():
+    assert load_player(" Planner ") is load_player("planner")

@@ -20,12 +20,12 @@ from headway.store.errors import HeadwayError
 from headway.store.progress import Progress
 from headway.teacher.players import TEACHERS
 from headway.tools.cli import main
-from headway.tools.pipeline import _Ledger
 from headway.tools.report import charts, tables
 from headway.tools.report.page import write_report
 from headway.tools.report.scalars import Curve, read_scalars
-from headway.tools.report.scores import Gap, Score
+from headway.tools.report.scores import Gap, Score, rivals_of
 from headway.tools.run_config import run_config
+from headway.tools.run_folder import RunSettings
 
 CITY = "<script>alert(1)</script> & {{ 7*7 }}"
 RIVAL = r"_$\bad$<img>東京"
@@ -77,7 +77,7 @@ def checkpoint(folder, stage, config, **details):
 def whole(tmp_path_factory):
     out = tmp_path_factory.mktemp("runs") / "<u>first & best"
     config = run_config("quick", None, {"game": {"city": City(name=CITY)}})
-    _Ledger(out, config)
+    RunSettings(out, config)
     log(out / "clone", [40, 70], tag="charts/validation_score")
     log(out / "ppo", range(100, 130))
     parents = {
@@ -106,7 +106,7 @@ def run(whole, tmp_path):
 
 @pytest.fixture
 def begun(tmp_path):
-    _Ledger(tmp_path / "begun", run_config("quick", None, {}))
+    RunSettings(tmp_path / "begun", run_config("quick", None, {}))
     return tmp_path / "begun"
 
 
@@ -250,3 +250,9 @@ def test_the_command_replaces_only_the_runs_own_page_unless_told_to(begun, tmp_p
     assert main(["report", str(begun), "--out", str(other), "--overwrite"]) == 0
     assert other.read_bytes() == own.read_bytes()
     assert main(["report", str(begun), "--out", str(tmp_path), "--overwrite"]) == 1
+
+
+def test_from_pixels_too_the_rivals_are_the_best_teacher_and_the_best_other_network():
+    means = {"random-pixels": 1, "loops": 400, "clone": 100, "ppo": 120}
+    scores = [Score(name, mean, (0, 0), 1, "test", 0) for name, mean in means.items()]
+    assert [rival.name for rival in rivals_of(scores)] == ["loops", "clone"]

@@ -69,3 +69,8 @@ def test_a_wrong_path_gets_one_line(capsys):
     assert "holds no corpus, checkpoint or evaluation" in refusal_of(capsys, "verify empty")
     assert "gone does not exist" in refusal_of(capsys, "verify run --parents gone")
     assert "is not a folder" in refusal_of(capsys, "verify run/settings.json")
+
+
+def test_an_evaluation_that_has_lost_its_manifest_is_caught(capsys):
+    Path("run/eval/manifest.json").unlink()
+    assert "eval" in refusal_of(capsys, "verify", "run")

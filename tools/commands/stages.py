@@ -48,9 +48,11 @@ def _check_out(out: Path, place_in_a_run: str | None = None) -> None:
     nearest = next(path for path in (out, *out.parents) if path.exists() or path == path.parent)
     if nearest.is_file():
         raise HeadwayError(f"{nearest} is a file; give a folder as --out")
+    from ..run_folder import SETTINGS
+
     if (out / MANIFEST).exists():
         raise HeadwayError(f"{out} is a finished artefact, which never changes; choose another --out")
-    if place_in_a_run and (out / "settings.json").exists() and (out / "corpus").is_dir():
+    if place_in_a_run and (out / SETTINGS).exists() and (out / "corpus").is_dir():
         raise HeadwayError(
             f"{out} is the folder of a whole run, which keeps this stage in {out / place_in_a_run}; "
             "give that, or another folder, as --out"
@@ -144,7 +146,7 @@ def collect(
     from ..players import load_named_players
 
     labeller, player, settings = load_named_players(settings)
-    show(collector.collect(labeller, settings, out, out / "tensorboard", student=player).info(), as_json)
+    show(collector.collect(labeller, settings, out, log=out / "tensorboard", student=player).info(), as_json)
 
 
 @corpus_app.command()
@@ -255,12 +257,10 @@ def train(
     settings = run_config(preset, config, flags).train
     _check_out(out, "ppo")
     from ...corpus.reader import Corpus
-    from ...policy.shipped import checkpoint_path
     from ...ppo import trainer
 
-    start = checkpoint_path(init, settings.game.rules) if init else None
     result = trainer.train(
-        settings, out, init=start, corpus=Corpus(corpus) if corpus else None, resume=resume
+        settings, out, init=init or None, corpus=Corpus(corpus) if corpus else None, resume=resume
     )
     show(dataclasses.asdict(result), as_json)
 

@@ -8,6 +8,7 @@ import onnxruntime
 
 from ...sim.observe.observation import Observation
 from ...store.errors import HeadwayError
+from ...store.manifest import CHECKPOINT_PLAYER
 from ..contract import contract
 from ..deciders import Decisions, ExplainingDecider
 
@@ -38,7 +39,10 @@ class OnnxPlayer(ExplainingDecider):
         try:
             self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
             metadata = self._session.get_modelmeta().custom_metadata_map
-            theirs, self.origin = metadata["headway.contract"], f"checkpoint {metadata['headway.checkpoint']}"
+            theirs, self.origin = (
+                metadata["headway.contract"],
+                CHECKPOINT_PLAYER + metadata["headway.checkpoint"],
+            )
         except Exception:  # onnxruntime's errors share no narrower base
             raise HeadwayError(
                 f"{path} is damaged, or is not a Headway policy; write one with `headway export`"

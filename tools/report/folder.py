@@ -11,6 +11,7 @@ from ...policy import checkpoint
 from ...sim.settings import GameSettings
 from ...store.errors import HeadwayError
 from ...store.manifest import MANIFEST, Manifest, read_manifest, verify_files
+from ..run_folder import SETTINGS, read_run_settings
 from .scalars import Curve, read_scalars
 
 _FIX = "give the --out of `headway run`, `headway train` or `headway pretrain`"
@@ -51,8 +52,6 @@ def _curves(stage: Path, skip_damaged: bool) -> dict[str, Curve]:
 
 
 def _read_whole(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
-    from ..pipeline import read_run_settings  # not at the top, as the pipeline ends by writing a report
-
     run.settings = {stage: each for stage, each in read_run_settings(path).items() if stage != "parents"}
     if any(path.glob(f"corpus/[!.]*/{MANIFEST}")):
         run.corpus = Corpus(path / "corpus")
@@ -84,7 +83,7 @@ def _read_stage(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
 def read_run(path: Path, skip_damaged_logs: bool = False) -> RunFolder:
     if not path.is_dir():
         raise HeadwayError(f"{path} {'is not a folder' if path.exists() else 'does not exist'}; {_FIX}")
-    run = RunFolder(path.resolve().name, whole=(path / "settings.json").exists())
+    run = RunFolder(path.resolve().name, whole=(path / SETTINGS).exists())
     (_read_whole if run.whole else _read_stage)(path, run, skip_damaged_logs)
     # What a stage was made with outranks what the run had planned for it.
     run.settings |= {stage: manifest.settings for stage, manifest in run.manifests.items()}

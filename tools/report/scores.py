@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...eval.results import Evaluation
 from ...eval.statistics import ci95
-from ...teacher.players import TEACHERS
+from ...teacher.players import is_teacher
 from .folder import RunFolder
 
 
@@ -55,9 +55,13 @@ def gaps_of(evaluation: Evaluation) -> list[Gap]:
 
 
 def teachers_of(run: RunFolder, scores: list[Score]) -> list[Score]:
-    """The evaluation's teachers, and the corpus's own if the evaluation lacks it."""
-    teachers = [score for score in scores if score.name in TEACHERS]
-    if run.corpus and (name := run.corpus.config.teacher) not in [score.name for score in teachers]:
+    """The evaluation's teachers, and the corpus's own if the evaluation lacks it and it played the games."""
+    teachers = [score for score in scores if is_teacher(score.name)]
+    if (
+        run.corpus
+        and not run.corpus.config.student
+        and (name := run.corpus.config.teacher) not in [score.name for score in teachers]
+    ):
         played, cut = run.corpus.games["score"], int(run.corpus.games["truncated"].sum())
         teachers.append(Score(name, float(played.mean()), ci95(played), len(played), "training", cut))
     return teachers
@@ -65,5 +69,5 @@ def teachers_of(run: RunFolder, scores: list[Score]) -> list[Score]:
 
 def rivals_of(scores: list[Score]) -> list[Score]:
     """What the last player has to beat: the best teacher, and the best of the other networks."""
-    groups = ([score for score in scores[:-1] if (score.name in TEACHERS) == kind] for kind in (True, False))
+    groups = ([score for score in scores[:-1] if is_teacher(score.name) == kind] for kind in (True, False))
     return [max(group, key=lambda score: score.mean) for group in groups if group]

@@ -1,5 +1,6 @@
 """Play whole games, then film them."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -113,7 +114,9 @@ def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: 
         with atomic_file(out) as partial:
             if kind == ".png":
                 film.draw_end()
-                pygame.image.save(pygame.image.frombuffer(film.canvas.rgb().data, size, "RGB"), partial)
+                png = io.BytesIO()  # pygame ignores a failed write to a file
+                pygame.image.save(pygame.image.frombuffer(film.canvas.rgb().data, size, "RGB"), png, "png")
+                partial.write_bytes(png.getvalue())
             else:
                 with Progress("record", frames) as progress:
                     write = write_gif if kind == ".gif" else write_mp4

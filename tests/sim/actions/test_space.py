@@ -21,8 +21,14 @@ def test_a_cropped_list_keeps_the_order_of_the_full_one(lines, stations):
 
 
 def test_factors_that_do_not_fit_the_verb_have_no_index():
-    with pytest.raises(KeyError):
+    with pytest.raises(ValueError, match="just the factors that the verb uses"):
         Action(Verb.WAIT, line=0).to_index()
+
+
+@pytest.mark.parametrize("index", [-1, 1903])
+def test_an_index_outside_the_list_has_no_action(index):
+    with pytest.raises(ValueError, match="from 0 to 1902"):
+        Action.from_index(index)
 
 
 def test_an_action_reads_as_words():

@@ -54,7 +54,7 @@ def started(seed=0, **arguments):
 def running(credits=0, **arguments):
     """Five seconds into a game with one line."""
     env = started(**arguments)
-    env._state["classic"]["credits"] = credits
+    env._states["classic"]["credits"] = credits
     env.step(create(0, 1, 2), 5000)
     return env
 
@@ -72,11 +72,11 @@ def seen(env):
 def test_step_never_raises_and_a_rejection_changes_nothing(steps):
     env = running(credits=90, dt_ms=700)
     for action, dt_ms in steps:
-        state, before = env._state.tobytes(), env.observe()
+        state, before = env._states.tobytes(), env.observe()
         observation, reward, done, info = env.step(action, dt_ms)
         assert (type(reward), type(done), type(info["action_ok"])) == (int, bool, bool)
         if not info["action_ok"]:
-            assert (env._state.tobytes(), reward) == (state, 0)
+            assert (env._states.tobytes(), reward) == (state, 0)
             np.testing.assert_equal(observation, before)
 
 
@@ -203,7 +203,7 @@ def test_the_kept_observation_equals_one_made_afresh_whatever_the_caller_did_to_
         action = {100: {"type": "remove_path", "path_index": 0}, 101: create(2, 0, 1)}.get(step)
         observation = env.step(action)[0]
         shown = observation["structured"]
-        assert shown == View(env._state).observation(shown["steps"], False)["structured"]
+        assert shown == View().observation(env._states[0], shown["steps"], False)["structured"]
         kept = copy.deepcopy(observation["arrays"])
         shown["stations"][0]["passenger_ids"].append("stowaway")
         shown["index"]["station_id_to_index"].clear()

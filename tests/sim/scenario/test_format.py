@@ -95,3 +95,9 @@ def test_the_manual_s_example_plays(tmp_path):
     outcome = replay(read_scenario(tmp_path / "game.json"))
     assert (outcome.time_ms, outcome.game_over) == (50_000, False)
     assert outcome.deliveries > 10
+
+
+def test_a_scenario_that_nests_too_deep_is_refused(tmp_path):
+    (path := tmp_path / "deep.json").write_text('{"operations": ' + "[" * 40 + "]" * 40 + "}")
+    with pytest.raises(HeadwayError, match="nests over 32 deep"):
+        read_scenario(path)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from stage_scenes import TINY_RUN, contents, flip_a_byte
 
-from headway.policy import load_checkpoint
+from headway.policy.checkpoint import load_checkpoint
 from headway.tools.cli import main
 
 

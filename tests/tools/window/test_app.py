@@ -134,7 +134,7 @@ def test_a_game_saved_from_the_window_clones(tmp_path):
     from stage_scenes import pretrain_config
 
     from headway.corpus import collect_replays
-    from headway.policy import load_checkpoint
+    from headway.policy.checkpoint import load_checkpoint
     from headway.pretrain import pretrain
 
     me = Person(save=tmp_path / "games/mine.json")
