@@ -24,9 +24,22 @@ from .video.config import RecordConfig
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {"record": {"seconds": 15, "size": "1280x720"}},
     "standard": {
-        "collect": {"games": 3000},
-        "pretrain": {"epochs": 2, "validation_games": 200},
-        "train": {"updates": 1000, "decay_updates": 1000},
+        "pretrain": {
+            "epochs": 2,
+            "batch_size": 128,
+            "learning_rate": 3e-3,
+            "validation_games": 200,
+            "network": {"width": 64, "pair_width": 48},
+        },
+        "train": {
+            "updates": 400,
+            "decay_updates": 400,
+            "steps": 16,
+            "batch_size": 1024,
+            "learning_rate": 2e-3,
+            "coach": {"weight": 50, "temperature": 0.0006, "patience": 0.003},
+            "reservoir": {"capacity": 1024, "intake": 64},
+        },
         "eval": {"games": 500},
     },
 }

@@ -17,7 +17,7 @@ from ...sim.snapshots import join
 from ...sim.threads import slices
 from ...store.extras import require_extra
 from ...teacher.players import TEACHERS
-from .learning import collect_and_clone, standard
+from .learning import collect_and_clone, quick
 from .timing import rate
 
 _CORPUS_GAMES = 200
@@ -51,7 +51,7 @@ def measure_onnx(threads: int, scale: float) -> dict[str, float]:
     from ..export.onnx_writer import write_onnx
 
     with tempfile.TemporaryDirectory() as name:
-        _, clone = collect_and_clone(standard(threads, round(_CORPUS_GAMES * scale)), Path(name))
+        _, clone = collect_and_clone(quick(threads, round(_CORPUS_GAMES * scale)), Path(name))
         checkpoint, path = load_checkpoint(clone.policy), Path(name, "policy.onnx")
         write_onnx(checkpoint, path)
         players: dict[str, Player] = {

@@ -1,4 +1,4 @@
-"""The corpus, cloning and PPO, with the standard preset's network and epochs on `planner`'s games."""
+"""The corpus, cloning and PPO, with the quick preset's network and epochs on `planner`'s games."""
 
 import functools
 import multiprocessing
@@ -24,11 +24,11 @@ from .timing import REPEATS, rate
 _GAMES = 200
 
 
-def standard(threads: int, games: int, **train: object) -> RunConfig:
-    """The standard preset with a corpus of this size, cloned for one epoch."""
-    pretrain = {"epochs": 1, "validation_games": 8}
+def quick(threads: int, games: int, **train: object) -> RunConfig:
+    """The quick preset with a corpus of this size."""
+    pretrain = {"validation_games": 8}
     flags = {"threads": threads, "collect": {"games": max(2, games)}, "pretrain": pretrain, "train": train}
-    return run_config("standard", None, flags)
+    return run_config("quick", None, flags)
 
 
 def collect_and_clone(config: RunConfig, folder: Path) -> tuple[Corpus, PretrainResult]:
@@ -38,7 +38,7 @@ def collect_and_clone(config: RunConfig, folder: Path) -> tuple[Corpus, Pretrain
 
 def measure_corpus(threads: int, scale: float) -> dict[str, float]:
     """Writing is hashing, compressing and storing rows already played. Reading gives whole states."""
-    config = standard(threads, round(_GAMES / 2 * scale)).collect
+    config = quick(threads, round(_GAMES / 2 * scale)).collect
     episodes = play_episodes(TEACHERS["planner"], config.game, game_seeds("corpus", 0, config.games))
     with tempfile.TemporaryDirectory() as folder:
 
@@ -79,7 +79,7 @@ def _ppo_figures(config: RunConfig, corpus: Corpus, clone: Path) -> dict[str, fl
 def measure_learning(threads: int, scale: float) -> dict[str, float]:
     """Cloning includes reading and features; PPO includes its update, on lanes that span whole games."""
     configure = functools.partial(
-        standard, games=round(_GAMES * scale), warmup_updates=0, lanes=max(2, round(512 * min(1, scale)))
+        quick, games=round(_GAMES * scale), warmup_updates=0, lanes=max(2, round(512 * min(1, scale)))
     )
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -102,9 +102,9 @@ def _seconds_and_megabytes(threads: int, games: int) -> tuple[float, float]:
     import resource  # not on Windows, where only this part should fail
 
     with tempfile.TemporaryDirectory() as folder:
-        collect_and_clone(standard(threads, 2), Path(folder) / "warm-up")
+        collect_and_clone(quick(threads, 2), Path(folder) / "warm-up")
         started = time.perf_counter()
-        collect_and_clone(standard(threads, games), Path(folder))
+        collect_and_clone(quick(threads, games), Path(folder))
         seconds = time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return seconds, peak / (1 << (20 if sys.platform == "darwin" else 10))

@@ -16,7 +16,7 @@ from ...policy.player import NetworkPlayer
 from ...ppo.config import CoachConfig
 from ...ppo.trainer import train
 from ...store.extras import require_extra
-from .learning import collect_and_clone, standard
+from .learning import collect_and_clone, quick
 
 _SECONDS = 300
 _CORPUS_GAMES = 700
@@ -41,10 +41,10 @@ def measure_peer(threads: int, scale: float) -> dict[str, float]:
     seconds, lanes = _SECONDS * scale, max(2, round(512 * min(1, scale)))
     test = EvalConfig(games=max(2, round(_TEST_GAMES * min(1, scale))), threads=threads)
     schedule = {"minutes": seconds / 60, "updates": 10**7, "decay_updates": _DECAY_UPDATES}
-    config = standard(threads, round(_CORPUS_GAMES * scale), lanes=lanes, **schedule)
+    config = quick(threads, round(_CORPUS_GAMES * scale), lanes=lanes, **schedule)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        collect_and_clone(standard(threads, 2), folder / "warm-up")  # so that nobody's time goes on compiling
+        collect_and_clone(quick(threads, 2), folder / "warm-up")  # so that nobody's time goes on compiling
         peer, peer_rate = train_maskable_ppo(config.train, seconds)
         alone = config.train.model_copy(update={"coach": CoachConfig(weight=0)})
         scratch = train(alone, folder / "scratch")

@@ -20,7 +20,7 @@ from ...ppo.learner import Learner
 from ...sim.threads import run_all
 from ...store import ranks
 from ...store.errors import HeadwayError
-from .learning import collect_and_clone, standard
+from .learning import collect_and_clone, quick
 from .timing import rate
 
 _CORPUS_GAMES, _UPDATES, _ALL_REDUCES = 200, 4, 50
@@ -39,8 +39,8 @@ class _Timing(NamedTuple):
 
 
 def _config(scale: float, share: float = 1) -> TrainConfig:
-    """The standard preset on one thread, with this share of its lanes and of each minibatch."""
-    config = standard(1, 2, warmup_updates=0, device="cpu").train
+    """The quick preset on one thread, with this share of its lanes and of each minibatch."""
+    config = quick(1, 2, warmup_updates=0, device="cpu").train
     lanes = max(2, round(config.lanes * min(1, scale) * share))
     return config.model_copy(update={"lanes": lanes, "batch_size": config.batch_size * lanes // config.lanes})
 
@@ -89,7 +89,7 @@ def measure_ranks(threads: int, scale: float) -> dict[str, float]:
     count, config = max(2, threads), _config(scale)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        collect_and_clone(standard(threads, round(_CORPUS_GAMES * scale)), folder)
+        collect_and_clone(quick(threads, round(_CORPUS_GAMES * scale)), folder)
         alone = _launch(1, folder, scale)[0].seconds
         split, grown = _launch(count, folder, scale)
         apart = run_all(lambda _: _launch(1, folder, scale)[0].seconds, range(count), count)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...sim.city import city_names
 from ...sim.envs.pixels import PlayerPixelEnv
 from ...sim.rules import CLASSIC_MAX_SECONDS
 from ...teacher.demonstrator import Demonstrator
@@ -19,6 +20,8 @@ FIRST_SEED = 100_000
 """Of the test games that only these experiments play."""
 GAMES, FEWER_GAMES, PIXEL_GAMES, SEARCH_GAMES = 500, 200, 100, 50
 PRESETS, SEEDS = ("quick", "standard"), (0, 1, 2)
+UNSEEN_CITIES = ("osaka", "saopaulo")
+"""Those that the shipped `best` never trained in."""
 _ABLATION_UPDATES = 245  # a million decisions
 _CURVE_POINTS = 25
 
@@ -101,6 +104,16 @@ def preset(lab: Lab, name: str, seed: int) -> Result:
     return {"players": players, "curve": _curve(lab.folder / out / "ppo")}
 
 
+def best(lab: Lab) -> Result:
+    """The shipped policy and `planner` in each city. London's other games are in `teachers`."""
+    players = _scores(lab, {"london": "best"}, GAMES, "--argmax")
+    players["london_sampled"] = _scores(lab, {"london": "best"}, GAMES, "--sample")["london"]
+    for city in sorted(set(city_names()) - {"london"}):
+        names = {city: "best", f"{city}_planner": "planner"}
+        players |= _scores(lab, names, FEWER_GAMES, f"--city {city} --argmax")
+    return {"players": players}
+
+
 def ablation(lab: Lab, change: Ablation, seed: int) -> Result:
     def clone(corpora: str, lines: str = "") -> Any:
         settings = lines and f"[pretrain]\n{lines}\n"
@@ -169,6 +182,7 @@ SIDE_BY_SIDE: dict[str, Callable[[Lab], Result]] = {
     for name, change in ABLATIONS.items()
     for seed in change.seeds
 } | {
+    "best": best,
     "pixels-recurrent": functools.partial(pixels, settings=""),
     "pixels-feed_forward": functools.partial(pixels, settings="[pretrain]\nnetwork.cnn.memory = 0\n"),
 }
