@@ -26,9 +26,12 @@ def test_a_folder_named_best_is_reached_by_its_path():
     assert shipped.checkpoint_path("./best", "city") == Path("best")
 
 
-def test_the_classic_best_beats_the_planner():
-    config = EvalConfig(game={"rules": "classic", "max_seconds": 1800}, games=40, split="validation")
-    players = {name: load_player(name, rules="classic") for name in ("planner", "best")}
+@pytest.mark.parametrize(
+    ("game", "games"), [({"rules": "classic", "max_seconds": 1800}, 40), ({"city": "london"}, 12)]
+)
+def test_best_beats_the_planner(game, games):
+    config = EvalConfig(game=game, games=games, split="validation")
+    players = {name: load_player(name, rules=config.game.rules) for name in ("planner", "best")}
     planner, best = evaluate(players, config).players
     assert best.mean > planner.mean
     assert best.illegal_actions == 0

@@ -47,12 +47,8 @@ def export(
 @app.command()
 def serve(
     player: Annotated[
-        str | None,
-        typer.Argument(
-            help="The policy: a checkpoint, a run folder, an .onnx file or module:name.",
-            show_default="best, if one is shipped",
-        ),
-    ] = None,
+        str, typer.Argument(help="The policy: a checkpoint, a run folder, an .onnx file or module:name.")
+    ] = "best",
     host: Annotated[
         str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
     ] = None,
@@ -77,19 +73,15 @@ def serve(
         merged({}, flags, {"threads": threads, "game": {"rules": rules, "city": city}}), "flags"
     )
     require_extra("grpc")
-    from ...policy.shipped import BEST, checkpoint_path
     from ..contract import fingerprint
     from ..players import load_decider
     from ..serving.server import serving
     from ..serving.wire import PROTO
 
-    if player is None:
-        with contextlib.suppress(HeadwayError):
-            player = str(checkpoint_path(BEST, config.game.rules))
-    decider = None if player is None else load_decider(player, config.game.rules)
+    decider = load_decider(player, config.game.rules)
     with serving(config, decider) as address, contextlib.suppress(KeyboardInterrupt):
-        policy = decider.origin if decider else None
-        show({"address": address, "policy": policy, "fingerprint": fingerprint(), "proto": PROTO}, as_json)
+        about = {"policy": decider.origin, "fingerprint": fingerprint(), "proto": PROTO}
+        show({"address": address} | about, as_json)
         sys.stdout.flush()
         while True:
             time.sleep(1)  # Ctrl-C interrupts a sleep on every system

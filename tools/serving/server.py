@@ -9,7 +9,6 @@ import grpc
 from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from ...sim.actions.space import WAIT
 from ...sim.games import Games
 from ...store.errors import HeadwayError
 from ..deciders import Decider
@@ -50,15 +49,14 @@ def _add_service(server: Any, name: str, service: object) -> str:
     return str(described.full_name)
 
 
-def _warm_up(config: ServeConfig, decider: Decider | None) -> None:
+def _warm_up(config: ServeConfig, decider: Decider) -> None:
     """Compile now, so that no client's deadline pays for it."""
     games = Games(config.game, [0])
-    observation = games.observe()
-    games.step(decider.decide(observation).actions if decider else [WAIT])
+    games.step(decider.decide(games.observe()).actions)
 
 
 @contextlib.contextmanager
-def serving(config: ServeConfig, decider: Decider | None = None) -> Iterator[str]:
+def serving(config: ServeConfig, decider: Decider) -> Iterator[str]:
     """Serve for as long as the block runs. Gives the address, as host:port."""
     _warm_up(config, decider)
     options = {
@@ -70,9 +68,10 @@ def serving(config: ServeConfig, decider: Decider | None = None) -> Iterator[str
         server = grpc.server(
             pool, options=list(options.items()), maximum_concurrent_rpcs=_MOST_WAITING_REQUESTS
         )
-        names = [_add_service(server, "Env", EnvService(config))]
-        if decider:
-            names.append(_add_service(server, "Policy", PolicyService(decider, config)))
+        names = [
+            _add_service(server, "Env", EnvService(config)),
+            _add_service(server, "Policy", PolicyService(decider, config)),
+        ]
         checker = health.HealthServicer()
         for name in names:
             checker.set(name, health_pb2.HealthCheckResponse.SERVING)

@@ -109,8 +109,8 @@ def best(lab: Lab) -> Result:
     players = _scores(lab, {"london": "best"}, GAMES, "--argmax")
     players["london_sampled"] = _scores(lab, {"london": "best"}, GAMES, "--sample")["london"]
     for city in sorted(set(city_names()) - {"london"}):
-        names = {city: "best", f"{city}_planner": "planner"}
-        players |= _scores(lab, names, FEWER_GAMES, f"--city {city} --argmax")
+        players |= _scores(lab, {f"{city}_planner": "planner"}, FEWER_GAMES, f"--city {city}")
+        players |= _scores(lab, {city: "best"}, FEWER_GAMES, f"--city {city} --argmax")
     return {"players": players}
 
 

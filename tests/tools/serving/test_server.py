@@ -228,7 +228,11 @@ def test_an_address_is_a_player_until_its_server_stops(capsys):
 
 
 def test_bad_input_gets_one_line(capsys, start, monkeypatch):
-    assert "offers no policy" in refusal_of(capsys, f"eval grpc://{start(None).address}")
+    other = grpc.server(ThreadPoolExecutor(1))
+    port = other.add_insecure_port("127.0.0.1:0")
+    other.start()
+    assert "offers no policy" in refusal_of(capsys, f"eval grpc://127.0.0.1:{port}")
+    other.stop(None)
     failing = start(ScriptPlayer(lambda observation: 1 / 0 if observation["game"][0] else 0))
     assert "ZeroDivisionError" in refusal_of(capsys, f"eval grpc://{failing.address} --games 1")
     assert "write grpc://HOST:PORT" in refusal_of(capsys, "eval grpc://127.0.0.1")
