@@ -49,6 +49,19 @@ def over_seeds(runs: list[Result], name: str = "ppo") -> Result:
     return {"scores": scores, "truncated": sum(player["truncated"] for player in players)}
 
 
+def verdicts(ablations: dict[str, dict[int, Result]]) -> dict[str, list[str]]:
+    """The changes' titles, by where the interval of their difference from the default lies."""
+    found: dict[str, list[str]] = {"better": [], "worse": [], "unclear": []}
+    default = ablations["default"]
+    for name, runs in ablations.items():
+        if name != "default" and runs.keys() <= default.keys():
+            pair = _paired(over_seeds(list(runs.values())), over_seeds([default[seed] for seed in runs]))
+            low, high = ci95(np.subtract(*pair))
+            verdict = "better" if low > 0 else "worse" if high < 0 else "unclear"
+            found[verdict].append(experiments.ABLATIONS[name].title)
+    return found
+
+
 @canvas.chart
 def _curves(axes: Axes, groups: dict[str, list[Result]], planner: float) -> None:
     colours = (canvas.colour(name) for name in ("ppo", "clone", "greedy", "clone_sampled", "random"))
@@ -84,7 +97,7 @@ def render(results: dict[str, Result]) -> tuple[str, str | None]:
         chart = _curves({title: list(runs.values()) for title, runs in drawn.items()}, planner)
 
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {each.__name__: each for each in (score, less, times, over_seeds)}
+    environment.filters |= {each.__name__: each for each in (score, less, times, over_seeds, verdicts)}
     page = environment.from_string((resources.files(__package__) / "page.md").read_text("utf-8")).render(
         results=results,
         presets=presets,

@@ -22,6 +22,21 @@ def test_players_are_compared_on_the_games_that_both_played():
     assert page.score({"scores": [7, 7], "truncated": 1}) == "at least 7.0 [7.0, 7.0]"
 
 
+def test_a_change_is_judged_against_the_default_with_the_same_training_seed():
+    def run(*scores):
+        return {"players": {"ppo": {"scores": scores, "truncated": 0}}}
+
+    ablations = {
+        "default": {0: run(10, 20), 1: run(100, 200)},
+        "pull": {0: run(11, 22)},
+        "no_coach": {0: run(5, 30)},
+        "no_cloning": {1: run(90, 150)},
+        "no_reservoir": {2: run(0, 0)},
+    }
+    expected = {"better": ["a pull towards the clone"], "unclear": ["no coach"], "worse": ["no cloning"]}
+    assert page.verdicts(ablations) == expected
+
+
 def test_only_missing_experiments_run(workplace, monkeypatch, capfd):
     monkeypatch.setitem(experiments.ALONE, "two", lambda lab: experiments.teachers(lab, ("greedy",), 2))
     (workplace / "docs/results").mkdir(parents=True)
