@@ -7,6 +7,7 @@ import time
 import pygame
 
 from ...sim.draw.canvas import Canvas
+from ...sim.pixels.game import HandPilot, PixelPlayer
 from ...sim.player import Player
 from ...sim.pointer.pace import TICKS_A_SECOND
 from ...sim.scenario.drivers import Pilot
@@ -45,8 +46,11 @@ def _warm_up(config: WindowConfig, player: Player) -> None:
     match.refusal(0, (0, 1), False)
     match.play(Move(type="set_line", line=0, stops=(0, 1)))
     match.play(Move(type="wait"))
-    opinion_of(player, match.games)
-    Pilot(match, player).advance(1)
+    if isinstance(player, PixelPlayer):
+        HandPilot(match, player).tick()
+    else:
+        opinion_of(player, match.games)
+        Pilot(match, player).advance(1)
 
 
 def _first_size() -> tuple[int, int]:

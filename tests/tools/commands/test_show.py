@@ -55,14 +55,21 @@ def test_with_no_display_the_window_points_to_record(command, capsys):
     assert "headway record" in message
 
 
-def test_the_real_loop_runs_until_the_window_closes_and_saves_the_game(tmp_path, monkeypatch):
+@pytest.mark.parametrize("player", ["greedy", "best", "loops", "best-pixels"])
+def test_the_real_loop_runs_until_the_window_closes_and_saves_the_game(player, tmp_path, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    frames = iter([[]] * 3 + [[pygame.event.Event(pygame.QUIT)]])
+    frames = iter([[]] * 8 + [[pygame.event.Event(pygame.QUIT)]])
     monkeypatch.setattr(pygame.event, "get", lambda: next(frames))
-    assert main(["watch", "greedy", "--speed", "16", "--size", "500x400", "--save", "game.json"]) == 0
+    assert main(f"watch {player} --seed 0 --speed 64 --size 500x400 --save game.json".split()) == 0
     saved = read_scenario(tmp_path / "game.json")
-    assert saved.player == "greedy"
+    assert saved.player == player
     assert saved.operations
+
+
+def test_a_player_of_pixels_is_refused_the_city_rules_before_the_window_opens(monkeypatch, capsys):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    assert main(["play", "--autopilot", "loops", "--rules", "city"]) == 1
+    assert "use --rules classic" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
