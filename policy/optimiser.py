@@ -27,7 +27,8 @@ class Optimiser:
     """The actor's and the critic's gradients are clipped apart, so that neither slows the other."""
 
     def __init__(self, network: Network, name: OptimiserName, threads: int) -> None:
-        self._network, self._threads = network, threads
+        self._network = network
+        self._threads = threads if network.device.type == "cpu" else 1  # a GPU has one queue
         self._parameters = dict(network.named_parameters())
         self._parts = [list(network.actor.parameters()), list(network.critic.parameters())]
         self._muons: list[tuple[int, Muon]] = []

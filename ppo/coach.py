@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..policy.batches import to_device
 from ..policy.distribution import MaskedDistribution
 from ..sim.actions.space import WAIT
 from ..sim.engine.names import NONE
@@ -21,10 +20,17 @@ _WORST_MERIT = -0.16
 _LARGEST_ERROR = 0.08
 
 
+def _exponentials(like: Tensor, stream: np.random.Generator) -> Tensor:
+    """There is one for every action of every row, so a GPU draws its own."""
+    if like.device.type == "cpu":
+        return torch.from_numpy(stream.standard_exponential(like.shape, np.float32))
+    generator = torch.Generator(like.device).manual_seed(int(stream.integers(1 << 62)))
+    return torch.empty_like(like).exponential_(generator=generator)
+
+
 def candidates(policy: MaskedDistribution, count: int, stream: np.random.Generator) -> np.ndarray:
     """(B, count) distinct legal actions, drawn without replacement. `wait` leads, and -1 fills up."""
-    draws = stream.standard_exponential(policy.mask.shape, np.float32) + np.float32(1e-12)
-    keys = (_SPREAD * policy.log_probs).softmax(-1) / to_device(draws, policy.mask.device)
+    keys = (_SPREAD * policy.log_probs).softmax(-1) / (_exponentials(policy.log_probs, stream) + 1e-12)
     keys[:, WAIT] = torch.inf
     best = torch.where(policy.mask, keys, -1).topk(min(count, keys.shape[1]))
     chosen = torch.where(best.values >= 0, policy.actions[best.indices], NONE)
@@ -32,12 +38,18 @@ def candidates(policy: MaskedDistribution, count: int, stream: np.random.Generat
 
 
 def try_out(
-    policy: MaskedDistribution, states: np.ndarray, rows: np.ndarray, config: CoachConfig, seed: int
+    policy: MaskedDistribution,
+    states: np.ndarray,
+    rows: np.ndarray,
+    config: CoachConfig,
+    seed: int,
+    threads: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Some actions for each of `states[rows]`, and their merits."""
     stream = np.random.default_rng(seed)
     actions = candidates(policy, config.actions, stream)
-    merits = judge(states, rows, actions, stream.integers(1 << 62, size=(len(rows), 1)), config.seconds)
+    futures = stream.integers(1 << 62, size=(len(rows), 1))
+    merits = judge(states, rows, actions, futures, config.seconds, threads)
     return actions, np.maximum(merits, _WORST_MERIT) + np.float32(config.patience) * (actions == WAIT)
 
 

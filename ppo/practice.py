@@ -7,6 +7,7 @@ import numpy as np
 from torch import Tensor
 
 from ..corpus.reader import Corpus
+from ..policy.batches import threads_in_a_chunk
 from ..policy.execution import Execution
 from ..policy.network import ActorCritic
 from ..policy.optimiser import Optimiser
@@ -28,6 +29,7 @@ class Practice:
         own = config.model_copy(update={"lanes": len(ranks.own_share(range(config.lanes)))})
         network.execution = Execution(config.mixed_precision, own.lanes if config.compile else None)
         self.lanes, self.rollout = Lanes(own), Rollout(own)
+        self.lanes.games.threads = threads_in_a_chunk(network.device, config.threads)
 
     @property
     def scores(self) -> list[int]:
@@ -59,8 +61,9 @@ class Practice:
         losses = update(network, optimiser, rollout, config, stream, critic_only=warming, pull=pull)
 
         figures = {f"losses/{name}": value for name, value in losses.items()} | self.lanes.figures()
-        seconds = rollout.cpu_seconds() | {"update": time.process_time() - started}
-        figures |= {f"cpu_seconds/{name}": value for name, value in seconds.items()}
+        if network.device.type == "cpu":  # elsewhere a chunk's work is not on the thread that times it
+            seconds = rollout.cpu_seconds() | {"update": time.process_time() - started}
+            figures |= {f"cpu_seconds/{name}": value for name, value in seconds.items()}
         figures["charts/edits_per_wait"] = rollout.edits_per_wait
         return figures | self.lanes.curriculum.review(network, done + 1)
 

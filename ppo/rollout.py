@@ -81,7 +81,7 @@ class Rollout:
         games = lanes.games
         raw(self.states)[t, rows] = raw(games.states)[rows]
         started = time.thread_time()
-        graph, mask = look(network, games.states, rows)
+        graph, mask = look(network, games.states, rows, games.threads)
         observed = time.thread_time()
         policy = network.policy(graph, mask)
         actions = policy.sample(to_device(uniforms[rows], network.device))
@@ -90,7 +90,9 @@ class Rollout:
         self.values[t, rows] = network.value(graph).cpu().numpy()
         decided = time.thread_time()
         seed = int(uniforms[rows[0]] * 2**53)
-        trials = try_out(policy, games.states, rows, self._config.coach, seed) if coached else None
+        trials = (
+            try_out(policy, games.states, rows, self._config.coach, seed, games.threads) if coached else None
+        )
         tried = time.thread_time()
         self.rewards[t, rows] = games.step(self.actions[t, rows], rows)
         if self._config.reward != RewardConfig():
@@ -105,7 +107,8 @@ class Rollout:
 
         @torch.no_grad()
         def fill(chunk: np.ndarray) -> None:
-            values[chunk] = network.value(look(network, states, rows[chunk])[0]).cpu().numpy()
+            graph, _ = look(network, states, rows[chunk], self._config.threads)
+            values[chunk] = network.value(graph).cpu().numpy()
 
         run_all(fill, self._chunks(network, states, rows), self._config.threads)
         return values

@@ -20,7 +20,7 @@ def _losses(network: ActorCritic, config: PretrainConfig, pool: Pool, rows: np.n
     def column(name: str) -> Tensor:
         return torch.from_numpy(pool.rows[name][rows]).to(network.device)
 
-    graph, mask = look(network, pool.states, rows)
+    graph, mask = look(network, pool.states, rows, config.threads)
     policy, label = network.policy(graph, mask), column("label").long()
     actions, determined = column("alternatives").long(), column("determined")
     weights = soft_label(actions, column("alternative_scores"), config.temperature)

@@ -1,10 +1,11 @@
-"""One pool of threads for kernels and torch, which both release the GIL.
+"""Pools of threads for kernels and torch, which both release the GIL.
 
 Numba's own `parallel=True` is not used: it breaks `fork` and competes with torch's OpenMP.
 """
 
 import functools
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -12,18 +13,28 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+_OUTER, _INNER = "headway-outer", "headway-inner"
+_ROWS_WORTH_A_THREAD = 32
+
 
 @functools.cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+def _pool(threads: int, name: str, process: int) -> ThreadPoolExecutor:
     """`process` is in the key because a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(threads, thread_name_prefix="headway")
+    return ThreadPoolExecutor(threads, thread_name_prefix=name)
 
 
 def run_all(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
-    """`work` for each item, in order. It must not call `run_all` with several threads itself."""
+    """`work` for each item, in order. It may call `run_all` itself, one level deep, on a second pool."""
     if threads == 1 or len(items) == 1:
         return [work(item) for item in items]
-    return list(_pool(threads, os.getpid()).map(work, items))
+    name = _INNER if threading.current_thread().name.startswith(_OUTER) else _OUTER
+    return list(_pool(threads, name, os.getpid()).map(work, items))
+
+
+def share_out(work: Callable[[slice], object], rows: int, threads: int) -> None:
+    """`work` for runs of the rows. There are more runs than threads, as rows differ in cost."""
+    parts = 1 if threads == 1 else min(2 * threads, rows // _ROWS_WORTH_A_THREAD)
+    run_all(work, slices(rows, parts), threads)
 
 
 def slices(count: int, parts: int) -> list[slice]:

@@ -19,6 +19,7 @@ from ..sim.engine.growth import redraw_future
 from ..sim.engine.names import NEVER, NONE
 from ..sim.engine.platforms import capacity, timer_ms
 from ..sim.engine.state import GAME, Game
+from ..sim.threads import share_out
 from .planner import FOR_A_NEW_LINE, FOR_BUYING_A_LINE, FOR_USING_STOCK, STEP_OF_LIKING
 from .strain import Outlook, look_at, strain
 from .upgrades import liking
@@ -112,7 +113,12 @@ def _judge(
 
 
 def judge(
-    states: np.ndarray, rows: np.ndarray, actions: np.ndarray, seeds: np.ndarray, seconds: int
+    states: np.ndarray,
+    rows: np.ndarray,
+    actions: np.ndarray,
+    seeds: np.ndarray,
+    seconds: int,
+    threads: int = 1,
 ) -> np.ndarray:
     """How much better each of the (rows, K) legal `actions` is than its row's first. -1 fills up a row.
 
@@ -120,5 +126,10 @@ def judge(
     the planner's `strain`, which speaks for the time after that.
     """
     merits, glances = np.zeros(actions.shape), math.ceil(1000 * seconds / _GLANCE_MS)
-    _judge(states, rows, np.empty(1, GAME), np.ascontiguousarray(actions, np.int64), seeds, glances, merits)
+    actions = np.ascontiguousarray(actions, np.int64)
+
+    def fill(part: slice) -> None:
+        _judge(states, rows[part], np.empty(1, GAME), actions[part], seeds[part], glances, merits[part])
+
+    share_out(fill, len(rows), threads)
     return np.where(actions == NONE, 0, merits - merits[:, :1]).astype(np.float32)

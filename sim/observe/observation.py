@@ -14,33 +14,40 @@
 """
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..actions.space import action_count
 from ..engine.names import MAX_LINES, MAX_STATIONS
+from ..threads import share_out
 from .describe import describe_games
 from .features import GAME_ROW, LINE_ROW, LINK_ROW, PAIR_ROW, STATION_ROW
 
 Observation = dict[str, np.ndarray]
+Allocator = Callable[[Any, Any], np.ndarray]
+"""Called as `np.empty` is."""
 
 
 class Observer:
     """Buffers of one size, which every call overwrites."""
 
-    def __init__(self, count: int, lines: int = MAX_LINES, stations: int = MAX_STATIONS) -> None:
+    def __init__(
+        self, count: int, lines: int = MAX_LINES, stations: int = MAX_STATIONS, empty: Allocator = np.empty
+    ) -> None:
         records = {
-            "game": np.empty(count, GAME_ROW),
-            "stations": np.empty((count, stations), STATION_ROW),
-            "lines": np.empty((count, lines), LINE_ROW),
-            "links": np.empty((count, lines, stations), LINK_ROW),
-            "pairs": np.empty((count, lines, stations), PAIR_ROW),
+            "game": empty(count, GAME_ROW),
+            "stations": empty((count, stations), STATION_ROW),
+            "lines": empty((count, lines), LINE_ROW),
+            "links": empty((count, lines, stations), LINK_ROW),
+            "pairs": empty((count, lines, stations), PAIR_ROW),
         }
         rest = {
-            "link_ends": np.empty((count, lines, stations), np.int8),
-            "station_present": np.empty((count, stations), np.bool_),
-            "line_present": np.empty((count, lines), np.bool_),
-            "action_mask": np.empty((count, action_count(lines, stations)), np.bool_),
+            "link_ends": empty((count, lines, stations), np.int8),
+            "station_present": empty((count, stations), np.bool_),
+            "line_present": empty((count, lines), np.bool_),
+            "action_mask": empty((count, action_count(lines, stations)), np.bool_),
         }
         features = {name: array[..., None].view(np.float32) for name, array in records.items()}
         self.arrays: Observation = features | rest
@@ -67,9 +74,15 @@ class Observer:
         return self.arrays
 
 
-def observe(states: np.ndarray, rows: np.ndarray, *, crop: bool = False) -> Observation:
+def observe(
+    states: np.ndarray, rows: np.ndarray, *, crop: bool = False, threads: int = 1, empty: Allocator = np.empty
+) -> Observation:
     """Fresh arrays for `states[rows]`. Cropping leaves only as much room as the largest game needs."""
-    if not crop:
-        return Observer(len(rows)).fill(states, rows)
-    lines, stations = (int(states[name][rows].max(initial=1)) for name in ("line_count", "station_count"))
-    return Observer(len(rows), lines, stations).fill(states, rows)
+    lines, stations = MAX_LINES, MAX_STATIONS
+    if crop:
+        lines, stations = (int(states[name][rows].max(initial=1)) for name in ("line_count", "station_count"))
+    observer = Observer(len(rows), lines, stations, empty)
+    if threads == 1:
+        return observer.fill(states, rows)
+    share_out(lambda part: observer.fill(states, rows, part), len(rows), threads)
+    return observer.arrays

@@ -5,10 +5,12 @@ import pytest
 import torch
 from stage_scenes import outputs, small_network, some_states, train_config
 
+from headway.policy.batches import _pinned, choose_device
 from headway.policy.checkpoint import load_checkpoint
 from headway.policy.execution import Execution
 from headway.ppo.learner import Learner
 from headway.ppo.trainer import train
+from headway.sim.observe.observation import observe
 from headway.store import HeadwayError
 
 
@@ -63,3 +65,21 @@ def test_compiling_without_a_working_compiler_is_refused_before_anything_is_writ
     with torch.compiler.set_stance(force_backend=broken), pytest.raises(HeadwayError, match="--compile"):
         train(train_config(compile=True), tmp_path)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_ranks_that_outnumber_the_gpus_take_the_cpu_unless_cuda_was_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setenv("RANK", "0")
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(HeadwayError, match="a GPU of its own"):
+        choose_device("cuda")
+
+
+def test_buffers_from_torch_hold_the_same_observation(monkeypatch):
+    plain = torch.empty  # only a GPU's driver can pin memory
+    monkeypatch.setattr(torch, "empty", lambda size, dtype, pin_memory: plain(size, dtype=dtype))
+    states, rows = some_states(5), np.arange(5)
+    found = observe(states, rows, crop=True, empty=_pinned)
+    np.testing.assert_equal(found, observe(states, rows, crop=True))

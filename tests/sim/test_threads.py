@@ -4,7 +4,7 @@ import multiprocessing
 
 import pytest
 
-from headway.sim.threads import run_all, slices
+from headway.sim.threads import run_all, share_out, slices
 
 
 @pytest.mark.parametrize(("count", "parts", "sizes"), [(7, 3, [2, 2, 3]), (2, 8, [1, 1]), (0, 2, [0])])
@@ -20,3 +20,13 @@ def test_a_forked_child_gets_threads_of_its_own():
     assert run_all(*job) == list(range(50, 0, -1))
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(run_all, job).get(timeout=120) == run_all(*job)
+
+
+@pytest.mark.parametrize(("rows", "threads"), [(0, 2), (5, 2), (200, 1), (200, 2)])
+def test_work_that_fills_every_thread_can_share_out_its_own_rows(rows, threads):
+    def covered(_):
+        seen = []
+        share_out(lambda part: seen.extend(range(rows)[part]), rows, threads)
+        return sorted(seen)
+
+    assert run_all(covered, range(4), threads) == [list(range(rows))] * 4

@@ -63,3 +63,11 @@ def test_judging_neither_changes_the_games_nor_sees_their_future(make):
     for column in columns(games.states["future"]).values():
         column += 12_345
     np.testing.assert_array_equal(merits(games, actions), found)
+
+
+def test_threads_give_the_merits_that_one_does(neglected):
+    rows, seeds = np.zeros(100, np.int64), np.arange(100)[:, None]
+    actions = np.resize([[WAIT, JOIN], [WAIT, REMOVE], [JOIN, WAIT]], (100, 2))
+    one, many = (judge(neglected.states, rows, actions, seeds, 36, threads) for threads in (1, 2))
+    np.testing.assert_array_equal(many, one)
+    assert one[:, 1].all()

@@ -25,10 +25,9 @@ _GAMES = 200
 
 
 def quick(threads: int, games: int, **train: object) -> RunConfig:
-    """The quick preset with a corpus of this size."""
-    pretrain = {"validation_games": 8}
-    flags = {"threads": threads, "collect": {"games": max(2, games)}, "pretrain": pretrain, "train": train}
-    return run_config("quick", None, flags)
+    """The quick preset on the CPU, with a corpus of this size."""
+    stages = {"collect": {"games": max(2, games)}, "pretrain": {"validation_games": 8}, "train": train}
+    return run_config("quick", None, {"threads": threads, "device": "cpu", **stages})
 
 
 def collect_and_clone(config: RunConfig, folder: Path) -> tuple[Corpus, PretrainResult]:

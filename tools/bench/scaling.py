@@ -40,7 +40,7 @@ class _Timing(NamedTuple):
 
 def _config(scale: float, share: float = 1) -> TrainConfig:
     """The quick preset on one thread, with this share of its lanes and of each minibatch."""
-    config = quick(1, 2, warmup_updates=0, device="cpu").train
+    config = quick(1, 2, warmup_updates=0).train
     lanes = max(2, round(config.lanes * min(1, scale) * share))
     return config.model_copy(update={"lanes": lanes, "batch_size": config.batch_size * lanes // config.lanes})
 

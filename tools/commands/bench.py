@@ -25,8 +25,9 @@ _MODULES = {
     "ranks": "scaling",
     "size": "learning",
     "peer": "peer",
+    "gpu": "gpu",
 }
-_SLOW = ("onnx", "ranks", "size", "peer")
+_SLOW = ("onnx", "ranks", "size", "peer", "gpu")
 
 
 @app.command()

@@ -89,3 +89,19 @@ def test_features_show_whom_a_line_would_take():
     assert pairs["neighbours_queue"] == soft(4 / 6, 0, 4 / 6, 0)
     assert pairs["time_to_its_shape"] == pytest.approx([3 / 15, 3 / 15, 3 / 15, 4])
     assert (pairs["shorter_trips"] > 0).tolist() == [False, False, False, True]
+
+
+@pytest.mark.parametrize("crop", [False, True])
+def test_threads_fill_dirty_buffers_as_one_thread_fills_its_own(crop):
+    made = []
+
+    def dirty(shape, kind):
+        made.append(np.empty(shape, kind))
+        made[-1].view(np.uint8).fill(255)
+        return made[-1]
+
+    states = sampled_states("london")
+    rows = np.random.default_rng(0).integers(len(states), size=130)
+    found = observe(states, rows, crop=crop, threads=2, empty=dirty)
+    np.testing.assert_equal(found, observe(states, rows, crop=crop))
+    assert all(any(np.shares_memory(array, own) for own in made) for array in found.values())

@@ -65,3 +65,9 @@ def test_a_missing_extra_gives_its_install_command(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "sb3_contrib", None)
     assert main(["bench", "peer"]) == 1
     assert "pip install '.[sb3]'" in capsys.readouterr().err
+
+
+def test_the_gpu_part_is_refused_without_a_gpu(capsys, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    assert main(["bench", "gpu"]) == 1
+    assert "leave out `gpu`" in capsys.readouterr().err
