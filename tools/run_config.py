@@ -58,11 +58,10 @@ _FOR_PIXELS: dict[str, Any] = {
         "coach": {"weight": 0},
         "reservoir": {"policy": 4, "teacher": 10},
     },
-    "eval": {"games": 100},
 }
 PIXEL_PRESETS: dict[str, dict[str, Any]] = {
-    "quick": merged(_FOR_PIXELS, PRESETS["quick"], {"collect": {"games": 400}}),
-    "standard": merged(_FOR_PIXELS, {"collect": {"games": 1200}}),
+    "quick": merged(_FOR_PIXELS, PRESETS["quick"], {"collect": {"games": 400}, "eval": {"games": 20}}),
+    "standard": merged(_FOR_PIXELS, {"collect": {"games": 1200}, "eval": {"games": 100}}),
 }
 
 
