@@ -9,15 +9,16 @@ from rich.table import Column, Table
 from rich.text import Text
 
 
-def _interval(figure: Mapping[str, Any], sign: str = "") -> str:
+def _interval(figure: Mapping[str, Any], games: int, sign: str = "") -> str:
     low, high = figure["ci95"]
-    form = f"{sign}.{int(abs(figure['mean']) < 100)}f"  # large figures go without decimals, to fit 80 columns
-    return f"{figure['mean']:{form}} [{low:{form}}, {high:{form}}]"
+    form = f"{sign}z.{int(abs(figure['mean']) < 100)}f"  # large figures have no decimals, to fit 80 columns
+    return f"{figure['mean']:{form}}" + f" [{low:{form}}, {high:{form}}]" * (games > 1)
 
 
 def print_players(results: Mapping[str, Any]) -> None:
     """`results` is `Evaluation.to_json()`."""
-    figures = ("deliveries [95%]", "less the row above", "cut\nshort", "illegal")
+    first, games = results["first_seed"], results["games"]
+    figures = ("deliveries" + " [95%]" * (games > 1), "less the row above", "cut\nshort", "illegal")
     table = Table(
         Column("player", overflow="fold"),
         *(Column(title, justify="right", no_wrap=True) for title in map(Text, figures)),
@@ -30,17 +31,16 @@ def print_players(results: Mapping[str, Any]) -> None:
     sampled = [each | {"name": f"{each['name']}, sampled"} for each in results.get("sampled", ())]
     for player in (*results["players"], *sampled):
         gap = gaps.get((above, player["name"]))
-        mean = ("at least " if player["truncated"] else "") + _interval(player)
+        mean = ("at least " if player["truncated"] else "") + _interval(player, games)
         cells = (
             player["name"],
             mean,
-            _interval(gap, "+") if gap else "",
+            _interval(gap, games, "+") if gap else "",
             player["truncated"],
             player["illegal_actions"],
         )
         table.add_row(*(Text(str(cell)) for cell in cells))
         above = player["name"]
-    first, games = results["first_seed"], results["games"]
     eased = f", difficulty {results['difficulty']:g}" * (results["difficulty"] != 1)
     where = f"{results['city']}{eased}, {results['rules']}"
     print(f"{where}, {results['split']} games {first} to {first + games - 1}")

@@ -115,11 +115,19 @@ def test_scores_state_their_games_split_and_interval(page):
     assert f"planner 250.0 [{low:.1f}, {high:.1f}] on 4 validation games" in page.text
 
 
+def test_one_game_has_no_interval(begun):
+    players = [player("planner", [100]), player("ppo", [150])]
+    save_evaluation(Evaluation(EvalConfig(games=1), players), begun / "eval", {})
+    text = page_of(begun).text
+    assert "ppo less planner +50.0 paired by seed" in text
+    assert not re.search(r"\[\+?(100|150|50)\.0, ", text)
+
+
 def test_games_cut_short_make_bounds_of_means_and_differences(page):
     assert "ppo at least 300.0" in page.text
     assert "ppo less planner at least +50.0 [+50.0, +50.0]" in page.text
-    assert Gap("a", "b", 0, (0, 0), player_cut=False, baseline_cut=True).bound == "at most"
-    assert Gap("a", "b", 0, (0, 0), player_cut=True, baseline_cut=True).bound == "both cut short:"
+    assert Gap("a", "b", 0, (0, 0), 2, player_cut=False, baseline_cut=True).bound == "at most"
+    assert Gap("a", "b", 0, (0, 0), 2, player_cut=True, baseline_cut=True).bound == "both cut short:"
 
 
 def test_the_page_has_endings_actions_settings_and_ids(page, whole):

@@ -27,6 +27,7 @@ class Gap:
     baseline: str
     mean: float
     ci95: tuple[float, float]
+    games: int
     player_cut: bool
     baseline_cut: bool
 
@@ -48,8 +49,9 @@ def scores_of(evaluation: Evaluation) -> list[Score]:
 
 def gaps_of(evaluation: Evaluation) -> list[Gap]:
     cut = {player.name: player.truncated > 0 for player in evaluation.players}
+    games = evaluation.config.games
     return [
-        Gap(**gap, player_cut=cut[gap["player"]], baseline_cut=cut[gap["baseline"]])
+        Gap(**gap, games=games, player_cut=cut[gap["player"]], baseline_cut=cut[gap["baseline"]])
         for gap in evaluation.differences()
     ]
 

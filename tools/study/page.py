@@ -20,7 +20,7 @@ CHART = "media/curves.svg"
 
 def _mean(values: Any, sign: str = "") -> str:
     values = np.asarray(values)
-    form = f"{sign},.{int(abs(values.mean()) < 100 and not sign)}f"
+    form = f"{sign}z,.{int(abs(values.mean()) < 100 and not sign)}f"
     low, high = ci95(values)
     return f"{values.mean():{form}} [{low:{form}}, {high:{form}}]"
 

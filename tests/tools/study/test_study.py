@@ -22,6 +22,10 @@ def test_players_are_compared_on_the_games_that_both_played():
     assert page.score({"scores": [7, 7], "truncated": 1}) == "at least 7.0 [7.0, 7.0]"
 
 
+def test_a_difference_that_rounds_to_nothing_has_no_minus_sign():
+    assert page.less({"scores": [0.9]}, {"scores": [1]}) == "+0 [+0, +0]"
+
+
 def test_a_change_is_judged_against_the_default_with_the_same_training_seed():
     def run(*scores):
         return {"players": {"ppo": {"scores": scores, "truncated": 0}}}
