@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from cli_scenes import EXAMPLES, result_of
+from cli_scenes import EXAMPLES, check_promised_keys, result_of
 
 pytestmark = pytest.mark.usefixtures("workplace")
 
@@ -47,12 +47,14 @@ def test_the_grpc_client_scores_what_the_same_player_scores_locally(capsys):
     command = [sys.executable, "-m", "headway.tools", "serve", player, "--port", "0", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = json.loads(server.stdout.readline())["address"]
+            about = json.loads(server.stdout.readline())
+            address = about["address"]
             client = [sys.executable, "-X", "importtime", EXAMPLES / "grpc_client.py", address, "7"]
             played = subprocess.run(client, capture_output=True, text=True, check=True, timeout=120)
         finally:
             server.terminate()
     assert (server.returncode, address.split(":")[0]) == (0, "127.0.0.1")
+    check_promised_keys(about, "serve")
     assert "headway." not in played.stderr
     [local] = result_of(capsys, "eval --games 1 --first-seed 7", player)["players"]
     assert played.stdout.splitlines()[-1] == f"deliveries {local['scores'][0]}"

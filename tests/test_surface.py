@@ -14,7 +14,7 @@ from pathlib import Path
 import gymnasium
 import pydantic
 import typer
-from cli_scenes import result_of
+from cli_scenes import PROMISED, json_keys, result_of
 
 from headway.tools.cli import app
 from headway.tools.run_config import RunConfig, _Shared
@@ -37,6 +37,7 @@ COMMANDS = {
     "verify": "ppo",
     "export": "ppo --out ppo.onnx",
 }
+CHECKED_WHERE_THEY_RUN = ("json bench ", "json serve ", "json soak ")
 METHODS = {
     "Action": "from_index to_index",
     "ClassicAgent": "act",
@@ -90,16 +91,6 @@ def flags(command, path):
         yield from flags(inner, f"{path} {name}")
 
 
-def json_keys(value, path):
-    if isinstance(value, list):
-        for item in value:
-            yield from json_keys(item, path)
-    elif isinstance(value, dict):
-        for key, inner in value.items():
-            yield f"{path}.{key}"
-            yield from json_keys(inner, f"{path}.{key}")
-
-
 def test_the_surface_is_the_promised_one(workplace, capsys):
     shutil.unpack_archive(SAMPLES / "formats-1.zip", workplace)
     found = {*python_names(), *flags(typer.main.get_command(app), "headway")}
@@ -108,6 +99,6 @@ def test_the_surface_is_the_promised_one(workplace, capsys):
     found |= {f"grpc {call}" for call in re.findall(r"rpc (.*);", PROTO.read_text("utf-8"))}
     for command, arguments in COMMANDS.items():
         found |= set(json_keys(result_of(capsys, f"{command} {arguments}"), f"json {command} "))
-    promised = set((SAMPLES / "surface.txt").read_text("utf-8").splitlines())
+    promised = {line for line in PROMISED if not line.startswith(CHECKED_WHERE_THEY_RUN)}
     assert sorted(promised - found) == [], "a promise is broken"
     assert sorted(found - promised) == [], "add these to samples/surface.txt, or keep them private"

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
@@ -26,8 +27,21 @@ app.add_typer(deploy.app)
 app.add_typer(checks.app)
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        import importlib.metadata
+
+        print("headway", importlib.metadata.version("headway"))
+        raise typer.Exit
+
+
 @app.callback()
-def _refuse_idle_ranks(context: typer.Context) -> None:
+def _refuse_idle_ranks(
+    context: typer.Context,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
     if "RANK" in os.environ and context.invoked_subcommand not in ("collect", "pretrain", "train"):
         from ..store import ranks
 

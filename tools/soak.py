@@ -75,7 +75,7 @@ def soak(minutes: float, seed: int) -> dict[str, Any]:
     turns = {name: itertools.cycle(settings) for name in _GAMES_AT_ONCE}
     for name in turns:  # compiles, off the clock
         play_checked(name, GameSettings(max_seconds=30), range(1))
-    seconds, games = dict.fromkeys(turns, 0.0), Counter[str]()
+    seconds, games = dict.fromkeys(turns, 0.0), Counter(dict.fromkeys(turns, 0))
     events = decisions = stations = stops = trains = 0
     with Progress("soak", round(60 * minutes)) as progress:
         while (elapsed := sum(seconds.values())) < 60 * minutes:

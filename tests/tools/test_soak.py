@@ -1,5 +1,5 @@
 import pytest
-from cli_scenes import result_of
+from cli_scenes import check_promised_keys, result_of
 
 from headway.sim import Games, GameSettings
 from headway.store import HeadwayError
@@ -10,6 +10,7 @@ def test_the_command_plays_whole_games_with_bounds_checks(capsys):
     result = result_of(capsys, "soak --minutes 0.001")
     assert result["events"] > result["games"]["random"] == 256
     assert result["largest"]["stations"] > 3
+    check_promised_keys(result, "soak")
 
 
 def test_a_fault_is_named_with_its_games(monkeypatch):

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from cli_scenes import check_promised_keys
 
 from headway.sim import Games, GameSettings
 from headway.tools.bench import timing
@@ -35,7 +36,9 @@ def test_a_rate_is_the_median_of_the_repeats_after_a_warm_up():
 )
 def test_a_part_reports_finite_figures(part, key, capsys):
     assert main(["bench", part, "--scale", "0.001", "--threads", "2", "--json"]) == 0
-    figures = json.loads(capsys.readouterr().out)[part]
+    result = json.loads(capsys.readouterr().out)
+    check_promised_keys(result, f"bench {part}")
+    figures = result[part]
     assert figures[key] > 0
     assert all(math.isfinite(value) and value >= 0 for value in figures.values())
 
