@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..sim.player import Player
-from ..sim.settings import game_seeds
-from ..sim.snapshots import visible_columns
+from ..sim.metro.player import Player
+from ..sim.metro.snapshots import visible_columns
+from ..sim.seeds import game_seeds
 from ..sim.threads import run_all
 from ..store import ranks
 from ..store.atomic import staging_folder
@@ -16,10 +16,10 @@ from ..store.errors import HeadwayError
 from ..store.manifest import CHECKPOINT_PLAYER
 from ..store.progress import Progress
 from ..store.ranks import Arrays
-from ..teacher.players import TEACHERS, is_teacher
+from ..teacher.metro.players import TEACHERS, is_teacher
 from .config import CollectConfig
-from .episodes import DROP_REASONS, Episodes, play_episodes
 from .layout import DATA
+from .metro.episodes import DROP_REASONS, Episodes, play_episodes
 from .reader import Corpus
 from .shards import Shards, shards_for
 from .writer import ColumnWriter, publish_corpus
@@ -63,7 +63,7 @@ def _waves(
 
     def play(batch: range) -> Arrays:
         if config.pixels:
-            from .gestures import play_gestures  # it loads the drawing code
+            from .metro.gestures import play_gestures  # it loads the drawing code
 
             columns, dropped = play_gestures(teacher, config, batch, student)
         else:

@@ -4,8 +4,10 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from ..sim.pixels.task import OptionalTask, check_rules
-from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
+from ..sim.metro.pixels.task import OptionalTask, check_rules
+from ..sim.metro.settings import GameSettings
+from ..sim.seeds import RunSeed
+from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
 
 

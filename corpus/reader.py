@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..sim.actions.space import ACTIONS, factors
-from ..sim.bounds import out_of_bounds
-from ..sim.engine.names import NONE
-from ..sim.snapshots import blank_states, from_visible, visible_columns
+from ..sim.metro.actions.space import ACTIONS, factors
+from ..sim.metro.bounds import out_of_bounds
+from ..sim.metro.engine.names import NONE
+from ..sim.metro.snapshots import blank_states, from_visible, visible_columns
 from ..store.errors import HeadwayError
 from ..store.manifest import MANIFEST, damaged, read_manifest, verify_files
 from .columns import Column, column_names
@@ -101,7 +101,7 @@ class Corpus:
 
     def read_gestures(self, game: int) -> dict[str, np.ndarray]:
         """The rows of one game of a corpus of pixels."""
-        from ..sim.pixels.hand import PROFILES, ActionKind  # it loads the drawing code
+        from ..sim.metro.pixels.hand import PROFILES, ActionKind  # it loads the drawing code
 
         if not self.config.pixels:
             raise HeadwayError(f"{self.path} holds states; collect one with --observation pixels")

@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..sim.settings import GameSettings, Threads, available_cores
+from ..sim.metro.settings import GameSettings
+from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
 
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..sim.actions.space import ACTIONS, Verb, factors
-from ..sim.engine.names import Ending
-from ..sim.games import Games
-from ..sim.player import Player, plays_pixels
-from ..sim.settings import GameSettings, game_seeds
+from ..sim.metro.actions.space import ACTIONS, Verb, factors
+from ..sim.metro.engine.names import Ending
+from ..sim.metro.games import Games
+from ..sim.metro.player import Player, plays_pixels
+from ..sim.metro.settings import GameSettings
+from ..sim.seeds import game_seeds
 from ..sim.threads import run_all, slices
 from ..store import ranks
 from ..store.progress import Progress
@@ -48,9 +49,9 @@ def play(name: str, player: Player, config: EvalConfig, progress: Progress | Non
         return _outcomes(games.states), _by_name(Verb, verbs)
 
     def play_by_hand(part: slice) -> tuple[np.ndarray, dict[str, int]]:
-        from ..sim.pixels.game import played_by_hand
-        from ..sim.pixels.hand import ActionKind
-        from ..sim.scenario.format import Scenario
+        from ..sim.metro.pixels.game import played_by_hand
+        from ..sim.metro.pixels.hand import ActionKind
+        from ..sim.metro.scenario.format import Scenario
 
         assert plays_pixels(player)
         game, _ = played_by_hand(player, Scenario.fresh(config.game, seeds[part.start]))

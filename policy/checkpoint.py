@@ -15,7 +15,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from ..sim.pixels.task import PixelTask
+from ..sim.metro.pixels.task import PixelTask
 from ..store import ranks
 from ..store.atomic import publish, staging_folder
 from ..store.errors import HeadwayError
@@ -30,7 +30,7 @@ from ..store.manifest import (
     write_manifest,
 )
 from .config import NetworkConfig
-from .network import ActorCritic
+from .metro.network import ActorCritic
 from .networks import Network, new_network
 from .weights import weights_of
 

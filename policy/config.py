@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..sim.pixels.history import offsets_of
-from ..sim.pixels.task import PixelTask
+from ..sim.metro.pixels.history import offsets_of
+from ..sim.metro.pixels.task import PixelTask
 from ..store.errors import HeadwayError
 from ..store.settings import Settings
 

@@ -4,15 +4,15 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import torch
 
-from ..sim.pixels.task import PixelTask
+from ..sim.metro.pixels.task import PixelTask
 from ..store.errors import HeadwayError
 from .config import NetworkConfig
-from .network import ActorCritic
-from .player import NetworkPlayer
+from .metro.network import ActorCritic
+from .metro.player import NetworkPlayer
 
 if TYPE_CHECKING:  # these load the drawing code, which states do without
-    from .pixel_player import PixelNetworkPlayer
-    from .vision import PixelNetwork
+    from .pixels.network import PixelNetwork
+    from .pixels.player import PixelNetworkPlayer
 
 Network: TypeAlias = "ActorCritic | PixelNetwork"
 
@@ -23,7 +23,7 @@ def new_network(config: NetworkConfig, seed: int, pixels: PixelTask | None = Non
         torch.default_generator.manual_seed(seed)
         if not pixels:
             return ActorCritic(config)
-        from .vision import PixelNetwork
+        from .pixels.network import PixelNetwork
 
         return PixelNetwork(config, pixels)
 
@@ -35,7 +35,7 @@ def task_of(network: Network) -> PixelTask | None:
 def player_of(network: Network, *, sample: bool = False) -> "NetworkPlayer | PixelNetworkPlayer":
     if isinstance(network, ActorCritic):
         return NetworkPlayer(network, sample=sample)
-    from .pixel_player import PixelNetworkPlayer
+    from .pixels.player import PixelNetworkPlayer
 
     return PixelNetworkPlayer(network, sample=sample)
 

@@ -6,9 +6,11 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from ..policy.config import Device, NetworkConfig, OptimiserName
-from ..sim.city import City, as_city
-from ..sim.pixels.task import OptionalTask, check_rules
-from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
+from ..sim.metro.city import City, as_city
+from ..sim.metro.pixels.task import OptionalTask, check_rules
+from ..sim.metro.settings import GameSettings
+from ..sim.seeds import RunSeed
+from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
 
 _ONLY_FOR_STATES = [

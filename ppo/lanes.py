@@ -6,13 +6,13 @@ from enum import IntEnum
 import numpy as np
 
 from ..sim.compiled.records import columns
-from ..sim.engine.state import GAME
-from ..sim.games import Games
-from ..sim.settings import GAMES_PER_SPLIT, game_seeds
-from ..sim.snapshots import raw
+from ..sim.metro.engine.state import GAME
+from ..sim.metro.games import Games
+from ..sim.metro.snapshots import raw
+from ..sim.seeds import GAMES_PER_SPLIT, game_seeds
 from ..store import ranks
 from .config import TrainConfig
-from .curriculum import Curriculum
+from .extras.curriculum import Curriculum
 from .reservoir import BEFORE_LOSS, EVENTS, LEAD_MS, STRATA, Reservoir
 
 _ANY_TIME = STRATA.index("station")  # stations open at an even pace

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 
 from ..corpus.reader import Corpus
-from ..policy.batches import choose_device
 from ..policy.checkpoint import Checkpoint, save_checkpoint
 from ..policy.config import NetworkConfig
-from ..policy.network import ActorCritic
+from ..policy.metro.batches import choose_device
+from ..policy.metro.network import ActorCritic
 from ..policy.networks import Network, new_network
 from ..policy.optimiser import Optimiser
-from ..sim.fingerprint import fingerprint
+from ..sim.metro.fingerprint import fingerprint
 from ..store import ranks
 from .config import TrainConfig
 from .practice import Practice

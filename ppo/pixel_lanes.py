@@ -12,13 +12,13 @@ import torch
 from torch import Tensor
 
 from ..corpus.reader import Corpus
-from ..policy.vision import PixelNetwork
-from ..sim.pixels.game import PixelGame
-from ..sim.pixels.hand import Gesture
-from ..sim.pixels.history import FrameHistory
-from ..sim.settings import game_seeds
+from ..policy.pixels.network import PixelNetwork
+from ..sim.metro.pixels.game import PixelGame
+from ..sim.metro.pixels.hand import Gesture
+from ..sim.metro.pixels.history import FrameHistory
+from ..sim.seeds import game_seeds
 from ..store.ranks import Arrays
-from ..teacher.loops import Loops
+from ..teacher.metro.loops import Loops
 from .config import TrainConfig
 
 WARM_UP_STEPS = 8

@@ -7,9 +7,9 @@ import numpy as np
 from torch import Tensor
 
 from ..corpus.reader import Corpus
-from ..policy.batches import threads_in_a_chunk
-from ..policy.execution import Execution
-from ..policy.network import ActorCritic
+from ..policy.metro.batches import threads_in_a_chunk
+from ..policy.metro.execution import Execution
+from ..policy.metro.network import ActorCritic
 from ..policy.optimiser import Optimiser
 from ..store import ranks
 from ..store.ranks import Arrays

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from ..corpus.reader import Corpus
 from ..policy.optimiser import Losses, Optimiser
-from ..policy.vision import Memories, PixelNetwork
-from ..sim.pixels.hand import ActionKind
+from ..policy.pixels.network import Memories, PixelNetwork
+from ..sim.metro.pixels.hand import ActionKind
 from ..sim.threads import run_all, slices
 from ..store import ranks
 from ..store.ranks import Arrays

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..corpus.episodes import play_episodes
+from ..corpus.metro.episodes import play_episodes
 from ..corpus.reader import Corpus
-from ..sim.engine.names import Signal
-from ..sim.engine.state import GAME
-from ..sim.settings import GameSettings, game_seeds
-from ..sim.snapshots import raw, take
-from ..teacher.players import load_teacher
+from ..sim.metro.engine.names import Signal
+from ..sim.metro.engine.state import GAME
+from ..sim.metro.settings import GameSettings
+from ..sim.metro.snapshots import raw, take
+from ..sim.seeds import game_seeds
+from ..teacher.metro.players import load_teacher
 
 EVENTS = {"station": Signal.STATION, "upgrade": Signal.WEEK, "crowding": Signal.CROWDING}
 BEFORE_LOSS = "before_loss"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint
-from ..sim.fingerprint import fingerprint
+from ..sim.metro.fingerprint import fingerprint
 from ..store import ranks
 from ..store.errors import Damaged, HeadwayError
 from ..store.manifest import Manifest, versions

@@ -8,18 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..policy.batches import chunks, look, to_device
-from ..policy.graph import AnyGraph
-from ..policy.network import ActorCritic
-from ..sim.engine.state import GAME
-from ..sim.snapshots import raw, take
+from ..policy.metro.batches import chunks, look, to_device
+from ..policy.metro.graph import AnyGraph
+from ..policy.metro.network import ActorCritic
+from ..sim.metro.engine.state import GAME
+from ..sim.metro.snapshots import raw, take
 from ..sim.threads import run_all
 from ..store import ranks
 from .advantages import advantages
-from .coach import try_out
 from .config import RewardConfig, TrainConfig
+from .extras.coach import try_out
+from .extras.rewards import shaped
 from .lanes import Lanes, Start
-from .rewards import shaped
 
 
 class Piece(NamedTuple):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..corpus.reader import Corpus
-from ..policy.batches import choose_device
 from ..policy.checkpoint import FORMAT, KIND, Checkpoint, checkpoints_of, load_checkpoint
-from ..policy.execution import check_compiler
+from ..policy.metro.batches import choose_device
+from ..policy.metro.execution import check_compiler
 from ..policy.networks import task_of
 from ..policy.shipped import checkpoint_path
 from ..store import ranks

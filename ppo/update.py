@@ -4,14 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..policy.batches import to_device
-from ..policy.network import ActorCritic
+from ..policy.metro.batches import to_device
+from ..policy.metro.network import ActorCritic
 from ..policy.optimiser import Losses, Optimiser
 from ..sim.threads import slices
 from ..store import ranks
 from .advantages import advantages
-from .coach import coaching_loss
 from .config import TrainConfig
+from .extras.coach import coaching_loss
 from .rollout import Piece, Rollout
 
 

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from ..policy.config import Device, NetworkConfig, OptimiserName
-from ..sim.settings import RunSeed, Threads, available_cores
+from ..sim.seeds import RunSeed
+from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from ..corpus.layout import BLOCK_ROWS
 from ..corpus.reader import Corpus
 from ..policy.optimiser import Losses
-from ..sim.actions.space import factors
-from ..sim.engine.state import GAME
+from ..sim.metro.actions.space import factors
+from ..sim.metro.engine.state import GAME
 from ..sim.threads import run_all, slices
 from ..store import ranks
 

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from ..policy.distribution import MaskedDistribution
-from ..sim.actions.space import WAIT, factors
+from ..policy.metro.distribution import MaskedDistribution
+from ..sim.metro.actions.space import WAIT, factors
 
 
 def soft_label(actions: Tensor, scores: Tensor, temperature: float) -> Tensor:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ..corpus.gestures import replayed
+from ..corpus.metro.gestures import replayed
 from ..corpus.reader import Corpus
 from ..policy.optimiser import Losses
-from ..policy.vision import Memories, PixelNetwork
-from ..sim.pixels.hand import ActionKind
-from ..sim.pixels.history import FrameHistory
+from ..policy.pixels.network import Memories, PixelNetwork
+from ..sim.metro.pixels.hand import ActionKind
+from ..sim.metro.pixels.history import FrameHistory
 from ..sim.threads import slices
 from ..store import ranks
 from .config import PretrainConfig

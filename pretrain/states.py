@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..policy.batches import chunks, look
-from ..policy.network import ActorCritic
+from ..policy.metro.batches import chunks, look
+from ..policy.metro.network import ActorCritic
 from ..policy.optimiser import Losses
 from ..store import ranks
 from .config import PretrainConfig

@@ -14,9 +14,9 @@ import torch
 
 from ..corpus.reader import Corpus
 from ..eval.play import validation_mean
-from ..policy.batches import choose_device
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
-from ..policy.network import ActorCritic
+from ..policy.metro.batches import choose_device
+from ..policy.metro.network import ActorCritic
 from ..policy.networks import Network, new_network, player_of
 from ..store import ranks
 from ..store.errors import HeadwayError

@@ -14,8 +14,8 @@ from ..policy.checkpoint import checkpoints_of, load_checkpoint, save_checkpoint
 from ..policy.networks import Network, task_of
 from ..policy.optimiser import Optimiser
 from ..policy.weights import weights_of
-from ..sim.fingerprint import fingerprint
-from ..sim.settings import GameSettings
+from ..sim.metro.fingerprint import fingerprint
+from ..sim.metro.settings import GameSettings
 from ..store import ranks
 from ..store.atomic import discard, sweep
 from ..store.errors import Damaged

@@ -8,13 +8,25 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from pydantic import Field
+
+from ..store import ranks
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+Threads = Annotated[int, Field(ge=1, le=1024)]
+
 _OUTER, _INNER = "headway-outer", "headway-inner"
 _ROWS_WORTH_A_THREAD = 32
+
+
+def available_cores() -> int:
+    """Under torchrun, this rank's share of them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores // ranks.on_this_machine()[1])
 
 
 @functools.cache

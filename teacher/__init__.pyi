@@ -1,2 +1,2 @@
-from .demonstrator import Demonstrator as Demonstrator
-from .players import load_teacher as load_teacher
+from .metro.demonstrator import Demonstrator as Demonstrator
+from .metro.players import load_teacher as load_teacher

@@ -1,9 +1,9 @@
 """Small `classic` games to picture."""
 
 from headway.sim import GameSettings
-from headway.sim.engine.names import Refusal, Shape
-from headway.sim.scenario.format import Command, Scenario
-from headway.sim.scenario.match import Match
+from headway.sim.metro.engine.names import Refusal, Shape
+from headway.sim.metro.scenario.format import Command, Scenario
+from headway.sim.metro.scenario.match import Match
 
 CLASSIC = GameSettings(rules="classic")
 ONCE = 3_000_000

@@ -3,11 +3,11 @@
 import functools
 from typing import Any
 
-from headway.sim.scenario.drivers import played_by
-from headway.sim.scenario.format import Move, Scenario
-from headway.sim.scenario.match import Match
-from headway.sim.settings import GameSettings
-from headway.teacher.players import load_teacher
+from headway.sim.metro.scenario.drivers import played_by
+from headway.sim.metro.scenario.format import Move, Scenario
+from headway.sim.metro.scenario.match import Match
+from headway.sim.metro.settings import GameSettings
+from headway.teacher.metro.players import load_teacher
 
 #   0 ------- 1 ------- 2        5
 #        3         4

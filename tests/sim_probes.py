@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from headway.sim.actions import index, survey
 from headway.sim.compiled import lanes
 from headway.sim.compiled.jit import entry
-from headway.sim.engine import flow, geometry, platforms, routing
+from headway.sim.metro.actions import index, survey
+from headway.sim.metro.engine import flow, geometry, platforms, routing
 
 
 @entry

@@ -6,14 +6,14 @@ import numpy as np
 import sim_probes
 
 from headway.sim import Games, GameSettings, Verb
-from headway.sim.actions.moves import make_move
-from headway.sim.actions.space import factors
-from headway.sim.city import City, city_names
-from headway.sim.engine.clock import begin, run_until
-from headway.sim.engine.growth import add_station
-from headway.sim.engine.names import NONE, Phase, Refusal, Shape
-from headway.sim.engine.track import set_line
-from headway.sim.snapshots import blank_states, join, state_sha256
+from headway.sim.metro.actions.moves import make_move
+from headway.sim.metro.actions.space import factors
+from headway.sim.metro.city import City, city_names
+from headway.sim.metro.engine.clock import begin, run_until
+from headway.sim.metro.engine.growth import add_station
+from headway.sim.metro.engine.names import NONE, Phase, Refusal, Shape
+from headway.sim.metro.engine.track import set_line
+from headway.sim.metro.snapshots import blank_states, join, state_sha256
 from headway.teacher import load_teacher
 
 CIRCLE, TRIANGLE, SQUARE, STAR = (int(Shape[name]) for name in ("CIRCLE", "TRIANGLE", "SQUARE", "STAR"))

@@ -5,14 +5,14 @@ import functools
 import numpy as np
 import torch
 
-from headway.corpus.episodes import play_episodes
-from headway.policy.batches import look
+from headway.corpus.metro.episodes import play_episodes
 from headway.policy.config import NetworkConfig
+from headway.policy.metro.batches import look
 from headway.policy.networks import new_network
 from headway.ppo.config import TrainConfig
 from headway.pretrain.config import PretrainConfig
 from headway.sim import Games, GameSettings
-from headway.sim.snapshots import take
+from headway.sim.metro.snapshots import take
 from headway.store.settings import merged
 from headway.teacher import load_teacher
 

@@ -7,15 +7,15 @@ import torch.distributed as dist
 from stage_scenes import outputs, pretrain_config, small_network, some_states, train_config
 
 from headway.corpus.collector import collect
-from headway.policy.batches import look
 from headway.policy.checkpoint import load_checkpoint
-from headway.policy.distribution import MaskedDistribution
+from headway.policy.metro.batches import look
+from headway.policy.metro.distribution import MaskedDistribution
 from headway.policy.optimiser import Optimiser
-from headway.ppo.coach import candidates
+from headway.ppo.extras.coach import candidates
 from headway.ppo.learner import Learner
 from headway.ppo.trainer import train
 from headway.pretrain.trainer import pretrain
-from headway.sim.actions.space import WAIT, action_count
+from headway.sim.metro.actions.space import WAIT, action_count
 from headway.store import ranks
 from headway.teacher import load_teacher
 from headway.tools.run_config import run_config

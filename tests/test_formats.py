@@ -8,7 +8,7 @@ import pytest
 from cli_scenes import result_of
 
 from headway.corpus import Corpus
-from headway.corpus.gestures import replayed
+from headway.corpus.metro.gestures import replayed
 from headway.eval.results import load_evaluation
 
 SAMPLES = sorted(Path(__file__).parent.glob("samples/formats-*.zip"))

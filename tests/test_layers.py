@@ -42,7 +42,9 @@ def test_imports_between_folders_are_relative(folder):
 
 def test_the_rules_know_nothing_of_gymnasium_torch_or_pygame():
     used = {
-        name[0] for folder in ("compiled", "engine", "actions") for _, name, _ in imports(f"sim/{folder}")
+        name[0]
+        for folder in ("compiled", "metro/engine", "metro/actions")
+        for _, name, _ in imports(f"sim/{folder}")
     }
     assert "numba" in used
     assert not used & {"gymnasium", "torch", "pygame"}

@@ -15,13 +15,13 @@ from headway.corpus import Corpus
 from headway.eval.results import load_evaluation
 from headway.policy.checkpoint import load_checkpoint
 from headway.sim import Games, GameSettings
-from headway.sim.city import load_city
-from headway.sim.scenario.format import read_scenario
+from headway.sim.metro.city import load_city
+from headway.sim.metro.scenario.format import read_scenario
 from headway.store import HeadwayError
 from headway.store.hashing import hash_json
+from headway.tools.metro.transcript import playtest, read_transcript
 from headway.tools.run_config import run_config
 from headway.tools.run_folder import read_run_settings
-from headway.tools.transcript import playtest, read_transcript
 
 ODD = [
     0,

@@ -9,14 +9,14 @@ from typer.testing import CliRunner
 
 from headway.corpus import Corpus
 from headway.corpus.collector import collect
-from headway.corpus.gestures import replayed
+from headway.corpus.metro.gestures import replayed
 from headway.policy.checkpoint import load_checkpoint
 from headway.ppo.learner import Learner
 from headway.ppo.pixel_lanes import Sitting, Start
 from headway.ppo.trainer import train
 from headway.pretrain.trainer import pretrain
 from headway.sim import PlayerPixelEnv
-from headway.sim.pixels.game import PixelGame
+from headway.sim.metro.pixels.game import PixelGame
 from headway.store import HeadwayError
 from headway.store.settings import merged
 from headway.teacher import load_teacher

@@ -19,7 +19,7 @@ from ..policy.networks import player_of
 from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
 from ..store.lock import sole_writer
-from ..teacher.players import PIXEL_TEACHERS, TEACHERS, load_teacher
+from ..teacher.metro.players import PIXEL_TEACHERS, TEACHERS, load_teacher
 from .players import load_named_players
 from .report.page import write_report
 from .run_config import RunConfig

@@ -7,14 +7,15 @@ from typing import Protocol, runtime_checkable
 
 from ..corpus.config import CollectConfig
 from ..policy.shipped import BEST, BEST_PIXELS, checkpoint_path
-from ..sim.player import Player
+from ..sim.metro.deciders import Decider
+from ..sim.metro.player import Player
 from ..store.errors import HeadwayError
 from ..store.extras import require_extra
 from ..store.manifest import read_manifest
 from ..store.settings import unknown
-from ..teacher.players import NAMES, PIXEL_TEACHERS, is_teacher, load_teacher
-from .deciders import Decider
-from .scripts import SCRIPT_NAME, load_script
+from ..teacher.metro.players import NAMES, PIXEL_TEACHERS, is_teacher, load_teacher
+from ..teacher.scripts import SCRIPT_NAME, load_script
+from ..teacher.scripts import ScriptPlayer as ScriptPlayer
 
 
 @runtime_checkable
@@ -48,7 +49,7 @@ def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") 
         )
     if path.suffix.lower() == ".onnx" and path.is_file():
         require_extra("onnx")
-        from .export.onnx_player import OnnxPlayer
+        from ..policy.metro.onnx_player import OnnxPlayer
 
         return OnnxPlayer(path)
     from ..policy.checkpoint import load_checkpoint  # torch is slow to load, and teachers do without
@@ -90,7 +91,7 @@ def load_decider(name: str, rules: str) -> Decider:
     if isinstance(player := load_player(name, rules=rules), Decider):
         return player
     from ..policy.checkpoint import load_checkpoint
-    from .networks import NetworkDecider
+    from ..policy.metro.decider import NetworkDecider
 
     return NetworkDecider(load_checkpoint(checkpoint_path(name, rules)))
 

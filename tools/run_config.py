@@ -15,8 +15,10 @@ from ..eval.config import EvalConfig
 from ..policy.config import Device
 from ..ppo.config import TrainConfig
 from ..pretrain.config import PretrainConfig
-from ..sim.pixels.task import PixelTask, check_rules
-from ..sim.settings import GameSettings, RunSeed, Threads, available_cores
+from ..sim.metro.pixels.task import PixelTask, check_rules
+from ..sim.metro.settings import GameSettings
+from ..sim.seeds import RunSeed
+from ..sim.threads import Threads, available_cores
 from ..store.errors import HeadwayError
 from ..store.settings import Settings, merged, read_toml, unknown
 from .video.config import RecordConfig

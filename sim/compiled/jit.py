@@ -15,13 +15,13 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 from numba.core.registry import CPUDispatcher
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SIM = Path(__file__).parents[1]
-_SHARED_SOURCES = (_SIM / "compiled", _SIM / "engine", _SIM / "actions")
+_SHARED_SOURCES = (_SIM / "compiled", _SIM / "metro" / "engine", _SIM / "metro" / "actions")
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
@@ -79,14 +79,36 @@ def _cache_folder(folder: Path) -> Path | None:
     return cache if os.access(cache, os.W_OK) else None
 
 
+class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
+    """Places a kernel by its sources alone, so that every install of the same code shares one cache."""
+
+    def __init__(self, function: Any, file: str) -> None:
+        folder = Path(file).parent
+        self._py_file, self._lineno = file, function.__code__.co_firstlineno
+        self._cache_path = str(cast(Path, _cache_folder(folder)) / folder.name)
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_Locator":
+        return cls(function, file)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    class _impl_class(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        _locator_classes = (_Locator,)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """A power cut can leave a file empty or cut short. Its kernel is then compiled again."""
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling damaged bytes can raise anything
+            self.flush()
+            return None
+
+
 def _compiled(function: F, kind: type[_Entry], **options: bool) -> F:
     dispatcher = kind(function, targetoptions=_OPTIONS | options)
-    if cache := _cache_folder(Path(inspect.getfile(function)).parent):
-        users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache)
-        try:
-            dispatcher.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = users_choice
+    if _cache_folder(Path(inspect.getfile(function)).parent):
+        dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)
 
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.classic_waits import check_waits
-from ..engine.clock import run_until
-from ..engine.names import NEVER, Refusal
-from ..games import Games
-from ..scenario.commands import as_move, make, read_order, whole_number
-from ..settings import GAMES_PER_SPLIT, GameSettings, game_seeds
+from ..metro.engine.classic_waits import check_waits
+from ..metro.engine.clock import run_until
+from ..metro.engine.names import NEVER, Refusal
+from ..metro.games import Games
+from ..metro.scenario.commands import as_move, make, read_order, whole_number
+from ..metro.settings import GameSettings
+from ..seeds import GAMES_PER_SPLIT, game_seeds
 from .mini_metro_view import View
 
 REWARD_MODES = ("deliveries", "line_credits_delta")

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiled.jit import entry
-from ..draw.theme import LINES
-from ..engine.classic_trains import distance_left
-from ..engine.names import NONE, Ending, Phase, Shape
-from ..engine.state import Game
-from ..scenario.commands import paths_of
+from ..metro.draw.theme import LINES
+from ..metro.engine.classic_trains import distance_left
+from ..metro.engine.names import NONE, Ending, Phase, Shape
+from ..metro.engine.state import Game
+from ..metro.scenario.commands import paths_of
 
 
 class ShapeType(Enum):

@@ -7,12 +7,12 @@ import gymnasium
 import numpy as np
 
 from ...store.hashing import hash_json
-from ..pixels.hand import PROFILES, SCREEN, ActionKind, Desk
-from ..pixels.paint import frame_of
-from ..pointer.pace import TICKS_A_SECOND
-from ..scenario.format import Scenario
-from ..scenario.match import Match
-from ..settings import GameSettings
+from ..metro.pixels.hand import PROFILES, SCREEN, ActionKind, Desk
+from ..metro.pixels.paint import frame_of
+from ..metro.pointer.pace import TICKS_A_SECOND
+from ..metro.scenario.format import Scenario
+from ..metro.scenario.match import Match
+from ..metro.settings import GameSettings
 from .spaces import next_seed
 
 REWARD_MODES = ("deliveries", "display_score_delta")
@@ -154,6 +154,6 @@ class PlayerPixelEnv(gymnasium.Env[np.ndarray, np.ndarray]):
 
     def render(self) -> Any:
         """The window's picture, (1080, 1920, 3), with the cursor."""
-        from ..pixels.screen import draw_screen  # pygame, which frames do without
+        from ..metro.pixels.screen import draw_screen  # pygame, which frames do without
 
         return draw_screen(self.desk)

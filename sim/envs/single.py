@@ -5,10 +5,10 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ..actions.space import ACTIONS
-from ..games import Games
-from ..observe.observation import Observation, Observer
-from ..settings import GameSettings
+from ..metro.actions.space import ACTIONS
+from ..metro.games import Games
+from ..metro.observe.observation import Observation, Observer
+from ..metro.settings import GameSettings
 from .spaces import as_space_types, next_seed, observation_space
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ..engine.names import MAX_STATIONS, NONE
-from ..observe.features import FEATURES, LIMIT
-from ..observe.observation import Observer
-from ..settings import GAMES_PER_SPLIT, game_seeds
+from ..metro.engine.names import MAX_STATIONS, NONE
+from ..metro.observe.features import FEATURES, LIMIT
+from ..metro.observe.observation import Observer
+from ..seeds import GAMES_PER_SPLIT, game_seeds
 
 
 def observation_space() -> spaces.Space[Any]:

@@ -9,10 +9,10 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ..actions.space import ACTIONS
-from ..games import Games
-from ..observe.observation import Observation, Observer
-from ..settings import GameSettings
+from ..metro.actions.space import ACTIONS
+from ..metro.games import Games
+from ..metro.observe.observation import Observation, Observer
+from ..metro.settings import GameSettings
 from ..threads import run_all, slices
 from .spaces import as_space_types, next_seed, observation_space
 

@@ -6,12 +6,12 @@ from stage_scenes import BUSY, another_value, contents, stored_fields
 
 from headway.corpus.collector import collect
 from headway.corpus.config import CollectConfig
-from headway.corpus.episodes import play_episodes
+from headway.corpus.metro.episodes import play_episodes
 from headway.policy.checkpoint import load_checkpoint
-from headway.policy.player import NetworkPlayer
+from headway.policy.metro.player import NetworkPlayer
 from headway.sim import Games, GameSettings
-from headway.sim.actions.space import WAIT
-from headway.sim.settings import game_seeds
+from headway.sim.metro.actions.space import WAIT
+from headway.sim.seeds import game_seeds
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
 

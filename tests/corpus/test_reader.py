@@ -11,9 +11,9 @@ from stage_scenes import flip_a_byte
 from headway.corpus.layout import DATA, ContentHash
 from headway.corpus.reader import Corpus
 from headway.sim import Games
-from headway.sim.observe.observation import observe
-from headway.sim.settings import game_seeds
-from headway.sim.snapshots import join, take, visible_columns
+from headway.sim.metro.observe.observation import observe
+from headway.sim.metro.snapshots import join, take, visible_columns
+from headway.sim.seeds import game_seeds
 from headway.store import HeadwayError
 from headway.store.manifest import MANIFEST, write_manifest
 

@@ -8,7 +8,7 @@ from headway.eval import play as playing
 from headway.eval.config import EvalConfig
 from headway.eval.play import play
 from headway.sim import Games, GameSettings
-from headway.teacher.players import TEACHERS
+from headway.teacher.metro.players import TEACHERS
 
 
 def result(name="greedy", **changes):

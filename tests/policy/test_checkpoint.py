@@ -9,10 +9,10 @@ from headway.eval.config import EvalConfig
 from headway.eval.play import play
 from headway.policy import NetworkConfig
 from headway.policy.checkpoint import load_checkpoint, save_checkpoint
-from headway.policy.network import ActorCritic
-from headway.policy.player import NetworkPlayer
-from headway.sim.observe.features import FEATURES
-from headway.sim.observe.observation import observe
+from headway.policy.metro.network import ActorCritic
+from headway.policy.metro.player import NetworkPlayer
+from headway.sim.metro.observe.features import FEATURES
+from headway.sim.metro.observe.observation import observe
 from headway.store import HeadwayError
 from headway.store.hashing import hash_arrays
 from headway.store.manifest import write_manifest

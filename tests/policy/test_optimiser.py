@@ -5,7 +5,7 @@ import pytest
 import torch
 from stage_scenes import small_network, some_states
 
-from headway.policy.batches import look
+from headway.policy.metro.batches import look
 from headway.policy.optimiser import Optimiser
 from headway.store import HeadwayError
 

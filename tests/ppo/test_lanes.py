@@ -7,8 +7,8 @@ from stage_scenes import some_states, train_config
 from headway.ppo.lanes import Lanes, Start
 from headway.ppo.reservoir import BEFORE_LOSS, STRATA
 from headway.sim import Games
-from headway.sim.engine.names import NEVER
-from headway.sim.settings import game_seeds
+from headway.sim.metro.engine.names import NEVER
+from headway.sim.seeds import game_seeds
 
 OWN_MS, TEACHERS_MS = some_states(9)["time_ms"][[1, 2]]
 

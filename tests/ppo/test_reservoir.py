@@ -4,7 +4,7 @@ import numpy as np
 from stage_scenes import BUSY
 
 from headway.ppo.reservoir import BEFORE_LOSS, EVENTS, LEAD_MS, STRATA, Reservoir, fill_from_teacher
-from headway.sim.engine.state import GAME
+from headway.sim.metro.engine.state import GAME
 
 
 def numbered(count):

@@ -8,10 +8,10 @@ from stage_scenes import SMALL, contents, train_config
 from headway.policy.checkpoint import load_checkpoint
 from headway.ppo import resume, train
 from headway.ppo.learner import Learner
-from headway.sim import fingerprint as fingerprints
-from headway.sim.games import Games
-from headway.sim.pixels.game import PixelGame
-from headway.sim.pixels.task import PixelTask
+from headway.sim.metro import fingerprint as fingerprints
+from headway.sim.metro.games import Games
+from headway.sim.metro.pixels.game import PixelGame
+from headway.sim.metro.pixels.task import PixelTask
 from headway.store import HeadwayError
 from headway.store.manifest import versions
 

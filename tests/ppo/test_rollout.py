@@ -7,8 +7,8 @@ from stage_scenes import outputs, train_config
 from headway.policy.checkpoint import load_checkpoint
 from headway.ppo.learner import Learner
 from headway.sim import Games
-from headway.sim.settings import game_seeds
-from headway.sim.snapshots import raw
+from headway.sim.metro.snapshots import raw
+from headway.sim.seeds import game_seeds
 
 
 def rolled(clone, corpus=None, **changes):

@@ -5,8 +5,8 @@ import pytest
 import torch
 from stage_scenes import train_config
 
-from headway.policy.batches import look
 from headway.policy.checkpoint import load_checkpoint
+from headway.policy.metro.batches import look
 from headway.ppo.learner import Learner
 from headway.ppo.update import actor_lambda, best_lanes, clipped_loss, update
 

@@ -5,9 +5,9 @@ from math import log
 import pytest
 import torch
 
-from headway.policy.distribution import MaskedDistribution
+from headway.policy.metro.distribution import MaskedDistribution
 from headway.pretrain.loss import imitation_loss, partial_loss, soft_label
-from headway.sim.actions.space import WAIT, Action, Verb, action_count
+from headway.sim.metro.actions.space import WAIT, Action, Verb, action_count
 
 
 def policy_over(*probabilities):

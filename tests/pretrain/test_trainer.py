@@ -10,13 +10,13 @@ from stage_scenes import BUSY, another_value, contents, other_optimiser, pretrai
 
 from headway.corpus.collector import collect
 from headway.corpus.config import CollectConfig
-from headway.corpus.episodes import play_episodes
+from headway.corpus.metro.episodes import play_episodes
 from headway.eval.config import EvalConfig
 from headway.eval.play import evaluate
-from headway.policy.batches import look
 from headway.policy.checkpoint import load_checkpoint
+from headway.policy.metro.batches import look
+from headway.policy.metro.player import NetworkPlayer
 from headway.policy.networks import new_network
-from headway.policy.player import NetworkPlayer
 from headway.pretrain import trainer
 from headway.pretrain.config import PretrainConfig
 from headway.pretrain.trainer import pretrain

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from headway.sim import Games, GameSettings
-from headway.sim.actions.space import ACTIONS
-from headway.sim.city import City, city_names
+from headway.sim.metro.actions.space import ACTIONS
+from headway.sim.metro.city import City, city_names
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "game.md").read_text(encoding="utf-8")
 

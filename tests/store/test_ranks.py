@@ -17,13 +17,13 @@ from cli_scenes import refusal_of
 from stage_scenes import TINY_RUN, train_config
 
 from headway.eval import EvalConfig, evaluate
-from headway.policy.batches import look
 from headway.policy.checkpoint import checkpoints_of, load_checkpoint
-from headway.policy.player import NetworkPlayer
+from headway.policy.metro.batches import look
+from headway.policy.metro.player import NetworkPlayer
 from headway.ppo.learner import Learner
 from headway.ppo.rollout import Piece
 from headway.ppo.trainer import train
-from headway.sim.settings import available_cores
+from headway.sim.threads import available_cores
 from headway.store import HeadwayError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback, and reads /proc")

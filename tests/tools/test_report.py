@@ -15,10 +15,10 @@ from headway.eval.statistics import ci95
 from headway.policy.checkpoint import save_checkpoint
 from headway.policy.config import NetworkConfig
 from headway.policy.networks import new_network
-from headway.sim.city import City
+from headway.sim.metro.city import City
 from headway.store.errors import HeadwayError
 from headway.store.progress import Progress
-from headway.teacher.players import TEACHERS
+from headway.teacher.metro.players import TEACHERS
 from headway.tools.cli import main
 from headway.tools.report import charts, tables
 from headway.tools.report.page import write_report

@@ -6,17 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ...corpus.episodes import play_episodes
+from ...corpus.metro.episodes import play_episodes
 from ...policy.checkpoint import load_checkpoint
+from ...policy.metro.player import NetworkPlayer
 from ...policy.networks import of_states
-from ...policy.player import NetworkPlayer
-from ...sim.games import Games
-from ...sim.player import Player
-from ...sim.settings import GameSettings, game_seeds
-from ...sim.snapshots import join
+from ...sim.metro.games import Games
+from ...sim.metro.player import Player
+from ...sim.metro.settings import GameSettings
+from ...sim.metro.snapshots import join
+from ...sim.seeds import game_seeds
 from ...sim.threads import slices
 from ...store.extras import require_extra
-from ...teacher.players import TEACHERS
+from ...teacher.metro.players import TEACHERS
 from .learning import collect_and_clone, quick
 from .timing import rate
 
@@ -47,8 +48,8 @@ def _one_at_a_time(player: Player, games: Games) -> float:
 def measure_onnx(threads: int, scale: float) -> dict[str, float]:
     """A clone of `planner`, on states from its teacher's games. A decision includes its features."""
     require_extra("onnx")
-    from ..export.onnx_player import OnnxPlayer
-    from ..export.onnx_writer import write_onnx
+    from ...policy.metro.onnx_player import OnnxPlayer
+    from ...policy.metro.onnx_writer import write_onnx
 
     with tempfile.TemporaryDirectory() as name:
         _, clone = collect_and_clone(quick(threads, round(_CORPUS_GAMES * scale)), Path(name))

@@ -9,15 +9,15 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from ...corpus.collector import collect, episode_columns
-from ...corpus.episodes import play_episodes
+from ...corpus.metro.episodes import play_episodes
 from ...corpus.reader import Corpus
 from ...corpus.writer import ColumnWriter
 from ...policy.checkpoint import load_checkpoint
 from ...ppo.learner import Learner
 from ...pretrain.trainer import PretrainResult, pretrain
-from ...sim.settings import game_seeds
+from ...sim.seeds import game_seeds
 from ...sim.threads import run_all
-from ...teacher.players import TEACHERS
+from ...teacher.metro.players import TEACHERS
 from ..run_config import RunConfig, run_config
 from .timing import REPEATS, rate
 

@@ -13,9 +13,9 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from torch import Tensor, nn
 
 from ...policy.config import NetworkConfig
-from ...policy.network import ActorCritic
+from ...policy.metro.network import ActorCritic
 from ...ppo.config import TrainConfig
-from ...sim.actions.space import ACTIONS
+from ...sim.metro.actions.space import ACTIONS
 
 _ENVS, _STEPS, _BATCH = 64, 64, 256
 

@@ -10,9 +10,9 @@ from ...eval.config import EvalConfig
 from ...eval.play import play
 from ...eval.statistics import ci95
 from ...policy.checkpoint import load_checkpoint
-from ...policy.network import ActorCritic
+from ...policy.metro.network import ActorCritic
+from ...policy.metro.player import NetworkPlayer
 from ...policy.networks import of_states
-from ...policy.player import NetworkPlayer
 from ...ppo.config import CoachConfig
 from ...ppo.trainer import train
 from ...store.extras import require_extra

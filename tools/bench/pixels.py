@@ -5,10 +5,10 @@ import functools
 import numpy as np
 
 from ...sim.envs.pixels import PlayerPixelEnv
-from ...sim.pixels.history import HISTORIES, FrameHistory
-from ...sim.settings import game_seeds
-from ...teacher.demonstrator import Demonstrator
-from ...teacher.players import TEACHERS
+from ...sim.metro.pixels.history import HISTORIES, FrameHistory
+from ...sim.seeds import game_seeds
+from ...teacher.metro.demonstrator import Demonstrator
+from ...teacher.metro.players import TEACHERS
 from .timing import rate
 
 _STEPS, _PUSHES, _ENVS = 10_000, 200, 8

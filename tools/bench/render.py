@@ -4,12 +4,12 @@ import time
 
 import numpy as np
 
-from ...sim.draw.canvas import Canvas
-from ...sim.draw.scene import draw_game
-from ...sim.scenario.drivers import Playback, played_by
-from ...sim.scenario.format import Scenario
-from ...sim.settings import GameSettings
-from ...teacher.players import load_teacher
+from ...sim.metro.draw.canvas import Canvas
+from ...sim.metro.draw.scene import draw_game
+from ...sim.metro.scenario.drivers import Playback, played_by
+from ...sim.metro.scenario.format import Scenario
+from ...sim.metro.settings import GameSettings
+from ...teacher.metro.players import load_teacher
 
 _SIZE = (1920, 1080)
 _WARM_UP, _FRAMES = 20, 300

@@ -8,12 +8,13 @@ import numpy as np
 
 from ...sim.envs.mini_metro import MiniMetroEnv
 from ...sim.envs.vector import MetroVectorEnv
-from ...sim.games import Games
-from ...sim.player import Player
-from ...sim.settings import GameSettings, game_seeds
+from ...sim.metro.games import Games
+from ...sim.metro.player import Player
+from ...sim.metro.settings import GameSettings
+from ...sim.seeds import game_seeds
 from ...sim.threads import run_all, slices
-from ...teacher.players import TEACHERS
-from ..classic_agent import ClassicAgent
+from ...teacher.metro.players import TEACHERS
+from ..metro.classic_agent import ClassicAgent
 from .timing import rate
 
 _BATCH = 256

@@ -48,7 +48,7 @@ def soak(
     """Play in all cities and both rule sets, with bounds checks and every invariant on."""
     if math.isnan(minutes):
         raise HeadwayError("--minutes is not a number; give one such as 5")
-    command = [sys.executable, "-m", "headway.tools.soak", str(minutes), str(seed)]
+    command = [sys.executable, "-m", "headway.tools.metro.soak", str(minutes), str(seed)]
     child = subprocess.run(command, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, stdout=subprocess.PIPE)
     if child.returncode:
         raise HeadwayError(f"the soak hung or crashed, with status {child.returncode}; please report it")

@@ -25,7 +25,7 @@ def export(
 ) -> None:
     """Write a policy as one ONNX file, which is itself a PLAYER."""
     from ...policy.shipped import checkpoint_path
-    from ...sim.settings import GameSettings
+    from ...sim.metro.settings import GameSettings
 
     if out.suffix.lower() != ".onnx":
         raise HeadwayError(f"cannot write {out}; end --out in .onnx")
@@ -35,8 +35,8 @@ def export(
         raise HeadwayError(f"{player!r} is not a network; give best, a checkpoint or a run folder")
     require_extra("onnx")
     from ...policy.checkpoint import load_checkpoint
-    from ..contract import fingerprint
-    from ..export.onnx_writer import write_onnx
+    from ...policy.metro.onnx_writer import write_onnx
+    from ...sim.metro.contract import fingerprint
 
     checkpoint = load_checkpoint(path)
     write_onnx(checkpoint, out)
@@ -73,7 +73,7 @@ def serve(
         merged({}, flags, {"threads": threads, "game": {"rules": rules, "city": city}}), "flags"
     )
     require_extra("grpc")
-    from ..contract import fingerprint
+    from ...sim.metro.contract import fingerprint
     from ..players import load_decider
     from ..serving.server import serving
     from ..serving.wire import PROTO

@@ -16,7 +16,7 @@ _LEDGER_KEYS = ("deliveries", "time_ms", "game_over", "lost_riders", "state_sha2
 def _check_files(
     file: Path | None, transcript: Path | None, verify: Path | None, ledger: Path | None, overwrite: bool
 ) -> None:
-    from ..ledger import check_ledger
+    from ..metro.ledger import check_ledger
 
     if not (file or verify):
         raise HeadwayError("there is nothing to replay; give a scenario, or --verify and a transcript")
@@ -52,10 +52,10 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Rerun a scenario exactly, and print its outcome."""
-    from ...sim.scenario.format import read_scenario, scenario_json
+    from ...sim.metro.scenario.format import read_scenario, scenario_json
     from ...store.hashing import hash_json
-    from ..ledger import append_run
-    from ..transcript import first_difference, playtest, read_transcript, rerun, write_transcript
+    from ..metro.ledger import append_run
+    from ..metro.transcript import first_difference, playtest, read_transcript, rerun, write_transcript
 
     _check_files(file, transcript, verify, ledger, overwrite)
     result: dict[str, Any]

@@ -10,8 +10,8 @@ from ...store.errors import HeadwayError
 from .common import PLAYER_HELP, City, Difficulty, Json, Overwrite, Rules, Split, Threads, check_output, show
 
 if TYPE_CHECKING:
-    from ...sim.player import Player
-    from ...sim.scenario.format import Scenario
+    from ...sim.metro.player import Player
+    from ...sim.metro.scenario.format import Scenario
 
 app = typer.Typer()
 
@@ -40,7 +40,7 @@ def _load(name: str, game_flags: dict[str, Any], rules: str) -> "tuple[str, Play
         from ..players import load_player
 
         return name, load_player(name, rules=rules)
-    from ...sim.scenario.format import read_scenario
+    from ...sim.metro.scenario.format import read_scenario
 
     if game_flags:
         raise HeadwayError(f"{name} says which game it is; leave out --{next(iter(game_flags))}")
@@ -51,9 +51,9 @@ def _load(name: str, game_flags: dict[str, Any], rules: str) -> "tuple[str, Play
 def _open_window(
     name: str, watching: bool, game: dict[str, Any], which: dict[str, Any], overwrite: bool, **flags: Any
 ) -> None:
-    from ...sim.scenario.format import Scenario
+    from ...sim.metro.scenario.format import Scenario
+    from ..metro.window.config import WindowConfig
     from ..players import load_player, rules_for
-    from ..window.config import WindowConfig
 
     game = _given(rules=rules_for([name])) | game
     config = WindowConfig.parse({"game": game} | which | _given(**flags), "")
@@ -65,7 +65,7 @@ def _open_window(
     if isinstance(loaded, Scenario) and not watching:
         raise HeadwayError(f"{name} is a scenario, not a player; run `headway watch {name}`, and press A")
 
-    from ..window.display import open_window
+    from ..metro.window.display import open_window
 
     if isinstance(loaded, Scenario):
         replay = loaded.model_copy(update={"player": label})
@@ -138,7 +138,7 @@ def record(
     as_json: Json = False,
 ) -> None:
     """Film whole games as a time lapse, side by side on one seed. Needs no display."""
-    from ...sim.scenario.format import read_scenario
+    from ...sim.metro.scenario.format import read_scenario
     from ..players import rules_for
     from ..video.config import RecordConfig
 

@@ -136,7 +136,7 @@ def collect(
             if value is not None:
                 raise HeadwayError(f"saved games say how they were played; leave out --{flag}")
         _check_out(out)
-        from ...corpus.replays import collect_replays
+        from ...corpus.metro.replays import collect_replays
 
         return show(collect_replays(from_replays, out).info(), as_json)
     flags = {"game": {"rules": rules, "city": city}, "seed": seed, "threads": threads, "collect": own}
@@ -182,8 +182,8 @@ def export(
     require_extra("minari")
     if out:
         _check_out(out)
+    from ...corpus.metro.to_minari import export_minari
     from ...corpus.reader import Corpus
-    from ...corpus.to_minari import export_minari
 
     show(export_minari(Corpus(path), out)._asdict(), as_json)
 
@@ -295,8 +295,8 @@ def evaluate(
         check_output(csv, overwrite)
     from ...eval import play
     from .. import table
-    from ..export.scores import write_scores
     from ..players import load_players, sampling_twins
+    from ..scores import write_scores
 
     loaded = load_players(players, sample=bool(sample), rules=settings.game.rules)
     evaluation = play.evaluate(loaded, settings)

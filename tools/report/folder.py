@@ -8,7 +8,7 @@ from typing import Any
 from ...corpus.reader import Corpus
 from ...eval import results
 from ...policy import checkpoint
-from ...sim.settings import GameSettings
+from ...sim.metro.settings import GameSettings
 from ...store.errors import HeadwayError
 from ...store.manifest import MANIFEST, Manifest, read_manifest, verify_files
 from ..run_folder import SETTINGS, read_run_settings

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ...eval.results import Evaluation
 from ...eval.statistics import ci95
-from ...teacher.players import is_teacher
+from ...teacher.metro.players import is_teacher
 from .folder import RunFolder
 
 

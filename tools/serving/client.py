@@ -6,11 +6,11 @@ from typing import Any
 import grpc
 import numpy as np
 
-from ...sim.actions.space import ACTIONS
-from ...sim.observe.observation import Observation
+from ...sim.metro.actions.space import ACTIONS
+from ...sim.metro.contract import fingerprint
+from ...sim.metro.deciders import Decider, Decisions, ExplainingDecider
+from ...sim.metro.observe.observation import Observation
 from ...store.errors import HeadwayError
-from ..contract import fingerprint
-from ..deciders import Decider, Decisions, ExplainingDecider
 from .wire import Refused, from_tensor, messages, schema, to_tensors
 
 _URL = re.compile(r"grpc://(?P<address>(\[[0-9a-f:.]+\]|[\w.-]+):(?P<port>\d{1,5}))/?", re.IGNORECASE)

@@ -9,9 +9,9 @@ from typing import Any
 import grpc
 import numpy as np
 
-from ...sim.actions.space import ACTIONS
-from ...sim.games import Games
-from ..contract import fingerprint
+from ...sim.metro.actions.space import ACTIONS
+from ...sim.metro.contract import fingerprint
+from ...sim.metro.games import Games
 from .config import ServeConfig
 from .wire import Refused, check_fingerprint, contract_message, games_that_fit, messages, to_tensors
 

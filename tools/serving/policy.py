@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..contract import fingerprint
-from ..deciders import Decider, ExplainingDecider
+from ...sim.metro.contract import fingerprint
+from ...sim.metro.deciders import Decider, ExplainingDecider
 from .config import ServeConfig
 from .wire import check_fingerprint, contract_message, from_tensors, games_that_fit, messages, to_tensor
 

@@ -9,9 +9,9 @@ import grpc
 from google.protobuf.message import DecodeError
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from ...sim.games import Games
+from ...sim.metro.deciders import Decider
+from ...sim.metro.games import Games
 from ...store.errors import HeadwayError
-from ..deciders import Decider
 from .config import ServeConfig
 from .env import EnvService
 from .policy import PolicyService

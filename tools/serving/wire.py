@@ -12,11 +12,11 @@ import numpy as np
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from grpc_tools import protoc
 
-from ...sim.engine.names import MAX_STATIONS, NONE
-from ...sim.observe.features import LIMIT
-from ...sim.observe.observation import Observation
+from ...sim.metro.contract import contract, fingerprint
+from ...sim.metro.engine.names import MAX_STATIONS, NONE
+from ...sim.metro.observe.features import LIMIT
+from ...sim.metro.observe.observation import Observation
 from ...store.errors import HeadwayError
-from ..contract import contract, fingerprint
 
 PROTO = Path(__file__).with_name("headway.proto")
 _RANGES = {"float32": (-LIMIT, LIMIT), "int8": (NONE, MAX_STATIONS - 1), "bool": (0, 1)}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ...sim.settings import available_cores
+from ...sim.threads import available_cores
 from ...store.atomic import write_text
 from ...store.errors import HeadwayError
 from ...store.manifest import runtime

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...sim.city import city_names
 from ...sim.envs.pixels import PlayerPixelEnv
-from ...sim.rules import CLASSIC_MAX_SECONDS
-from ...teacher.demonstrator import Demonstrator
-from ...teacher.players import PIXEL_TEACHERS, load_teacher
+from ...sim.metro.city import city_names
+from ...sim.metro.rules import CLASSIC_MAX_SECONDS
+from ...teacher.metro.demonstrator import Demonstrator
+from ...teacher.metro.players import PIXEL_TEACHERS, load_teacher
 from ..report.scalars import read_scalars
 from .lab import Lab
 

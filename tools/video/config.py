@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from ...sim.settings import GameSettings, Threads, available_cores
+from ...sim.metro.settings import GameSettings
+from ...sim.threads import Threads, available_cores
 from ...store.settings import Settings
 
 SMALLEST, LARGEST = (160, 90), (2560, 1440)

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from ...sim.draw import theme
-from ...sim.draw.canvas import Canvas
-from ...sim.draw.cards import Standing, draw_score_card, score_card_box
-from ...sim.draw.hud import draw_outcome, outcome
-from ...sim.draw.layout import interface, layout_of
-from ...sim.draw.scene import draw_game
-from ...sim.pixels.game import Touch
-from ...sim.pixels.screen import draw_touch
-from ...sim.scenario.drivers import Playback
-from ...sim.scenario.format import Scenario
+from ...sim.metro.draw import theme
+from ...sim.metro.draw.canvas import Canvas
+from ...sim.metro.draw.cards import Standing, draw_score_card, score_card_box
+from ...sim.metro.draw.hud import draw_outcome, outcome
+from ...sim.metro.draw.layout import interface, layout_of
+from ...sim.metro.draw.scene import draw_game
+from ...sim.metro.pixels.game import Touch
+from ...sim.metro.pixels.screen import draw_touch
+from ...sim.metro.scenario.drivers import Playback
+from ...sim.metro.scenario.format import Scenario
 
 _CLOSING_SECONDS = 4.0
 _CAMERA_MOVES = 5

@@ -10,16 +10,16 @@ import pygame
 
 from ...eval.config import EvalConfig
 from ...eval.play import play
-from ...sim.pixels.game import PixelPlayer, Touch, played_by_hand
-from ...sim.player import Player
-from ...sim.scenario.drivers import Playback, played_by
-from ...sim.scenario.format import Scenario, write_scenario
-from ...sim.scenario.match import Match
-from ...sim.settings import game_seeds
+from ...sim.metro.pixels.game import PixelPlayer, Touch, played_by_hand
+from ...sim.metro.player import Player
+from ...sim.metro.scenario.drivers import Playback, played_by
+from ...sim.metro.scenario.format import Scenario, write_scenario
+from ...sim.metro.scenario.match import Match
+from ...sim.seeds import game_seeds
 from ...store.atomic import atomic_file
 from ...store.errors import HeadwayError
 from ...store.progress import Progress
-from ..captions import caption
+from ..metro.captions import caption
 from .config import MOST_PLAYERS, RecordConfig
 from .encode import write_gif, write_mp4
 from .film import Film

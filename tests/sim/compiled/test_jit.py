@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from headway.sim.compiled import jit
-from headway.sim.engine.chance import mix
+from headway.sim.metro.engine.chance import mix
 
 TESTS = Path(__file__).parents[2]
 CALLEE = "from headway.sim.compiled.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
@@ -47,6 +47,14 @@ def test_a_cached_caller_is_reused_until_its_callee_changes(tmp_path):
     assert [call(tmp_path, value, tmp_path / "cache") for value in (1, 1, 2)] == [(1, 0), (1, 1), (2, 0)]
 
 
+@pytest.mark.parametrize(("pattern", "kept"), [("*.nbi", 0), ("*.nbc", 0), ("*.nbc", 100)])
+def test_a_cache_file_that_was_cut_short_is_compiled_again(tmp_path, pattern, kept):
+    call(tmp_path, 1, tmp_path / "cache")
+    for file in (tmp_path / "cache").rglob(pattern):
+        file.write_bytes(file.read_bytes()[:kept])
+    assert [call(tmp_path, 1, tmp_path / "cache") for _ in range(2)] == [(1, 0), (1, 1)]
+
+
 def test_kernels_in_other_folders_are_keyed_on_the_engine_too(tmp_path, monkeypatch):
     (tmp_path / "engine").mkdir()
     monkeypatch.setattr(jit, "_SHARED_SOURCES", (tmp_path / "engine",))
@@ -70,7 +78,7 @@ def test_calling_a_kernel_from_python_says_what_to_do():
 
 def test_the_rule_tests_pass_with_bounds_checking():
     assert "IndexError" in python("-c", PAST_THE_LAST_STATION, NUMBA_BOUNDSCHECK="1").stderr
-    folders = [str(TESTS / "sim" / name) for name in ("engine", "actions", "observe")]
+    folders = [str(TESTS / "sim" / "metro" / name) for name in ("engine", "actions", "observe")]
     result = python(
         "-m", "pytest", "-qx", "-pno:cacheprovider", *folders, cwd=TESTS.parent, NUMBA_BOUNDSCHECK="1"
     )

@@ -11,9 +11,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from headway.sim import ActionKind, PlayerPixelEnv
-from headway.sim.draw.network import routes_of
-from headway.sim.engine.clock import run_until
-from headway.sim.pixels.paint import ALARM, CURSOR, PALETTE, PRESSED, glyphs
+from headway.sim.metro.draw.network import routes_of
+from headway.sim.metro.engine.clock import run_until
+from headway.sim.metro.pixels.paint import ALARM, CURSOR, PALETTE, PRESSED, glyphs
 from headway.teacher import Demonstrator, load_teacher
 
 NOOP, MOTION, DOWN, UP, SPACE, KEY_1, KEY_2, KEY_3 = ActionKind

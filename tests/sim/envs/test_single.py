@@ -6,10 +6,10 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from headway.sim import Games, GameSettings
-from headway.sim.actions.space import WAIT
 from headway.sim.envs.spaces import next_seed
-from headway.sim.settings import game_seeds
-from headway.sim.snapshots import state_sha256
+from headway.sim.metro.actions.space import WAIT
+from headway.sim.metro.snapshots import state_sha256
+from headway.sim.seeds import game_seeds
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
 

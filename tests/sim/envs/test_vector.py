@@ -8,7 +8,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 from sim_scenes import any_legal
 
-from headway.sim.actions.space import WAIT
+from headway.sim.metro.actions.space import WAIT
 
 ENV = "Headway/City-v1"
 

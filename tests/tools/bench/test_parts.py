@@ -46,7 +46,7 @@ def test_a_part_reports_finite_figures(part, key, capsys):
 def test_the_peer_plays_the_same_distribution_as_the_network_inside_it():
     import torch
 
-    from headway.policy.player import NetworkPlayer
+    from headway.policy.metro.player import NetworkPlayer
     from headway.ppo import TrainConfig
     from headway.tools.bench.maskable import maskable_ppo
 

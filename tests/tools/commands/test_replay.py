@@ -103,7 +103,7 @@ def test_the_ledger_gets_a_line_for_each_run_even_one_that_fails_or_follows_a_to
 
 def test_runs_that_finish_together_keep_their_lines_whole():
     script = (
-        "import pathlib, sys; from headway.tools.ledger import append_run; print(flush=True); input()\n"
+        "import pathlib, sys; from headway.tools.metro.ledger import append_run; print(flush=True); input()\n"
         "for n in range(20): append_run(pathlib.Path('runs.jsonl'), {'run': sys.argv[1] * 20000, 'n': n})"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -7,8 +7,8 @@ import pygame
 import pytest
 from show_scenes import whole_game
 
-from headway.sim.scenario.format import read_scenario, write_scenario
-from headway.sim.snapshots import state_sha256
+from headway.sim.metro.scenario.format import read_scenario, write_scenario
+from headway.sim.metro.snapshots import state_sha256
 from headway.tools.cli import main
 
 SCREEN_VARIABLES = ("DISPLAY", "WAYLAND_DISPLAY", "SDL_", "PYGAME_")

@@ -164,7 +164,7 @@ def test_one_kind_of_artefact_is_not_taken_for_another(refusal, planner_corpus, 
 
 def test_sigterm_ends_a_busy_command_with_one_line():
     script = "from headway.tools.cli import main; main('eval search:9999 --games 2 --threads 2'.split())"
-    alarm = "import os, signal, threading; from headway.teacher.search import Search; rank = Search.rank\n"
+    alarm = "import os, threading; from headway.teacher.metro.search import Search; rank = Search.rank\n"
     alarm += (
         "Search.rank = lambda *args: (once.acquire(False) and os.kill(os.getpid(), 15), rank(*args))[1]\n"
     )

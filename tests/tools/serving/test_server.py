@@ -14,9 +14,9 @@ from grpc import StatusCode
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from headway.sim import FEATURES, Action, Games, GameSettings, Verb
+from headway.sim.metro.contract import contract, fingerprint
 from headway.store import HeadwayError
 from headway.tools import ScriptPlayer, load_player
-from headway.tools.contract import contract, fingerprint
 from headway.tools.players import load_decider
 from headway.tools.serving import client
 from headway.tools.serving.config import ServeConfig

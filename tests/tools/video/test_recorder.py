@@ -8,10 +8,10 @@ from show_scenes import whole_game
 
 from headway.eval.config import EvalConfig
 from headway.eval.play import play
-from headway.sim.draw import theme
-from headway.sim.scenario.format import read_scenario
+from headway.sim.metro.draw import theme
+from headway.sim.metro.scenario.format import read_scenario
 from headway.store.errors import HeadwayError
-from headway.teacher.players import load_teacher
+from headway.teacher.metro.players import load_teacher
 from headway.tools.video import recorder
 from headway.tools.video.config import RecordConfig
 from headway.tools.video.film import Film, game_times, panel_grid

@@ -1,0 +1,93 @@
+"""A folder of saved games becomes a corpus."""
+
+from collections import Counter
+from pathlib import Path
+
+from ...sim.metro.scenario.format import Scenario, read_scenario
+from ...sim.metro.settings import GameSettings
+from ...store import ranks
+from ...store.atomic import staging_folder
+from ...store.errors import HeadwayError
+from ...store.hashing import hash_json
+from ...store.progress import Progress
+from ..collector import episode_columns
+from ..config import CollectConfig
+from ..layout import DATA
+from ..reader import Corpus
+from ..writer import ColumnWriter, publish_corpus
+from .episodes import DROP_REASONS
+from .transcript import Transcript
+
+
+def _settings_of(scenario: Scenario) -> GameSettings:
+    return GameSettings(**{key: getattr(scenario, key) for key in GameSettings.model_fields})
+
+
+def _choose_games(folder: Path, dropped: Counter[str]) -> tuple[GameSettings, list[Path]]:
+    """The commonest settings and their games, in an order that does not depend on the files' names."""
+    if not folder.is_dir():
+        raise HeadwayError(f"{folder} is not a folder; give the folder that holds the saved games")
+    paths = [path for path in folder.iterdir() if path.suffix.lower() == ".json" and path.name[0] != "."]
+    if not paths:
+        raise HeadwayError(f"{folder} holds no .json file; save games with `headway play --save FILE.json`")
+    found: dict[str, tuple[str, Path]] = {}
+    for path in sorted(paths):
+        scenario = read_scenario(path)
+        content = hash_json(scenario.model_dump(mode="json", exclude={"player"}))
+        found[content] = _settings_of(scenario).model_dump_json(), path
+    games = [found[content] for content in sorted(found)]
+    [(commonest, _)] = Counter(settings for settings, _ in games).most_common(1)
+    chosen = [path for settings, path in games if settings == commonest]
+    dropped.update(duplicate=len(paths) - len(games), other_settings=len(games) - len(chosen))
+    return _settings_of(read_scenario(chosen[0])), chosen
+
+
+def _transcribe(path: Path) -> Transcript:
+    scenario = read_scenario(path)
+    try:
+        return Transcript(scenario)
+    except HeadwayError as error:
+        raise HeadwayError(f"{path}: {error}") from None
+
+
+def collect_replays(folder: str | Path, out: str | Path) -> Corpus:
+    """Turn the scenario files in `folder` into the corpus `out/<id>`.
+
+    A corpus is of one city, rule set and difficulty, so it takes the games with the commonest settings.
+    `Corpus.info()` counts the games left out under `dropped`, and the moves under `untranslated`.
+    """
+    ranks.require_one("reading saved games")
+    folder, out = Path(folder), Path(out)
+    dropped, untranslated = Counter(dict.fromkeys(DROP_REASONS, 0)), Counter[str]()
+    game, paths = _choose_games(folder, dropped)
+    scores, rows, partial = [], 0, 0
+
+    with staging_folder(out) as staged, Progress("collect", len(paths)) as progress:
+        writer = ColumnWriter(staged / DATA, threads=1)
+        for transcript in map(_transcribe, paths):
+            progress.advance()
+            untranslated += transcript.untranslated
+            if reason := transcript.drop_reason:
+                dropped[reason] += 1
+                continue
+            episodes = transcript.episodes()
+            writer.append([episode_columns(episodes)])
+            scores.append(int(episodes.games["score"][0]))
+            rows += len(episodes.states)
+            partial += int((~episodes.rows["determined"]).any(1).sum())
+        if not scores:
+            reasons = ", ".join(f"{count} for {reason}" for reason, count in (+dropped).items())
+            raise HeadwayError(
+                f"every game in {folder} was dropped ({reasons}); save one with an edit and a delivery"
+            )
+        details = {
+            "games": len(scores),
+            "rows": rows,
+            "dropped": dict(dropped),
+            "partly_determined_rows": partial,
+            "untranslated": dict(sorted(untranslated.items())),
+            "mean_score": sum(scores) / len(scores),
+        }
+        config = CollectConfig(game=game, teacher="replays", games=len(scores))
+        corpus_id = publish_corpus(writer, staged, out, config, details, {})
+    return Corpus(out / corpus_id)

@@ -1,0 +1,68 @@
+"""The masked, factored distribution over actions.
+
+The network scores whole actions, and one softmax runs over the legal ones. Each factor's conditional is
+then the share of the remaining mass that its choice holds:
+
+    p(verb, line, station, option) = p(verb) p(line | verb) p(station | verb, line) p(option | ...)
+
+So the masks are exact at every level, a factor that a verb does not use has probability 1, and a verb is
+likely when any one of its moves looks good.
+"""
+
+import functools
+
+import torch
+from torch import Tensor
+
+from ...sim.metro.actions.space import ACTIONS, cropped_actions, factors
+
+_ILLEGAL = -1e30  # finite, so that 0 * log p is 0
+
+
+@functools.cache
+def _tables(lines: int, stations: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+    """For a cropped list: each column's action, each action's column, and each column's factors from 0."""
+    with torch.inference_mode(False):
+        actions = torch.from_numpy(cropped_actions(lines, stations))
+        columns = torch.zeros(ACTIONS, dtype=torch.int64)
+        columns[actions] = torch.arange(len(actions))
+        parts = torch.from_numpy(factors())[actions].T.contiguous() + 1
+        return actions.to(device), columns.to(device), parts.to(device)
+
+
+class MaskedDistribution:
+    """Its methods take and give the indices of the full action list, however the batch was cropped."""
+
+    def __init__(self, logits: Tensor, mask: Tensor, lines: int, stations: int) -> None:
+        self.mask = mask
+        self.log_probs = torch.where(mask, logits.float(), _ILLEGAL).log_softmax(-1)
+        self.actions, self._columns, self._factors = _tables(lines, stations, logits.device)
+
+    def probabilities(self) -> Tensor:
+        return self.log_probs.softmax(-1)  # `exp` takes ten times as long where it underflows
+
+    def log_prob(self, actions: Tensor) -> Tensor:
+        """Of (B,) actions, or of (B, K) for K of them in each row."""
+        columns = self._columns[actions].reshape(len(actions), -1)
+        return self.log_probs.gather(1, columns).reshape(actions.shape)
+
+    def mean_log_prob(self) -> Tensor:
+        """Over the legal actions."""
+        return torch.where(self.mask, self.log_probs, 0).sum(-1) / self.mask.sum(-1)
+
+    def entropy(self) -> Tensor:
+        return -(self.probabilities() * self.log_probs).sum(-1)
+
+    def sample(self, uniforms: Tensor) -> Tensor:
+        """By inverting the distribution at (B,) numbers in [0, 1), so the caller owns the randomness."""
+        running = self.probabilities().cumsum(-1, dtype=torch.float64)
+        columns = torch.searchsorted(running, uniforms[:, None] * running[:, -1:], right=True)
+        return self.actions[columns[:, 0]]
+
+    def argmax(self) -> Tensor:
+        """The likeliest verb, then its likeliest line, and so on."""
+        mass = self.probabilities()
+        for factor in self._factors:
+            totals = mass.new_zeros(len(mass), int(factor.max()) + 1).index_add_(1, factor, mass)
+            mass = mass * (factor == totals.argmax(-1, keepdim=True))
+        return self.actions[mass.argmax(-1)]

@@ -1,0 +1,1 @@
+"""The recurrent CNN that plays the metro from frames, with a pointer and keys."""

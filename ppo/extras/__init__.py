@@ -1,0 +1,1 @@
+"""Optional parts of training, which plug into the PPO loop and are no part of it."""

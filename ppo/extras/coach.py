@@ -1,0 +1,73 @@
+"""Coaching: the simulator tries the policy's likeliest actions, and the policy learns their merits.
+
+One edit changes the final score by far less than chance does, so PPO's advantages are nearly all noise.
+Trials of several actions through one future cancel most of it.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...policy.metro.distribution import MaskedDistribution
+from ...sim.metro.actions.space import WAIT
+from ...sim.metro.engine.names import NONE
+from ...teacher.metro.trials import judge
+from ..config import CoachConfig
+
+_SPREAD = 0.7  # actions are drawn from the policy to this power, so that unlikely ones get a trial too
+_FOCUS = 0.3  # and weigh in the loss as the policy to this power
+_WORST_MERIT = -0.16
+_LARGEST_ERROR = 0.08
+
+
+def _exponentials(like: Tensor, stream: np.random.Generator) -> Tensor:
+    """There is one for every action of every row, so a GPU draws its own."""
+    if like.device.type == "cpu":
+        return torch.from_numpy(stream.standard_exponential(like.shape, np.float32))
+    generator = torch.Generator(like.device).manual_seed(int(stream.integers(1 << 62)))
+    return torch.empty_like(like).exponential_(generator=generator)
+
+
+def candidates(policy: MaskedDistribution, count: int, stream: np.random.Generator) -> np.ndarray:
+    """(B, count) distinct legal actions, drawn without replacement. `wait` leads, and -1 fills up."""
+    keys = (_SPREAD * policy.log_probs).softmax(-1) / (_exponentials(policy.log_probs, stream) + 1e-12)
+    keys[:, WAIT] = torch.inf
+    best = torch.where(policy.mask, keys, -1).topk(min(count, keys.shape[1]))
+    chosen = torch.where(best.values >= 0, policy.actions[best.indices], NONE)
+    return np.pad(chosen.cpu().numpy(), ((0, 0), (0, count - chosen.shape[1])), constant_values=NONE)
+
+
+def try_out(
+    policy: MaskedDistribution,
+    states: np.ndarray,
+    rows: np.ndarray,
+    config: CoachConfig,
+    seed: int,
+    threads: int = 1,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Some actions for each of `states[rows]`, and their merits."""
+    stream = np.random.default_rng(seed)
+    actions = candidates(policy, config.actions, stream)
+    futures = stream.integers(1 << 62, size=(len(rows), 1))
+    merits = judge(states, rows, actions, futures, config.seconds, threads)
+    return actions, np.maximum(merits, _WORST_MERIT) + np.float32(config.patience) * (actions == WAIT)
+
+
+def coaching_loss(
+    policy: MaskedDistribution, actions: Tensor, merits: Tensor, temperature: float
+) -> tuple[Tensor, Tensor]:
+    """For each row, a loss and the mean squared error.
+
+    Its gradient regresses temperature x log p on the merits, up to a constant for each row, so the policy
+    tends to softmax(mean merit / temperature). A softmax over one trial's merits would favour lucky actions.
+    """
+    tried = actions != NONE
+    log_probs = policy.log_prob(torch.where(tried, actions, actions[:, :1]))
+    with torch.no_grad():
+        weights = torch.where(tried, _FOCUS * log_probs, -torch.inf).softmax(-1)
+
+        def centred(values: Tensor) -> Tensor:
+            return values - (weights * values).sum(-1, keepdim=True)
+
+        errors = centred(centred(merits - temperature * log_probs).clamp(-_LARGEST_ERROR, _LARGEST_ERROR))
+    return -(weights * errors * log_probs).sum(-1), (weights * errors**2).sum(-1)

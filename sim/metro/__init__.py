@@ -1,0 +1,1 @@
+"""The metro, under the `city` and `classic` rules: engine, actions, observations, pictures and scenarios."""

@@ -1,0 +1,43 @@
+"""Players that see only the observation, and so can run where the simulator does not."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from .games import Games
+from .observe.observation import Observation
+
+
+class Decisions(NamedTuple):
+    """For B games. A script gives only actions."""
+
+    actions: np.ndarray
+    probabilities: np.ndarray | None = None
+    """(B, actions)"""
+    values: np.ndarray | None = None
+    """The deliveries expected still to come."""
+
+
+class Decider(ABC):
+    """A `Player` made from a function of the observation."""
+
+    origin: str
+    """What it is, with no path or address, for a corpus to record."""
+
+    @abstractmethod
+    def decide(self, observation: Observation) -> Decisions:
+        """`observation` is a batch, not cropped."""
+
+    def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
+        return self.decide(games.observe(rows)).actions
+
+
+class ExplainingDecider(Decider):
+    """One that gives probabilities and values too, which the window shows."""
+
+    def explain(self, games: Games, row: int) -> tuple[np.ndarray, float]:
+        _, probabilities, values = self.decide(games.observe([row]))
+        assert probabilities is not None
+        assert values is not None
+        return probabilities[0], float(values[0])

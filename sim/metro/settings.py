@@ -1,0 +1,46 @@
+"""Which game to play."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ...store.settings import Settings
+from .city import City, as_city, classic_city, load_city
+from .rules import CLASSIC_MAX_SECONDS, VALUES, VERSIONS
+
+
+class GameSettings(Settings):
+    rules: Literal["city", "classic"] = "city"
+    city: City = Field(default_factory=lambda: load_city("london"))
+    """Give a name, a path to a TOML file, or the city itself. `classic` has its own."""
+    difficulty: float = Field(1.0, ge=0.1, le=100)
+    """Stretches the gaps between passengers, so 2 is half the demand."""
+    max_seconds: int | None = Field(None, ge=1, le=1_000_000)
+    """Truncates a game, which is not a loss. Under `classic` the default is 3,600."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _classic_defaults(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping) or str(values.get("rules")).strip().lower() != "classic":
+            return values
+        defaults = {"city": classic_city(), "max_seconds": CLASSIC_MAX_SECONDS}
+        return {**values} | {key: value for key, value in defaults.items() if values.get(key) is None}
+
+    @model_validator(mode="after")
+    def _classic_has_one_map(self) -> Self:
+        if self.rules == "classic" and self.city != classic_city():
+            raise ValueError("the classic rules have no cities; leave out the city")
+        return self
+
+    @field_validator("city", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        return as_city(value)
+
+    @property
+    def rules_version(self) -> str:
+        return VERSIONS[self.rules]
+
+    def rule_values(self) -> dict[str, Any]:
+        return VALUES[self.rules] | {"difficulty": self.difficulty}

@@ -1,0 +1,1 @@
+"""The metro's scripted players, and the trials that judge an action."""

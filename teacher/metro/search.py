@@ -1,0 +1,56 @@
+"""`search`: the planner proposes, and trials choose. Strong and slow.
+
+Every action meets the same freshly drawn futures, never the game's own. After each round the worse half of
+the actions drops out, and those left share the next round's trials.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...sim.metro.engine.names import NONE
+from ...sim.metro.games import Games
+from .ranking import Planner, Ranked
+from .trials import judge
+
+DEFAULT_TRIALS, MOST_TRIALS = 288, 100_000
+_TRIAL_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Search:
+    trials: int = DEFAULT_TRIALS
+    """For each decision."""
+
+    @property
+    def origin(self) -> str:
+        return f"search:{self.trials}"
+
+    def _merits(self, games: Games, row: int, actions: np.ndarray) -> np.ndarray:
+        """The best has 0, and one that dropped out keeps how far behind it then was."""
+        state = games.states[row]
+        stream = np.random.default_rng([state["dice"], state["decisions"]])
+        rounds, left, futures_seen = (len(actions) - 1).bit_length(), np.arange(len(actions)), 0
+        sums, found = np.zeros((2, len(actions)))
+        for _ in range(rounds):
+            futures = max(1, self.trials // (rounds * len(left)))
+            seeds = stream.integers(1 << 62, size=(1, futures))
+            sums[left] += (
+                futures * judge(games.states, np.array([row]), actions[None, left], seeds, _TRIAL_SECONDS)[0]
+            )
+            futures_seen += futures
+            found[left] = (sums[left] - sums[left].max()) / futures_seen
+            left = left[np.argsort(-sums[left], kind="stable")[: (len(left) + 1) // 2]]
+        return found
+
+    def rank(self, games: Games, rows: np.ndarray) -> Ranked:
+        ranked = Planner().rank(games, rows)
+        for row, actions, scores in zip(games.checked(rows), *ranked, strict=True):
+            if (used := int((actions != NONE).sum())) > 1:
+                found = self._merits(games, row, actions[:used])
+                order = np.argsort(-found, kind="stable")
+                actions[:used], scores[:used] = actions[order], found[order]
+        return ranked
+
+    def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
+        return self.rank(games, rows).actions[:, 0].astype(np.int64)

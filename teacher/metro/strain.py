@@ -1,0 +1,77 @@
+"""The planner's measure of how badly a network would cope. Its weights were tuned on validation games."""
+
+import math
+from typing import Annotated
+
+from ...sim.compiled.jit import kernel
+from ...sim.compiled.records import F32, Array
+from ...sim.metro.engine.flow import Flow, estimate, imagine_present
+from ...sim.metro.engine.names import MAX_STATIONS
+from ...sim.metro.engine.platforms import capacity, timer_ms
+from ...sim.metro.engine.state import Game
+
+_BUNCHING = 0.5  # trains that share a circuit bunch up, so each one more widens the gaps by this share
+_FULL_TRAINS = 2.0
+_RUNNING_TIMER = 3.0
+_PRESENT_QUEUE = 0.1
+_TRIP_TIME = 0.015
+_STRANDED = 1000.0
+_CLASSIC_STRANDED = 100_000.0
+
+
+class Outlook:
+    flow: Flow
+    weight: Annotated[Array[F32], MAX_STATIONS]  # of one passenger in a station's queue
+    trouble: Annotated[Array[F32], MAX_STATIONS]  # the weighted queue to expect there
+
+
+@kernel
+def look_at(g: Game, outlook: Outlook) -> None:
+    """Imagine the present network, and weigh most the stations that are in trouble now."""
+    imagine_present(g, outlook.flow)
+    for s in range(g.station_count):
+        station = g.stations[s]
+        holds, timer = capacity(g, station), timer_ms(g, station) / g.rules.patience_ms
+        weight = (1 + _RUNNING_TIMER * timer + _PRESENT_QUEUE * station.waiting / holds) / holds
+        outlook.weight[s] = 1 + min(1.0, timer * timer) if g.rules.classic.on else weight
+
+
+@kernel
+def _classic_strain(g: Game, outlook: Outlook) -> float:
+    """A station's trouble is the longest wait to expect there. Fourth powers stress the worst few."""
+    flow = outlook.flow
+    for c in range(0, 2 * g.line_count, 2):
+        circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
+        for call in range(circuit.calls):
+            s, squeeze = circuit.station[call], traffic.carried[call] / traffic.capacity
+            share = traffic.boarding[call] / max(1e-9, flow.departures[s])
+            outlook.trouble[s] += share * traffic.headway * (1 + squeeze * squeeze) * outlook.weight[s]
+    powers = others = 0.0
+    for s in range(g.station_count):
+        square = outlook.trouble[s] * outlook.trouble[s]
+        powers += square * square
+        others += flow.trip[s] + _CLASSIC_STRANDED * flow.stranded[s]
+    return math.log(math.sqrt(math.sqrt(powers / g.station_count)) + others / g.station_count + 1e-9)
+
+
+@kernel
+def strain(g: Game, outlook: Outlook) -> float:
+    """Of the imagined network: log(root mean square trouble + trip time + passengers with no route)."""
+    flow = outlook.flow
+    estimate(g, flow)
+    for s in range(g.station_count):
+        outlook.trouble[s] = 0
+    if g.rules.classic.on:
+        return _classic_strain(g, outlook)
+    for c in range(2 * g.line_count):
+        circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
+        gap, per_capacity = traffic.headway * (1 + _BUNCHING * (circuit.trains - 1)), 1 / traffic.capacity
+        for call in range(circuit.calls):
+            s, squeeze = circuit.station[call], traffic.carried[call] * per_capacity
+            queue = traffic.boarding[call] * gap * (1 + _FULL_TRAINS * squeeze * squeeze)
+            outlook.trouble[s] += queue * outlook.weight[s]
+    squares = others = 0.0
+    for s in range(g.station_count):
+        squares += outlook.trouble[s] * outlook.trouble[s]
+        others += _TRIP_TIME * flow.trip[s] + _STRANDED * flow.stranded[s]
+    return math.log(math.sqrt(squares / g.station_count) + others / g.station_count + 1e-9)

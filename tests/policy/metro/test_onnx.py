@@ -1,0 +1,110 @@
+"""Exported policies, run by onnxruntime."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from cli_scenes import refusal_of, result_of
+from stage_scenes import some_games
+
+from headway.sim import FEATURES
+from headway.sim.metro.contract import contract, fingerprint
+from headway.tools import load_player
+from headway.tools.cli import main
+
+pytestmark = pytest.mark.usefixtures("workplace")
+
+
+@pytest.fixture(scope="module")
+def exported(clone, tmp_path_factory):
+    path = tmp_path_factory.mktemp("onnx") / "policy.onnx"
+    assert main(["export", str(clone.policy), "--out", str(path)]) == 0
+    return path
+
+
+def metadata_of(model):
+    return {entry.key: entry.value for entry in model.metadata_props}
+
+
+def rewritten(exported, change):
+    """A copy of the file with another contract."""
+    model = onnx.load(exported)
+    terms = json.loads(metadata_of(model)["headway.contract"])
+    change(terms)
+    onnx.helper.set_model_props(model, metadata_of(model) | {"headway.contract": json.dumps(terms)})
+    onnx.save(model, "other.onnx")
+    return "other.onnx"
+
+
+def test_it_is_one_valid_file_that_describes_its_inputs_and_holds_no_path(exported, clone):
+    assert list(exported.parent.iterdir()) == [exported]
+    model = onnx.load(exported)
+    onnx.checker.check_model(model, full_check=True)
+    metadata = metadata_of(model)
+    assert (metadata["headway.checkpoint"], metadata["headway.fingerprint"]) == (
+        clone.weights_sha256,
+        fingerprint(),
+    )
+    arrays = json.loads(metadata["headway.contract"])["arrays"]
+    assert tuple(arrays["pairs"]["features"]) == FEATURES["pairs"]
+    inputs = {each.name: each.shape for each in onnxruntime.InferenceSession(exported).get_inputs()}
+    assert inputs == {name: ["batch", *array["shape"]] for name, array in arrays.items()}
+    assert b".py" not in exported.read_bytes()
+
+
+def test_it_picks_torchs_actions_at_any_batch_size_and_explains_them_alike(exported, clone):
+    games, rows = some_games(300), np.arange(300)
+    ours, theirs = load_player(str(clone.policy)), load_player(str(exported))
+    actions = np.concatenate([theirs.act(games, part) for part in np.split(rows, [1, 3, 40])])
+    assert len(set(actions)) > 10
+    assert (actions != ours.act(games, rows)).sum() <= 1
+    for left, right in zip(theirs.explain(games, 50), ours.explain(games, 50), strict=True):
+        np.testing.assert_allclose(left, right, rtol=1e-3, atol=1e-5)
+
+
+def test_the_mask_is_inside_and_the_choice_goes_factor_by_factor(exported, clone):
+    from headway.tools.players import load_decider
+
+    observation = some_games(200).observe()
+    mask = observation["action_mask"] = (
+        np.random.default_rng(0).random(observation["action_mask"].shape) < 0.05
+    )
+    actions, probabilities, _ = load_player(str(exported)).decide(observation)
+    assert mask[np.arange(200), actions].all()
+    assert not probabilities[~mask].any()
+    assert (actions != probabilities.argmax(1)).sum() > 10
+    assert (actions != load_decider(str(clone.policy), "city").decide(observation).actions).sum() <= 2
+
+
+def test_the_file_is_a_player(exported, clone, capsys):
+    theirs, ours = result_of(capsys, "eval --games 2", exported, clone.policy)["players"]
+    assert (theirs["scores"], theirs["illegal_actions"]) == (ours["scores"], 0)
+
+
+def test_a_file_plays_on_after_a_feature_is_added(exported, monkeypatch):
+    observation = some_games(20).observe()
+    before = load_player(str(exported)).decide(observation)
+    monkeypatch.setitem(contract()["arrays"]["lines"], "features", ("new", *FEATURES["lines"]))
+    observation["lines"] = np.insert(observation["lines"], 0, 5, axis=-1)
+    np.testing.assert_equal(load_player(str(exported)).decide(observation), before)
+
+
+def test_a_file_that_cannot_be_played_gets_one_line(exported, capfd):
+    for change in (lambda t: t["arrays"]["game"]["features"].append("new"), lambda t: t["actions"].reverse()):
+        assert "other features or actions" in refusal_of(capfd, f"eval {rewritten(exported, change)}")
+    Path("torn.onnx").write_bytes(exported.read_bytes()[:5000])
+    assert "is damaged" in refusal_of(capfd, "eval torn.onnx")
+    assert "gone.onnx does not exist" in refusal_of(capfd, "eval gone.onnx")
+
+
+def test_a_bad_export_gets_one_line(exported, clone, capsys, monkeypatch):
+    assert "is not a network" in refusal_of(capsys, "export planner --out p.onnx")
+    assert "end --out in .onnx" in refusal_of(capsys, "export --out p.pt", clone.policy)
+    assert "--overwrite" in refusal_of(capsys, "export --out", exported, clone.policy)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert "pip install '.[onnx]'" in refusal_of(capsys, "export --out p.onnx", clone.policy)
+    assert "pip install '.[onnx]'" in refusal_of(capsys, "eval", exported)

@@ -1,0 +1,1 @@
+"""Tools for the metro alone: its window, `ClassicAgent`, playtests and the soak."""
