@@ -94,10 +94,26 @@ class Settings(pydantic.BaseModel):
                 reason += f", not {fault['input']!r:.60}"
             raise HeadwayError(": ".join(filter(None, [source, key, reason]))) from None
 
+    def checked(self) -> Self:
+        """Validate these settings again, nested ones included, and return them with each value's proper type.
+
+        pydantic's `model_copy(update=...)` skips validation, and kernels check no bounds, so every stage
+        starts with this. The result remembers which settings were given, as `model_fields_set`.
+        """
+        result = self.model_validate({name: _checked(value) for name, value in vars(self).items()})
+        result.model_fields_set.intersection_update(self.model_fields_set)
+        return result
+
     @classmethod
     def restated(cls, stored: Any, source: str) -> dict[str, Any]:
         """Stored settings as they would be written today, so that one added since is no difference."""
         return cls.parse(stored, source, stored=True).model_dump(mode="json")
+
+
+def _checked(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_checked(item) for item in value]
+    return value.checked() if isinstance(value, Settings) else value
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
