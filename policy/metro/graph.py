@@ -60,9 +60,10 @@ def _averaging(present: Tensor) -> Tensor:
 
 
 def make_graph(observation: Mapping[str, Tensor], on_line: Tensor) -> Graph:
-    ends, links = observation["link_ends"].mT, observation["links"]
+    # The ends are widened first, since onnxruntime before 1.24 cannot clamp an int8.
+    ends, links = observation["link_ends"].long().mT, observation["links"]
     count, stations, _ = ends.shape
-    linked, ends = (ends >= 0).float(), ends.clamp(min=0).long()
+    linked, ends = (ends >= 0).float(), ends.clamp(min=0)
     track = linked.new_zeros(count, stations, stations).scatter_add_(2, ends, linked)
     arrivals = ends.mT.reshape(count, -1, 1).expand(-1, -1, links.shape[-1])
     present = observation["station_present"].float()
