@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..sim.metro.pixels.task import with_controls_of
 from ..sim.metro.player import Player
 from ..sim.metro.snapshots import visible_columns
 from ..sim.seeds import game_seeds
@@ -157,6 +158,7 @@ def collect(
         "teacher": _name_of(teacher, config.teacher),
         "student": _name_of(student, config.student) if student else None,
     }
+    config = with_controls_of(config, *(getattr(each, "task", None) for each in (student, teacher)))
     out, config = Path(out), config.model_copy(update=names)
     ranks.agree(config.model_dump(mode="json"), out)
     corpus_id = ""

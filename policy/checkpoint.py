@@ -117,7 +117,7 @@ def find_checkpoint(path: Path) -> Path:
 def _described(details: dict[str, Any], source: str) -> Network:
     config = NetworkConfig.parse(details["network"], source)
     if "pixels" in details:
-        return new_network(config, 0, PixelTask.parse(details["pixels"], source))
+        return new_network(config, 0, PixelTask.parse(details["pixels"], source, stored=True))
     with torch.random.fork_rng(devices=[]):
         return ActorCritic(config, details["features"])
 

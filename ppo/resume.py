@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint
+from ..policy.networks import task_of
 from ..sim.metro.fingerprint import fingerprint
+from ..sim.metro.pixels.task import PixelTask
 from ..store import ranks
 from ..store.errors import Damaged, HeadwayError
 from ..store.manifest import Manifest, versions
@@ -32,6 +34,11 @@ def _newest_whole_checkpoint(out: Path) -> Checkpoint:
                 raise
             newest = earlier.pop()
             say(f"{str(error).rpartition(';')[0]}, so trying {newest.name}")
+
+
+def stored_task(out: Path) -> PixelTask | None:
+    """Return the pixel task of the run in `out`, if there is one."""
+    return task_of(_newest_whole_checkpoint(out).network) if checkpoints_of(out) else None
 
 
 def set_aside_later_checkpoints(whole: Checkpoint, out: Path) -> None:

@@ -10,6 +10,7 @@ from ..policy.metro.batches import choose_device
 from ..policy.metro.execution import check_compiler
 from ..policy.networks import task_of
 from ..policy.shipped import checkpoint_path
+from ..sim.metro.pixels.task import with_controls_of
 from ..store import ranks
 from ..store.atomic import discard, sweep
 from ..store.errors import HeadwayError
@@ -20,7 +21,7 @@ from ..store.settings import differences
 from ..store.signals import stop_deferred
 from .config import TrainConfig
 from .learner import Learner
-from .resume import last_checkpoint, say, set_aside_later_checkpoints
+from .resume import last_checkpoint, say, set_aside_later_checkpoints, stored_task
 
 _LAST_KEPT = 3
 
@@ -105,6 +106,8 @@ def _train(
     config: TrainConfig, out: Path, init: Path | None, corpus: Corpus | None, resume: bool
 ) -> TrainResult:
     start = load_checkpoint(init) if init else None
+    built_on = task_of(start.network) if start else None, corpus.config.pixels if corpus else None
+    config = with_controls_of(config, stored_task(out) if resume and config.pixels else None, *built_on)
     _check_inputs(config, start, corpus)
     parents = ({"init": start.manifest.id} if start else {}) | ({"corpus": corpus.id} if corpus else {})
     saved = last_checkpoint(config, out, parents, resume)

@@ -18,12 +18,13 @@ from ..policy.checkpoint import checkpoints_of, load_checkpoint
 from ..policy.networks import player_of
 from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
+from ..sim.metro.pixels.task import with_controls_of
 from ..store.lock import sole_writer
 from ..teacher.metro.players import PIXEL_TEACHERS, TEACHERS, load_teacher
 from .players import load_named_players
 from .report.page import write_report
 from .run_config import RunConfig
-from .run_folder import RunSettings, started
+from .run_folder import RunSettings, started, stored_task
 from .video.recorder import record
 
 
@@ -35,6 +36,11 @@ def run(config: RunConfig, out: Path) -> dict[str, Any]:
 
 def _run(config: RunConfig, out: Path) -> dict[str, Any]:
     teacher, student, collection = load_named_players(config.collect)
+    tasks = stored_task(out), *(getattr(each, "task", None) for each in (student, teacher))
+    config = config.model_copy(
+        update={stage: with_controls_of(getattr(config, stage), *tasks) for stage in ("collect", "train")}
+    )
+    collection = with_controls_of(collection, *tasks)
     check_machine(config.train)
     stages, log = RunSettings(out, config), out / "tensorboard"
 

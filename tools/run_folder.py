@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..sim.metro.pixels.task import PixelTask
 from ..store.atomic import refuse_existing, write_text
 from ..store.errors import HeadwayError
 from ..store.manifest import MANIFEST, damaged
@@ -40,6 +41,14 @@ def read_run_settings(out: Path) -> dict[str, Any]:
     if newer:
         raise HeadwayError(f"{out} was made by a newer Headway; upgrade it")
     return stages
+
+
+def stored_task(out: Path) -> PixelTask | None:
+    """Return the pixel task with which the run in `out` collected its corpus, if it has."""
+    if not (started(out, "collect") and (out / SETTINGS).exists()):
+        return None
+    task = read_run_settings(out)["collect"].get("pixels")
+    return None if task is None else PixelTask.parse(task, str(out / SETTINGS), stored=True)
 
 
 class RunSettings:

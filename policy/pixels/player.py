@@ -8,6 +8,7 @@ import torch
 from ...sim.metro.pixels.game import PixelGame, PixelPlayer
 from ...sim.metro.pixels.hand import Gesture
 from ...sim.metro.pixels.history import FrameHistory
+from ...sim.metro.pixels.paint import check_controls
 from ...store.errors import HeadwayError
 from ..weights import origin_of
 from .network import PixelNetwork
@@ -28,11 +29,14 @@ class PixelNetworkPlayer(PixelPlayer):
         """For one game: gives what turns each of its frames, in order, into a gesture."""
         network, stream = self.network, np.random.default_rng(seed)
         history = FrameHistory(1, (3, *network.grid[::-1]), network.cnn.history)
-        memory = network.blank_memory(1)
+        memory, first = network.blank_memory(1), True
 
         @torch.inference_mode()
         def answer(frame: np.ndarray) -> Gesture:
-            nonlocal memory
+            nonlocal memory, first
+            if first:
+                check_controls(frame, self.task.controls)
+                first = False
             history.push(frame[None])
             policy, _, _, memory = network.step(torch.from_numpy(history.stack()).to(network.device), memory)
             uniforms = torch.from_numpy(stream.random((1, 2))).to(network.device)

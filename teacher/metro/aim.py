@@ -3,7 +3,7 @@
 import itertools
 
 from ...sim.metro.draw.camera import station_points
-from ...sim.metro.pixels.hand import SCREEN, Desk
+from ...sim.metro.pixels.hand import SCREEN, ActionKind, Desk, Gesture
 from ...sim.metro.pointer.targets import LineButton, Station, target_at
 
 NOWHERE = (0, 0)
@@ -21,11 +21,17 @@ def _place(desk: Desk, pixel: complex, wanted: Station | LineButton) -> tuple[in
 
 
 def station_place(desk: Desk, station: int) -> tuple[int, int] | None:
-    """None for one that another covers."""
+    """Return where to point at a station, or None if another one covers it."""
     return _place(
         desk, desk.layout.map.to_screen(station_points(desk.match.state)[station]), Station(station)
     )
 
 
 def button_place(desk: Desk, line: int) -> tuple[int, int]:
+    """Return where to point at a line's button."""
     return _place(desk, desk.layout.controls.to_screen(desk.layout.lines[line]), LineButton(line)) or NOWHERE
+
+
+def press(desk: Desk, place: tuple[int, int]) -> Gesture:
+    """Return a press at `place`, or the release that must come first if a slip left the pointer down."""
+    return (ActionKind.DOWN, *place) if desk.can_press else (ActionKind.UP, *NOWHERE)

@@ -16,7 +16,7 @@ from ...sim.metro.player import Player
 from ...sim.metro.pointer.targets import LineButton
 from ...sim.metro.scenario.drivers import as_if_paused
 from ...store.errors import HeadwayError
-from .aim import NOWHERE, button_place, station_place
+from .aim import NOWHERE, button_place, press, station_place
 
 
 class Demonstrator:
@@ -40,7 +40,7 @@ class Demonstrator:
         self._pause_seen_ms = -1
 
     def act(self) -> np.ndarray:
-        """The next action for the env's `step`."""
+        """Return the next action for the env's `step`."""
         if self._desk is not self._env.desk:
             self._begin()
         state, hand = self._desk.match.state, self._desk.hand
@@ -95,13 +95,13 @@ class Demonstrator:
         if draft := desk.pointer.draft:
             return self._drag(draft.route.stops, missing)
         if isinstance(held := desk.pointer.held, LineButton):
-            place = (int(desk.hand["x"]), int(desk.hand["y"])) if held.line in buttons else NOWHERE
+            place = button_place(desk, held.line) if held.line in buttons else NOWHERE
             return (ActionKind.UP, *place)
         free = any(not route.stops for route in routes_of(self._desk.match.state)[:owned])
         if missing and free:
-            return self._at_station(ActionKind.DOWN, missing[0].stops[0])
+            return press(desk, station_place(desk, missing[0].stops[0]) or NOWHERE)
         if buttons:
-            return (ActionKind.DOWN, *button_place(desk, buttons[0]))
+            return press(desk, button_place(desk, buttons[0]))
         return None
 
     def _drag(self, drawn: tuple[int, ...], missing: list[Route]) -> Gesture:
@@ -110,16 +110,20 @@ class Demonstrator:
             if stops[: len(drawn)] == drawn:
                 rest = (*stops, stops[0])[len(drawn) :] if loop else stops[len(drawn) :] or stops[-1:]
                 return self._at_station(ActionKind.UP if len(rest) == 1 else ActionKind.MOTION, rest[0])
-        if len(drawn) > 1 and any(route.stops[: len(drawn) - 1] == drawn[:-1] for route in missing):
+        can_take_back = self._desk.controls == 1 and len(drawn) > 1
+        if can_take_back and any(route.stops[: len(drawn) - 1] == drawn[:-1] for route in missing):
             return self._at_station(ActionKind.MOTION, drawn[-2])
         return (ActionKind.UP, *NOWHERE)
 
 
 class Demonstrated(PixelPlayer):
+    """Any player of macro actions, as a player of pixels that goes through a `Demonstrator`."""
+
     def __init__(self, player: Player) -> None:
         self._player = player
 
     def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
+        """Return a function that chooses this game's next gesture."""
         demonstrator = Demonstrator(self._player, game)
 
         def choose() -> Gesture:

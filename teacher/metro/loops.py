@@ -15,7 +15,7 @@ from ...sim.metro.pixels.hand import ActionKind as Kind
 from ...sim.metro.pixels.hand import Desk, Gesture
 from ...sim.metro.pointer.pace import HUMAN_SPEEDS
 from ...sim.metro.pointer.targets import LineButton
-from .aim import NOWHERE, button_place, station_place
+from .aim import NOWHERE, button_place, press, station_place
 
 _SIDES = (-1, 1, -1j, 1j)
 
@@ -33,6 +33,8 @@ class _Loops:
             places = {station: station_place(self._desk, station) for station in range(self._opened)}
             self._places = {station: place for station, place in places.items() if place}
         if (work := self._work()) is None:
+            if hand["paused"] and self._desk.controls > 1:  # there a speed key does not end a pause
+                return (Kind.SPACE, *NOWHERE)
             hurrying = hand["speed"] == HUMAN_SPEEDS[-1] and not hand["paused"]
             return (Kind.NOOP if hurrying else Kind.KEY_3, *NOWHERE)
         return work if hand["paused"] else (Kind.SPACE, *NOWHERE)
@@ -53,8 +55,8 @@ class _Loops:
             return (Kind.UP, *(button_place(desk, held.line) if held.line in buttons else NOWHERE))
         if set() in lines:
             reach = (station_points(state) / _SIDES[lines.index(set())]).real
-            return (Kind.DOWN, *self._places[max(self._places, key=lambda station: reach[station])])
-        return (Kind.DOWN, *button_place(desk, buttons[0])) if buttons else None
+            return press(desk, self._places[max(self._places, key=lambda station: reach[station])])
+        return press(desk, button_place(desk, buttons[0])) if buttons else None
 
     def _drag(self, drawn: tuple[int, ...]) -> Gesture:
         if lacking := [station for station in self._places if station not in drawn]:
@@ -64,7 +66,10 @@ class _Loops:
 
 
 class Loops(PixelPlayer):
+    """The teacher that keeps every line as a loop through all stations."""
+
     origin = "loops"
 
     def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
+        """Return a function that chooses this game's next gesture."""
         return _Loops(game.desk)

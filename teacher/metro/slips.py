@@ -13,32 +13,35 @@ _MISS = 6
 _WHEN_IDLE = 0.15
 
 
-def slipped(desk: Desk, meant: Gesture, chance: float, stream: np.random.Generator) -> Gesture:
-    """Mostly `meant`, and else one of a learner's mistakes: a near miss, a wrong target or a wrong kind."""
+def slipped(desk: Desk, meant: Gesture, chance: float, rng: np.random.Generator) -> Gesture:
+    """Return `meant`, or by `chance` a learner's mistake: a near miss, a wrong target or a wrong kind."""
     kind, x, y = meant
-    if stream.random() >= chance * (_WHEN_IDLE if kind == ActionKind.NOOP else 1):
+    if rng.random() >= chance * (_WHEN_IDLE if kind == ActionKind.NOOP else 1):
         return meant
-    fault, state = stream.integers(4), desk.match.state
+    fault, state = rng.integers(4), desk.match.state
     if fault == 0 and kind in POINTING:
         x, y = np.clip(
-            np.add((x, y), stream.integers(-_MISS, _MISS + 1, 2)), 0, np.subtract(desk.grid, 1)
+            np.add((x, y), rng.integers(-_MISS, _MISS + 1, 2)), 0, np.subtract(desk.grid, 1)
         ).tolist()
         return kind, x, y
     if fault > 1 or kind not in POINTING:
-        kind = int(stream.integers(len(ActionKind)))
+        kind = int(rng.integers(len(ActionKind)))
     if fault == 3:
-        return (kind, *button_place(desk, int(stream.integers(state["line_count"]))))
-    return (kind, *(station_place(desk, int(stream.integers(state["station_count"]))) or NOWHERE))
+        return (kind, *button_place(desk, int(rng.integers(state["line_count"]))))
+    return (kind, *(station_place(desk, int(rng.integers(state["station_count"]))) or NOWHERE))
 
 
 class RandomGestures(PixelPlayer):
+    """The baseline for pixels, which draws each gesture uniformly."""
+
     origin = "random-pixels"
 
     def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
-        stream = np.random.default_rng(game.match.start.seed)
+        """Return a function that draws this game's next gesture, from the game's own seed."""
+        rng = np.random.default_rng(game.match.start.seed)
 
         def choose() -> Gesture:
-            kind, x, y = stream.integers([len(ActionKind), *game.desk.grid]).tolist()
+            kind, x, y = rng.integers([len(ActionKind), *game.desk.grid]).tolist()
             return kind, x, y
 
         return choose

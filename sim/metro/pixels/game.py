@@ -26,20 +26,24 @@ class Touch(NamedTuple):
     line: int
     stops: tuple[int, ...]
     """Of the line that is being drawn."""
+    buttons: tuple[int, ...]
+    """The place of each line's button."""
 
 
 class PixelGame:
-    """It steps as `PlayerPixelEnv` does. Its start and its `gestures` are enough to make it again."""
+    """A match that is played by gestures. Its start, its task and its `gestures` are enough to replay it."""
 
     def __init__(self, match: Match, task: PixelTask) -> None:
         check_rules(task, match.start)
-        self.match, self.task, self.desk = match, task, Desk(match, PROFILES[task.render_profile])
+        self.match, self.task = match, task
+        self.desk = Desk(match, PROFILES[task.render_profile], task.controls)
         self.gestures: list[Gesture] = []
 
     @classmethod
     def fresh(
         cls, settings: GameSettings, seed: int, task: PixelTask, gestures: Iterable[Gesture] = ()
     ) -> "PixelGame":
+        """Start the game of `seed`, and step it through `gestures`."""
         game = cls(Match(Scenario.fresh(settings, seed)), task)
         for gesture in gestures:
             game.step(gesture)
@@ -47,28 +51,33 @@ class PixelGame:
 
     @property
     def over(self) -> bool:
+        """Whether the match has ended or the task's horizon is reached."""
         return self.match.finished or len(self.gestures) >= self.task.max_episode_steps
 
     def frame(self) -> np.ndarray:
+        """Draw what the player sees now, as (3, height, width) bytes."""
         return frame_of(self.desk)
 
     def touch(self) -> Touch:
+        """Return where the pointer is and what it holds, for drawing over a picture of the game."""
         desk, hand = self.desk, self.desk.hand
         point, stops = desk.layout.map.to_map(desk.pointer.pixel), hand["stops"][: hand["length"]].tolist()
-        return Touch(self.match.time_ms, point, bool(hand["down"]), int(hand["line"]), tuple(stops))
+        buttons = tuple(hand["buttons"].tolist())
+        return Touch(self.match.time_ms, point, bool(hand["down"]), int(hand["line"]), tuple(stops), buttons)
 
     def make(self, gesture: Gesture) -> None:
-        """With no time passing."""
+        """Make a gesture, with no time passing."""
         self.gestures.append(gesture)
         self.desk.act(*gesture)
 
     def step(self, gesture: Gesture) -> None:
+        """Make a gesture, and let one step's time pass."""
         self.make(gesture)
         self.desk.let_pass(self.task.fixed_ticks)
 
 
 class PixelPlayer(ABC):
-    """One whose actions are gestures. It passes for a `Player`, to be named and loaded as the others are."""
+    """A player whose actions are gestures. It passes for a `Player`, to be named and loaded as others are."""
 
     task = PixelTask()
     origin: str
@@ -76,9 +85,10 @@ class PixelPlayer(ABC):
 
     @abstractmethod
     def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
-        """Gives what chooses this game's next gesture. Call that once for each step."""
+        """Return a function that chooses this game's next gesture. Call that once for each step."""
 
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
+        """Refuse to choose macro actions, which a player of pixels does not know."""
         raise HeadwayError(
             "a player of pixels makes gestures, not edits; use it in eval, watch or record, "
             "or with --observation pixels"
@@ -86,7 +96,7 @@ class PixelPlayer(ABC):
 
 
 def played_by_hand(player: PixelPlayer, start: Scenario) -> tuple[PixelGame, list[Touch]]:
-    """The whole game, and each change of its pointer."""
+    """Play a whole game, and return it with each change of its pointer."""
     game = PixelGame(Match(start), player.task)
     choose, trail = player.sit_at(game), [game.touch()]
     while not game.over:
@@ -104,6 +114,7 @@ class HandPilot:
         self._choose, self._ticks = player.sit_at(self.game), 0
 
     def tick(self) -> None:
+        """Let one tick pass, after a gesture if a step begins here."""
         if self._ticks % self.game.task.fixed_ticks == 0 and not self.game.match.finished:
             self.game.make(self._choose())
         self.game.desk.let_pass(1)

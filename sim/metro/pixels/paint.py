@@ -9,12 +9,14 @@ from typing import Any, cast
 import numpy as np
 from matplotlib.path import Path
 
+from ....store.errors import HeadwayError
 from ...compiled.jit import entry, kernel
 from ..draw.shapes import outlines
 from ..engine.classic_trains import distance_left
 from ..engine.names import NONE, Phase
 from ..engine.state import Game
 from .hand import SCREEN, Desk, Hand
+from .mouse import PAUSE, SPEED_BUTTONS, SPEED_HEIGHT, SPEED_LEFT, SPEED_PITCH, SPEED_TOP, SPEED_WIDTH
 
 # Paul Tol's muted colours. They are dark, and lines are light, so that a queue shows over track.
 SHAPE_COLOURS = (
@@ -42,7 +44,7 @@ _WIDTH, _HEIGHT = SCREEN
 
 @functools.cache
 def glyphs(width: int) -> np.ndarray:
-    """(shapes, side, side): where each station's shape is, in frames of this width."""
+    """Return a (shapes, side, side) mask of each station's shape, for frames of this width."""
     radius = 0.96 * _RADIUS * width / _WIDTH  # at this size, any two shapes differ by four pixels or more
     span = np.arange(-int(1.3 * radius), int(1.3 * radius) + 1)
     points = np.stack(np.meshgrid(span, span), -1).reshape(-1, 2) / radius
@@ -155,7 +157,7 @@ def _controls(frame: Any, g: Game, hand: Hand, pen: int) -> None:
     """A line's button is full when it is drawn, hollow when it is free, and faint until it is bought."""
     radius = _RADIUS * frame.shape[2] // _WIDTH
     for k in range(g.city.max_lines):
-        x, y = _on_grid(frame, _BUTTON_X + k * _BUTTON_PITCH, _BUTTON_Y)
+        x, y = _on_grid(frame, _BUTTON_X + hand.buttons[k] * _BUTTON_PITCH, _BUTTON_Y)
         _disc(frame, x, y, radius, LINE + k if k < g.line_count else FAINT)
         if k < g.line_count and not g.lines[k].length:
             _disc(frame, x, y, radius - pen, GROUND)
@@ -168,9 +170,24 @@ def _controls(frame: Any, g: Game, hand: Hand, pen: int) -> None:
         _box(frame, (2 + 3 * bar) * pen, 2 * pen, 2 * pen, (6 if hand.paused else 2) * pen, INK)
 
 
+@kernel
+def _speed_buttons(frame: Any, hand: Hand, pen: int) -> None:
+    """The one in force is dark. The pause has two tall bars, and a speed has a dot for each multiple."""
+    width, height = SPEED_WIDTH * frame.shape[2] // _WIDTH, SPEED_HEIGHT * frame.shape[1] // _HEIGHT
+    for i in range(len(SPEED_BUTTONS)):
+        speed = SPEED_BUTTONS[i]
+        left, top = _on_grid(frame, SPEED_LEFT + i * SPEED_PITCH, SPEED_TOP)
+        in_force = speed == (PAUSE if hand.paused else hand.speed)
+        _box(frame, left, top, width, height, INK if in_force else FAINT)
+        marks, tall = (2, height - 2) if speed == PAUSE else (speed, pen)
+        for mark in range(marks):
+            x = left + width // 2 + (2 * mark - marks + 1) * (width // 7 + 1) // 2
+            _box(frame, x, top + (height - tall) // 2, 1, tall, GROUND if in_force else INK)
+
+
 @entry
 def paint(frame: Any, g: Game, hand: Hand, shapes: Any) -> None:
-    """`frame` is (3, height, width) bytes, and `shapes` is `glyphs(width)`."""
+    """Draw the game and the hand into `frame`, (3, height, width) bytes. `shapes` is `glyphs(width)`."""
     pen = (frame.shape[2] + 100) // 200
     for channel in range(3):
         frame[channel] = PALETTE[GROUND, channel]
@@ -192,6 +209,8 @@ def paint(frame: Any, g: Game, hand: Hand, shapes: Any) -> None:
         if g.trains[k].phase == Phase.RUNNING or g.trains[k].phase == Phase.STANDING:
             _train(frame, g, k, pen)
     _controls(frame, g, hand, pen)
+    if hand.controls > 1:
+        _speed_buttons(frame, hand, pen)
     # An arrow's corner, whose tip is the cursor's place. Its light edge shows it over a dark station.
     _box(frame, hand.x + pen, hand.y + pen, 3 * pen, pen, GROUND)
     _box(frame, hand.x + pen, hand.y + pen, pen, 3 * pen, GROUND)
@@ -200,7 +219,25 @@ def paint(frame: Any, g: Game, hand: Hand, shapes: Any) -> None:
 
 
 def frame_of(desk: Desk) -> np.ndarray:
+    """Draw a new frame of the desk's game."""
     width, height = desk.grid
     frame = np.empty((3, height, width), np.uint8)
     paint(frame, cast(Game, desk.match.state), cast(Hand, desk.hand), glyphs(width))
     return frame
+
+
+def check_controls(frame: np.ndarray, controls: int) -> None:
+    """Refuse a game's first frame if it shows other controls than a network was trained with.
+
+    The speed buttons tell the versions apart. A network that went on would pause, and never resume.
+    """
+    _, height, width = frame.shape
+    x, y = (
+        (SPEED_LEFT + SPEED_WIDTH // 4) * width // _WIDTH,
+        (SPEED_TOP + SPEED_HEIGHT // 2) * height // _HEIGHT,
+    )
+    if (frame[:, y, x] == PALETTE[FAINT if controls == 1 else GROUND]).all():
+        raise HeadwayError(
+            f"the network was trained with pixel controls {controls}, and this game has another version; "
+            f"give PlayerPixelEnv controls={controls}, or set pixels.controls to {controls}"
+        )

@@ -114,12 +114,14 @@ def test_info_holds_nothing_of_the_game_until_its_end(env):
         "seed": 5,
         "simulation_time_ms": 40_000,
     }
-    with pytest.raises(gymnasium.error.ResetNeeded):
-        do(env, NOOP)
+    for kind in (gymnasium.error.ResetNeeded, RuntimeError):
+        with pytest.raises(kind, match="has ended"):
+            do(env, NOOP)
 
 
 def test_the_horizon_truncates_and_is_part_of_the_task(env):
     short = PlayerPixelEnv(max_episode_steps=1)
+    short.reset()
     *_, lost, truncated, info = do(short, NOOP)
     assert (lost, truncated, info["termination_reason"]) == (False, True, "horizon")
     assert {key for key, value in env.reset()[1].items() if "fingerprint" in key and value != info[key]} == {
@@ -127,16 +129,66 @@ def test_the_horizon_truncates_and_is_part_of_the_task(env):
     }
 
 
-@pytest.mark.parametrize("action", [[8, 0, 0], [1, 192, 0], [1, 0, -1], [1, 0], [1.5, 0, 0], None])
+@pytest.mark.parametrize(
+    "action",
+    [
+        [8, 0, 0],
+        [1, 192, 0],
+        [1, 0, -1],
+        [1, 0],
+        [1.5, 0, 0],
+        None,
+        [1, 9, False],
+        [np.True_, 0, 0],
+        [1, [0], 0],
+        [1 << 70, 0, 0],
+        "abc",
+    ],
+)
 def test_an_action_outside_the_space_is_refused(env, action):
     with pytest.raises(ValueError, match="expected an action in"):
         env.step(action)
 
 
-@pytest.mark.parametrize("arguments", [{"render_profile": "huge"}, {"reward_mode": "x"}, {"fixed_ticks": 0}])
-def test_a_bad_argument_is_refused_by_name(arguments):
-    with pytest.raises(ValueError, match=next(iter(arguments))):
-        PlayerPixelEnv(**arguments)
+@pytest.mark.parametrize(
+    ("name", "unknown", "mistyped"),
+    [
+        ("render_profile", "huge", 3),
+        ("reward_mode", "x", None),
+        ("fixed_ticks", 0, True),
+        ("max_episode_steps", -1, 2.0),
+        ("controls", 3, "2"),
+    ],
+)
+def test_a_bad_argument_is_refused_by_name(name, unknown, mistyped):
+    for value, kind in ((unknown, ValueError), (mistyped, TypeError)):
+        with pytest.raises(kind, match=name):
+            PlayerPixelEnv(**{name: value})
+
+
+def test_it_plays_only_between_reset_and_close():
+    env = PlayerPixelEnv(render_mode="rgb_array")
+    for _ in range(2):
+        for call in (lambda: do(env, NOOP), env.render):
+            with pytest.raises(RuntimeError, match="call reset"):
+                call()
+        env.reset()
+        assert do(env, NOOP)[4]["decision"] == 1
+        env.close()
+
+
+def test_it_renders_nothing_without_a_mode(env):
+    assert env.render() is None
+
+
+def test_the_fingerprints_are_attributes_too_and_follow_the_controls(env):
+    first = PlayerPixelEnv(controls=1)
+    for name in ("protocol_fingerprint", "task_fingerprint"):
+        assert env.reset()[1][name] == getattr(env, name) != getattr(first, name)
+    assert (first.protocol_fingerprint[:16], first.task_fingerprint[:16]) == (
+        "f6de3ce44be3111b",
+        "1054ec4be24d44a7",
+    )
 
 
 @pytest.mark.parametrize("width", [192, 320])

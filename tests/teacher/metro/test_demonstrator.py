@@ -9,8 +9,8 @@ from headway.teacher import Demonstrator, load_teacher
 SECONDS, GAMES = 240, 6
 
 
-def scores(name, slips=0.0):
-    env, stream, found = PlayerPixelEnv(fixed_ticks=12), np.random.default_rng(0), []
+def scores(name, controls, slips=0.0):
+    env, stream, found = PlayerPixelEnv(fixed_ticks=12, controls=controls), np.random.default_rng(0), []
     demonstrator = Demonstrator(load_teacher(name), env)
     for seed in range(GAMES):
         env.reset(seed=seed)
@@ -29,12 +29,13 @@ def direct(name):
 
 
 @pytest.mark.parametrize("name", ["greedy", "planner"])
-def test_gestures_score_nearly_what_the_player_does(name):
-    assert scores(name) >= 0.9 * direct(name) > 0
+def test_gestures_score_nearly_what_the_player_does_and_the_same_with_either_controls(name):
+    assert scores(name, 2) == scores(name, 1) >= 0.9 * direct(name) > 0
 
 
-def test_it_puts_slips_of_the_hand_right():
-    assert scores("planner", slips=0.2) >= 0.9 * direct("planner")
+@pytest.mark.parametrize("controls", [1, 2])
+def test_it_puts_slips_of_the_hand_right(controls):
+    assert scores("planner", controls, slips=0.2) >= 0.9 * direct("planner")
 
 
 def test_it_reaches_the_env_through_gymnasiums_wrappers_and_refuses_another_env():

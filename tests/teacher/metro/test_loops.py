@@ -1,6 +1,7 @@
 """The teacher for pixels."""
 
 import numpy as np
+import pytest
 
 from headway.eval.config import EvalConfig
 from headway.eval.play import play
@@ -17,8 +18,14 @@ from headway.teacher.metro.slips import slipped
 CLASSIC, LOOPS = GameSettings(rules="classic"), load_teacher("loops")
 
 
-def test_whatever_slips_it_rests_only_with_every_line_through_every_station():
-    game, stream, rests, slips = PixelGame.fresh(CLASSIC, 1, PixelTask()), np.random.default_rng(0), 0, 0
+@pytest.mark.parametrize("controls", [1, 2])
+def test_whatever_slips_it_rests_only_with_every_line_through_every_station(controls):
+    game, stream, rests, slips = (
+        PixelGame.fresh(CLASSIC, 1, PixelTask(controls=controls)),
+        np.random.default_rng(0),
+        0,
+        0,
+    )
     choose, state = LOOPS.sit_at(game), game.match.state
     while not game.over:
         if (meant := choose())[0] == ActionKind.NOOP:
