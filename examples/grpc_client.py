@@ -16,7 +16,9 @@ import numpy as np
 sys.path.append(str(Path(__file__).parents[1] / "tools" / "serving"))
 messages, services = grpc.protos_and_services("headway.proto")
 
-with grpc.insecure_channel(sys.argv[1]) as channel:
+# Left alone, gRPC sends even a call to this machine through any proxy that http_proxy names.
+local = sys.argv[1].lower().startswith(("127.", "localhost:", "[::1]:", "0.0.0.0:", "[::]:"))
+with grpc.insecure_channel(sys.argv[1], [("grpc.enable_http_proxy", int(not local))]) as channel:
     env, policy = services.EnvStub(channel), services.PolicyStub(channel)
     contract = env.Info(messages.InfoRequest()).contract
     key, seed = contract.fingerprint, int(sys.argv[2]) if sys.argv[2:] else 0

@@ -1,6 +1,8 @@
 """A policy on a server, as a `Player`."""
 
+import ipaddress
 import re
+import socket
 from typing import Any
 
 import grpc
@@ -13,24 +15,37 @@ from ...sim.metro.observe.observation import Observation
 from ...store.errors import HeadwayError
 from .wire import Refused, from_tensor, messages, schema, to_tensors
 
-_URL = re.compile(r"grpc://(?P<address>(\[[0-9a-f:.]+\]|[\w.-]+):(?P<port>\d{1,5}))/?", re.IGNORECASE)
+_URL = re.compile(r"grpc://(?P<host>\[[0-9a-f:.]+\]|[\w.-]+):(?P<port>\d{1,5})/?", re.IGNORECASE)
 _SECONDS, _SECONDS_A_GAME = 5.0, 0.1
 _OPTIONS = (("grpc.max_receive_message_length", 1 << 30), ("grpc.use_local_subchannel_pool", 1))
 _SILENCE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.CANCELLED)
+
+
+def _is_loopback(host: str) -> bool:
+    """Whether this name or address means the machine that uses it, which a proxy would take for its own."""
+    if f".{host}".lower().rstrip(".").endswith(".localhost"):
+        return True
+    try:
+        found = [ipaddress.ip_address(each[4][0]) for each in socket.getaddrinfo(host.strip("[]"), None)]
+    except (OSError, ValueError):  # a proxy may know a name that this machine does not
+        return False
+    plain = [getattr(address, "ipv4_mapped", None) or address for address in found]
+    return all(address.is_loopback or address.is_unspecified for address in plain)
 
 
 class _Connection:
     def __init__(self, url: str) -> None:
         if not (parts := _URL.fullmatch(url)) or not 0 < int(parts["port"]) < 1 << 16:
             raise HeadwayError(f"cannot read {url!r}; write grpc://HOST:PORT, such as grpc://127.0.0.1:50051")
-        self.url, self._target = url, f"dns:///{parts['address']}"
+        self.url, self._target = url, f"dns:///{parts['host']}:{parts['port']}"
+        self._options = (*_OPTIONS, ("grpc.enable_http_proxy", int(not _is_loopback(parts["host"]))))
         self._channel: Any = None
 
     def call(self, name: str, games: int = 0, **fields: Any) -> Any:
         service = schema().services_by_name["Policy"]
         method = service.methods_by_name[name]
         request, reply = (getattr(messages(), kind.name) for kind in (method.input_type, method.output_type))
-        channel = self._channel = self._channel or grpc.insecure_channel(self._target, _OPTIONS)
+        channel = self._channel = self._channel or grpc.insecure_channel(self._target, self._options)
         send = channel.unary_unary(
             f"/{service.full_name}/{name}", request.SerializeToString, reply.FromString
         )
@@ -50,6 +65,8 @@ class _Connection:
 
 
 class RemotePlayer(Decider):
+    """Plays by asking a server's `Policy` service. Make one with `connect`."""
+
     def __init__(self, connection: _Connection, info: Any) -> None:
         self._connection, self._max_batch = connection, max(1, info.max_batch)
         self.origin, self._explains = info.origin or "a remote policy", info.explains
@@ -72,6 +89,7 @@ class RemotePlayer(Decider):
         return [np.array(reply.actions, np.int64), probabilities, np.array(reply.values, np.float32)]
 
     def decide(self, observation: Observation) -> Decisions:
+        """Ask for each game's action, in as many requests as the server's limit on a batch needs."""
         replies = [
             self._ask({name: array[first : first + self._max_batch] for name, array in observation.items()})
             for first in range(0, len(observation["action_mask"]), self._max_batch)
@@ -84,7 +102,7 @@ class _ExplainingRemotePlayer(RemotePlayer, ExplainingDecider):
 
 
 def connect(url: str) -> RemotePlayer:
-    """The policy at `grpc://host:port`, once it has accepted this Headway's observation contract."""
+    """Connect to the policy at `grpc://host:port`, which must accept this Headway's observation contract."""
     connection = _Connection(url)
     info = connection.call("Info")
     return (_ExplainingRemotePlayer if info.explains else RemotePlayer)(connection, info)

@@ -36,6 +36,8 @@ def _timestep(name: str, games: Games, rewards: np.ndarray | None = None) -> Any
 
 
 class EnvService:
+    """Holds the clients' batches of games. Several threads may call it at once."""
+
     def __init__(self, config: ServeConfig) -> None:
         self._config, self._max_batch = config, min(config.max_envs, games_that_fit(config.max_message_bytes))
         self._batches: dict[str, _Batch] = {}
@@ -67,6 +69,7 @@ class EnvService:
             return self._batches[name]
 
     def Info(self, request: Any) -> Any:
+        """Give the observation contract, the server's limits and the game that it runs."""
         check_fingerprint(request.fingerprint or fingerprint())
         return messages().EnvInfo(
             contract=contract_message(),
@@ -77,6 +80,7 @@ class EnvService:
         )
 
     def Reset(self, request: Any) -> Any:
+        """Open a batch with one game for each seed, or restart games of an open batch."""
         check_fingerprint(request.fingerprint)
         if not 1 <= len(request.seeds) <= self._max_batch:
             raise Refused(f"the request has {len(request.seeds)} seeds; send from 1 to {self._max_batch}")
@@ -100,6 +104,7 @@ class EnvService:
             return _timestep(request.batch, batch.games)
 
     def Step(self, request: Any) -> Any:
+        """Play one action in each game of a batch."""
         check_fingerprint(request.fingerprint)
         batch = self._find(request.batch)
         if len(request.actions) != len(batch.games):
@@ -112,6 +117,7 @@ class EnvService:
             return _timestep(request.batch, batch.games, batch.games.step(list(request.actions)))
 
     def Close(self, request: Any) -> Any:
+        """Forget a batch, which makes room for others."""
         self._find(request.batch)
         with self._lock:
             self._batches.pop(request.batch, None)

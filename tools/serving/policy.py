@@ -9,11 +9,14 @@ from .wire import check_fingerprint, contract_message, from_tensors, games_that_
 
 
 class PolicyService:
+    """Answers observations with one policy's actions, and keeps no state between requests."""
+
     def __init__(self, decider: Decider, config: ServeConfig) -> None:
         self._decider, self._config = decider, config
         self._max_batch = games_that_fit(config.max_message_bytes)
 
     def Info(self, request: Any) -> Any:
+        """Give the observation contract and the server's limits, and say which policy this is."""
         check_fingerprint(request.fingerprint or fingerprint())
         return messages().PolicyInfo(
             contract=contract_message(),
@@ -24,6 +27,7 @@ class PolicyService:
         )
 
     def Act(self, request: Any) -> Any:
+        """Choose an action for each observation. A network gives its probabilities and values too."""
         check_fingerprint(request.fingerprint)
         actions, probabilities, values = self._decider.decide(
             from_tensors(request.observation, self._max_batch)

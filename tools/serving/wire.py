@@ -21,11 +21,11 @@ from ...store.errors import HeadwayError
 PROTO = Path(__file__).with_name("headway.proto")
 _RANGES = {"float32": (-LIMIT, LIMIT), "int8": (NONE, MAX_STATIONS - 1), "bool": (0, 1)}
 _SPARE_BYTES = 64
-"""For each game in a message, beside its observation."""
+"""A message needs this much for each game, beside the observation."""
 
 
 class Refused(HeadwayError):
-    """A request that the server turns down, with the status to answer."""
+    """The server turns a request down, and answers with this gRPC status."""
 
     def __init__(self, reason: str, status: Any = grpc.StatusCode.INVALID_ARGUMENT) -> None:
         super().__init__(reason)
@@ -34,7 +34,7 @@ class Refused(HeadwayError):
 
 @functools.cache
 def schema() -> Any:
-    """The `.proto`, compiled on first use so that no generated code can go stale.
+    """Return the descriptor of `headway.proto`, compiled on first use so that no generated code goes stale.
 
     Its pool is private, so a user's own generated module can load in the same process.
     """
@@ -49,21 +49,25 @@ def schema() -> Any:
 
 @functools.cache
 def messages() -> SimpleNamespace:
-    """Each message's class, under its name."""
+    """Return a namespace that holds each message's class under its name."""
     kinds = schema().message_types_by_name
     return SimpleNamespace(**{name: message_factory.GetMessageClass(kinds[name]) for name in kinds})
 
 
 def contract_message() -> Any:
+    """Describe the observation's arrays and the actions as a `Contract` message."""
     terms = contract()
     actions = [
         {"verb": terms["verbs"][verb], "line": line, "station": station, "option": option}
         for verb, line, station, option in terms["actions"]
     ]
-    return messages().Contract(fingerprint=fingerprint(), arrays=terms["arrays"], actions=actions)
+    # protobuf 5 takes a dict for an item of a list, but not for a value of a map.
+    arrays = {name: messages().ArraySpec(**spec) for name, spec in terms["arrays"].items()}
+    return messages().Contract(fingerprint=fingerprint(), arrays=arrays, actions=actions)
 
 
 def check_fingerprint(theirs: str) -> None:
+    """Refuse a request unless its fingerprint is that of this Headway's observation contract."""
     if not theirs:
         raise Refused("the request has no fingerprint; send the one that Info gives")
     if theirs != fingerprint():
@@ -75,22 +79,25 @@ def check_fingerprint(theirs: str) -> None:
 
 
 def games_that_fit(message_bytes: int) -> int:
+    """Count the games whose observations fit in one message of this size."""
     arrays = contract()["arrays"].values()
     each = sum(math.prod(array["shape"]) * np.dtype(array["dtype"]).itemsize for array in arrays)
     return int(message_bytes // (each + _SPARE_BYTES)) - 1
 
 
 def to_tensor(array: np.ndarray) -> Any:
+    """Encode an array as a little-endian `Tensor` message."""
     data = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
     return messages().Tensor(dtype=array.dtype.name, shape=array.shape, data=data)
 
 
 def to_tensors(observation: Observation) -> dict[str, Any]:
+    """Encode each array of an observation as a `Tensor` message."""
     return {name: to_tensor(array) for name, array in observation.items()}
 
 
 def from_tensor(name: str, tensor: Any, dtype: str, shape: tuple[int, ...]) -> np.ndarray:
-    """Checked against the type, the shape and the range that it must have."""
+    """Decode a `Tensor` message, and refuse it unless it has this dtype and shape, and values in range."""
     if (tensor.dtype, tuple(tensor.shape)) != (dtype, shape):
         given = f"{tensor.dtype:.20} {tuple(tensor.shape[:8])}"
         raise Refused(f"{name} is {given}; send {dtype} {shape}")
@@ -104,6 +111,7 @@ def from_tensor(name: str, tensor: Any, dtype: str, shape: tuple[int, ...]) -> n
 
 
 def from_tensors(tensors: Any, max_batch: int) -> Observation:
+    """Decode a batch of observations, and refuse it unless it keeps the contract."""
     arrays = contract()["arrays"]
     if set(tensors) != set(arrays):
         raise Refused(f"the observation has other arrays than the contract's; send {', '.join(arrays)}")

@@ -3,6 +3,7 @@
 import contextlib
 import socket
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -18,13 +19,15 @@ from headway.sim.metro.contract import contract, fingerprint
 from headway.store import HeadwayError
 from headway.tools import ScriptPlayer, load_player
 from headway.tools.players import load_decider
-from headway.tools.serving import client
+from headway.tools.serving import calls, client
 from headway.tools.serving.config import ServeConfig
 from headway.tools.serving.server import serving
 from headway.tools.serving.wire import PROTO
 
 pytestmark = pytest.mark.usefixtures("workplace")
 FIRST_LEGAL = ScriptPlayer(lambda observation: observation["action_mask"].argmax())
+PATIENCE = 60
+"""A call that hangs fails its test after this many seconds."""
 
 
 class Client:
@@ -50,9 +53,10 @@ class Client:
 def start():
     with contextlib.ExitStack() as stack:
 
-        def client_of(decider=FIRST_LEGAL, **settings):
-            address = stack.enter_context(serving(ServeConfig(port=0, threads=2, **settings), decider))
-            return Client(address, stack.enter_context(grpc.insecure_channel(address)))
+        def client_of(decider=FIRST_LEGAL, threads=2, **settings):
+            address = stack.enter_context(serving(ServeConfig(port=0, threads=threads, **settings), decider))
+            channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
+            return Client(address, stack.enter_context(channel))
 
         yield client_of
 
@@ -62,6 +66,26 @@ def refused(words, status=StatusCode.INVALID_ARGUMENT):
     with pytest.raises(grpc.RpcError) as caught:
         yield
     assert (caught.value.code(), words in caught.value.details()) == (status, True), caught.value.details()
+
+
+@contextlib.contextmanager
+def silent_calls(channel, methods):
+    """Calls that are opened, and send nothing until the block ends."""
+    over = threading.Event()
+
+    def nothing():
+        over.wait()
+        yield from ()
+
+    try:
+        yield [channel.stream_unary(method).future(nothing()) for method in methods]
+    finally:
+        over.set()
+
+
+def is_healthy(channel):
+    reply = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest(), timeout=PATIENCE)
+    return reply.status == reply.SERVING
 
 
 def arrays_of(step):
@@ -160,9 +184,9 @@ def test_bad_observations_are_invalid_and_the_policy_keeps_serving(start):
     def act(**changes):
         arrays = {name: array for name, array in (good | changes).items() if array is not None}
         tensors = {
-            name: array
+            name: me.pb.Tensor(**array)
             if isinstance(array, dict)
-            else {"dtype": array.dtype.name, "shape": array.shape, "data": array.tobytes()}
+            else me.pb.Tensor(dtype=array.dtype.name, shape=array.shape, data=array.tobytes())
             for name, array in arrays.items()
         }
         return me.act(observation=tensors)
@@ -204,7 +228,7 @@ def test_the_largest_batch_fits_the_message_limit_and_a_larger_message_is_refuse
     step = me.reset(seeds=range(me.info.max_batch))
     assert 0.9 * me.info.max_message_bytes < step.ByteSize() <= me.info.max_message_bytes == 1 << 20
     with refused("larger than max", StatusCode.RESOURCE_EXHAUSTED):
-        me.act(observation={"game": {"data": bytes(1 << 20)}})
+        me.act(observation={"game": me.pb.Tensor(data=bytes(1 << 20))})
     assert len(me.act(observation=step.observation).actions) == me.info.max_batch
 
 
@@ -218,6 +242,104 @@ def test_a_remote_network_plays_and_explains_as_it_does_locally(start, clone):
     for theirs, ours in zip(remote.explain(games, 9), local.explain(games, 9), strict=True):
         np.testing.assert_allclose(theirs, ours, rtol=1e-3, atol=1e-5)
     assert remote.origin == f"checkpoint {clone.weights_sha256}"
+
+
+def test_silent_clients_hold_up_no_one_on_a_server_with_one_thread(start, monkeypatch):
+    monkeypatch.setattr(calls, "_MOST_REQUESTS_IN_HAND", 2)
+    me = start(threads=1)
+    methods = ["/headway.v1.Env/Step", "/headway.v1.Policy/Act", "/grpc.health.v1.Health/Check"] * 3
+    with silent_calls(me.channel, methods) as silent:
+        watcher = health_pb2_grpc.HealthStub(me.channel).Watch(health_pb2.HealthCheckRequest())
+        assert is_healthy(me.channel)
+        step = me.env.Reset(me.pb.ResetRequest(seeds=[0], **me.key), timeout=PATIENCE)
+        assert me.act(observation=step.observation).actions == [0]
+        assert not any(call.done() for call in [*silent, watcher])
+    with refused("ended with no request; send one StepRequest"):
+        silent[0].result(PATIENCE)
+
+
+def test_a_call_that_stays_silent_is_ended(start, monkeypatch):
+    me = start()
+    monkeypatch.setattr(calls, "_SECONDS_TO_SEND", 0)
+    with (
+        silent_calls(me.channel, ["/headway.v1.Env/Step"]) as [call],
+        refused("no request came", StatusCode.DEADLINE_EXCEEDED),
+    ):
+        call.result(PATIENCE)
+
+
+def test_a_server_stops_while_a_client_is_silent():
+    with contextlib.ExitStack() as clients:
+        with serving(ServeConfig(port=0, threads=1), FIRST_LEGAL) as address:
+            channel = clients.enter_context(grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]))
+            [call] = clients.enter_context(silent_calls(channel, ["/headway.v1.Policy/Act"]))
+            assert is_healthy(channel)
+        assert call.exception(PATIENCE).code() in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED)
+
+
+def test_a_busy_server_is_healthy_and_refuses_what_it_has_no_room_for(start, monkeypatch):
+    monkeypatch.setattr(calls, "_MOST_REQUESTS_IN_HAND", 1)
+    thinking, done = threading.Event(), threading.Event()
+
+    def slow(observation):
+        thinking.set()
+        done.wait(PATIENCE)
+        return 0
+
+    done.set()  # the server tries its policy once as it starts
+    me = start(ScriptPlayer(slow), threads=1)
+    request = me.pb.ActRequest(observation=me.reset(seeds=[0]).observation, **me.key)
+    thinking.clear()
+    done.clear()
+    call = me.policy.Act.future(request)
+    assert thinking.wait(PATIENCE)
+    assert is_healthy(me.channel)
+    with refused("requests in hand", StatusCode.RESOURCE_EXHAUSTED):
+        me.reset(seeds=[0])
+    done.set()
+    assert call.result(PATIENCE).actions == [0]
+
+
+@pytest.mark.parametrize("letter", ["x", "%", "駅", "\udcff"], ids=ascii)
+def test_a_long_script_error_arrives_with_its_start_and_its_place(start, letter):
+    errors = []
+
+    def script(observation):
+        if errors:
+            raise errors[0]
+        return 0
+
+    me = start(ScriptPlayer(script))
+    errors.append(RuntimeError("it begins " + letter * 100_000))
+    with pytest.raises(HeadwayError, match=r"RuntimeError: it begins .*test_server\.py, line"):
+        load_player(f"grpc://{me.address}").decide(Games(GameSettings(), [0]).observe())
+
+
+@pytest.mark.parametrize("variable", ["http_proxy", "https_proxy", "grpc_proxy"])
+def test_calls_to_this_machine_do_not_go_through_a_proxy(start, monkeypatch, variable):
+    port = start().address.split(":")[1]
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        monkeypatch.setenv(variable, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for name in ("no_proxy", "no_grpc_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        for host in ("127.0.0.1", "localhost", "LOCALHOST"):
+            assert load_player(f"grpc://{host}:{port}").origin == FIRST_LEGAL.origin
+        proxy.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            proxy.accept()
+
+
+def test_only_this_machines_own_addresses_skip_the_proxy():
+    ours = ["127.8.0.1", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0", "[::]", "metro.localhost"]
+    assert [host for host in [*ours, "192.0.2.1", "[2001:db8::1]"] if client._is_loopback(host)] == ours
+
+
+def test_copied_settings_are_checked_before_the_server_starts():
+    with (
+        pytest.raises(ValueError, match="max_envs"),
+        serving(ServeConfig(port=0).model_copy(update={"max_envs": 0}), FIRST_LEGAL),
+    ):
+        pass
 
 
 def test_an_address_is_a_player_until_its_server_stops(capsys):
