@@ -1,6 +1,7 @@
 """An exported file as a `Player`. It runs on onnxruntime, and loads no torch."""
 
 import json
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from ...store.manifest import CHECKPOINT_PLAYER
 
 OUTPUTS = ("action", "probabilities", "value")
 _FATAL_ONLY = 4
+_MOST_CAUSE_LETTERS = 300
 
 
 def _columns(theirs: dict[str, Any]) -> dict[str, list[int]]:
@@ -30,23 +32,54 @@ def _columns(theirs: dict[str, Any]) -> dict[str, list[int]]:
     return columns
 
 
-class OnnxPlayer(ExplainingDecider):
-    def __init__(self, path: Path) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # callers run a batch of games on each of their own threads
-        options.log_severity_level = _FATAL_ONLY
-        self._path, data = path, path.read_bytes()
-        try:
-            self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
-            metadata = self._session.get_modelmeta().custom_metadata_map
-            theirs, self.origin = (
-                metadata["headway.contract"],
-                CHECKPOINT_PLAYER + metadata["headway.checkpoint"],
-            )
-        except Exception:  # onnxruntime's errors share no narrower base
+def _is_sound(data: bytes) -> bool:
+    """Whether these bytes are a whole ONNX model, whatever the installed runtime makes of it."""
+    import onnx  # only a file that fails to load needs it
+
+    try:
+        model = onnx.load_from_string(data)
+        [opset] = {each.version for each in model.opset_import if each.domain in ("", "ai.onnx")}
+        # The checker would call a later version of the format invalid.
+        if model.ir_version <= onnx.IR_VERSION and opset <= onnx.defs.onnx_opset_version():
+            onnx.checker.check_model(model, full_check=True)
+    except Exception:  # protobuf's and the checker's errors share no narrower base
+        return False
+    return True
+
+
+def _open(path: Path) -> Any:
+    """Load the file into an onnxruntime session, or say whether the file or the runtime is at fault."""
+    options, data = onnxruntime.SessionOptions(), path.read_bytes()
+    options.intra_op_num_threads = 1  # callers run a batch of games on each of their own threads
+    options.log_severity_level = _FATAL_ONLY
+    try:
+        # With its fallback, a session that fails may print to stdout and try again.
+        return onnxruntime.InferenceSession(
+            data, options, providers=["CPUExecutionProvider"], enable_fallback=False
+        )
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        if not _is_sound(data):
             raise HeadwayError(
-                f"{path} is damaged, or is not a Headway policy; write one with `headway export`"
+                f"{path} is damaged, or is not an ONNX file; write one with `headway export`"
             ) from None
+        cause = textwrap.shorten(str(error), _MOST_CAUSE_LETTERS)
+        raise HeadwayError(
+            f"onnxruntime {onnxruntime.__version__} cannot load {path} ({cause}); "
+            "upgrade onnxruntime, or export the checkpoint again here"
+        ) from error
+
+
+class OnnxPlayer(ExplainingDecider):
+    """Plays a file that `headway export` wrote."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._session = path, _open(path)
+        try:
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            theirs, checkpoint = metadata["headway.contract"], metadata["headway.checkpoint"]
+        except (KeyError, UnicodeError):
+            raise HeadwayError(f"{path} is not a Headway policy; write one with `headway export`") from None
+        self.origin = CHECKPOINT_PLAYER + checkpoint
         try:
             self._columns = _columns(json.loads(theirs))
         except (KeyError, TypeError, ValueError):
@@ -56,6 +89,7 @@ class OnnxPlayer(ExplainingDecider):
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def decide(self, observation: Observation) -> Decisions:
+        """Run the file on a batch of observations, less any features that it is too old to know."""
         older = {name: observation[name][..., columns] for name, columns in self._columns.items()}
         try:
             outputs = self._session.run(OUTPUTS, {name: (observation | older)[name] for name in self._inputs})

@@ -57,7 +57,7 @@ def _quietly() -> Iterator[None]:
 
 
 def write_onnx(checkpoint: Checkpoint, out: Path) -> None:
-    """Replaces any file at `out`."""
+    """Export the checkpoint's network as one ONNX file, which replaces any file at `out`."""
     # Two games, since the exporter would take a batch of one for a constant.
     example = {
         name: torch.from_numpy(array) for name, array in Games(GameSettings(), [0, 1]).observe().items()

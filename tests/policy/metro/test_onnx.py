@@ -101,6 +101,39 @@ def test_a_file_that_cannot_be_played_gets_one_line(exported, capfd):
     assert "gone.onnx does not exist" in refusal_of(capfd, "eval gone.onnx")
 
 
+def test_it_does_no_sums_in_int8_for_which_older_runtimes_have_no_kernels(exported):
+    graph = onnx.shape_inference.infer_shapes(onnx.load(exported)).graph
+    kinds = {each.name: each.type.tensor_type.elem_type for each in (*graph.input, *graph.value_info)}
+    narrow = {name for name, kind in kinds.items() if kind == onnx.TensorProto.INT8}
+    assert {node.op_type for node in graph.node if narrow.intersection(node.input)} == {"Cast"}
+
+
+@pytest.mark.parametrize("newer", ["format", "opset", "operator"])
+def test_a_whole_file_that_the_runtime_cannot_load_is_not_called_damaged(exported, capfd, newer):
+    model = onnx.load(exported)
+    if newer == "format":
+        model.ir_version = 99
+    elif newer == "opset":
+        model.opset_import[0].version = 99
+    else:
+        model.opset_import.add(domain="later", version=1)
+        model.graph.node.append(onnx.helper.make_node("Guess", ["game"], ["guess"], domain="later"))
+    onnx.save(model, "newer.onnx")
+    message = refusal_of(capfd, "eval newer.onnx")
+    assert f"onnxruntime {onnxruntime.__version__} cannot load newer.onnx" in message
+    assert "damaged" not in message
+
+
+def test_a_file_that_is_no_policy_says_so(exported, capfd):
+    for data in (b"", b"<html>Not found</html>"):
+        Path("other.onnx").write_bytes(data)
+        assert "is damaged, or is not an ONNX file" in refusal_of(capfd, "eval other.onnx")
+    model = onnx.load(exported)
+    del model.metadata_props[:]
+    onnx.save(model, "other.onnx")
+    assert "is not a Headway policy" in refusal_of(capfd, "eval other.onnx")
+
+
 def test_a_bad_export_gets_one_line(exported, clone, capsys, monkeypatch):
     assert "is not a network" in refusal_of(capsys, "export planner --out p.onnx")
     assert "end --out in .onnx" in refusal_of(capsys, "export --out p.pt", clone.policy)
