@@ -33,7 +33,8 @@ def _track(states: np.ndarray) -> _Laws:
     following = np.take_along_axis(stops, (order + 1) % np.maximum(1, length), 2)
     crossings = np.take_along_axis(states["stations"]["crossings"][:, None], stops, 2)
     wet = (crossings >> following & 1) * (order < length - 1 + loop)
-    yield "a line has two stops, and a loop three", ((length == 0) | (length >= 2 + loop))
+    in_a_city = states["rules"]["classic"]["on"][:, None, None] == 0
+    yield "a line has two stops, and a city's loop three", (length == 0) | (length >= 2 + loop * in_a_city)
     yield "a stop knows its place", (np.take_along_axis(lines["place"], stops, 2) == order)[used]
     yield "only stops have a place", (lines["place"] != NONE).sum(2) == lines["length"]
     yield "a line needs a tunnel for each wet link", lines["tunnels_needed"] == wet.sum(2)

@@ -7,7 +7,7 @@ from .space import GAME_ACTIONS, LINE_ACTIONS, PAIR_ACTIONS, PLACES, STATION_ACT
 
 @kernel
 def cropped_index(lines: int, stations: int, verb: int, k: int, s: int, option: int) -> int:
-    """An action's index in a list with room for this many lines and stations."""
+    """Return an action's index in a list with room for this many lines and stations."""
     if verb <= Verb.CHOOSE_UPGRADE:
         return verb + max(0, option)
     if verb <= Verb.INTERCHANGE:
@@ -21,12 +21,13 @@ def cropped_index(lines: int, stations: int, verb: int, k: int, s: int, option: 
 
 @kernel
 def index_of(verb: int, k: int, s: int, option: int) -> int:
+    """Return an action's index in the full list."""
     return cropped_index(MAX_LINES, MAX_STATIONS, verb, k, s, option)
 
 
 @kernel
 def factors_of(index: int) -> tuple[int, int, int, int]:
-    """The verb, line, station and option."""
+    """Return the verb, line, station and option of the action with this index."""
     if index < Verb.CHOOSE_UPGRADE:
         return index, NONE, NONE, NONE
     if index < GAME_ACTIONS:

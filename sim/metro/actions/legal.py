@@ -22,6 +22,7 @@ def _offer_refusal(g: Game, offer: int) -> Refusal:
 
 @kernel
 def open_line_refusal(g: Game, s: int) -> Refusal:
+    """Return why no new line can start at station `s`, or `ALLOWED`."""
     if free_line(g) == NONE:
         return Refusal.NO_LINE_LEFT
     others = ((1 << g.station_count) - 1) & ~(1 << s)
@@ -31,7 +32,7 @@ def open_line_refusal(g: Game, s: int) -> Refusal:
 
 @kernel
 def line_refusal(g: Game, survey: Survey, verb: int, k: int) -> Refusal:
-    """For a verb whose only factor is a line, which is drawn."""
+    """Return why a verb whose only factor is a line is refused on drawn line `k`, or `ALLOWED`."""
     line = g.lines[k]
     if verb == Verb.TOGGLE_LOOP and not line.loop:
         if line.length < fewest_stops(True):
@@ -53,6 +54,7 @@ def line_refusal(g: Game, survey: Survey, verb: int, k: int) -> Refusal:
 
 @kernel
 def add_stop_refusal(line: Line, survey: Survey, s: int, place: int) -> Refusal:
+    """Return why station `s` cannot join the line at this place, or `ALLOWED`."""
     if line.place[s] != NONE:
         return Refusal.ALREADY_ON_THE_LINE
     if line.loop and place != Place.CHEAPEST:
@@ -65,7 +67,7 @@ def add_stop_refusal(line: Line, survey: Survey, s: int, place: int) -> Refusal:
 
 @kernel
 def stop_refusal(line: Line, survey: Survey, verb: int, s: int) -> Refusal:
-    """For `drop_stop` and `move_stop`."""
+    """Return why `drop_stop` or `move_stop` is refused for station `s`, or `ALLOWED`."""
     if line.place[s] == NONE:
         return Refusal.NOT_ON_THE_LINE
     if line.length <= fewest_stops(line.loop):
@@ -76,7 +78,7 @@ def stop_refusal(line: Line, survey: Survey, verb: int, s: int) -> Refusal:
 
 @kernel
 def refusal(g: Game, survey: Survey, verb: int, k: int, s: int, option: int) -> Refusal:
-    """For any action, apart from the cap on edits. Fills `survey` when the verb needs it."""
+    """Return why an action is refused, the cap on edits aside, or `ALLOWED`. It may fill `survey`."""
     if verb == Verb.CHOOSE_UPGRADE and g.ending == Ending.PLAYING:
         return _offer_refusal(g, option)
     if verb == Verb.WAIT and g.ending != Ending.PLAYING:
@@ -101,7 +103,7 @@ def refusal(g: Game, survey: Survey, verb: int, k: int, s: int, option: int) -> 
 
 @kernel
 def may_edit(g: Game) -> bool:
-    """Whether a program may edit now."""
+    """Return whether a program may edit now."""
     return turn_refusal(g) == Refusal.ALLOWED and g.edits < g.rules.edits_per_pause
 
 
@@ -141,6 +143,7 @@ def mask_line(g: Game, survey: Survey, k: int, mask: Array[bool], lines: int, st
 
 @entry
 def mask_all(g: Game, mask: Array[bool], lines: int, stations: int) -> None:
+    """Fill `mask` with whether each action is legal now."""
     survey: Survey = local(SURVEY)
     mask_game(g, mask, lines, stations)
     for k in range(g.line_count):

@@ -20,6 +20,7 @@ DRAFT = dtype_of(Line)
 
 @kernel
 def copy_line(line: Line, draft: Line) -> None:
+    """Copy a line's stops, loop flag, trains and carriages into a draft."""
     draft.length, draft.loop = line.length, line.loop
     draft.trains, draft.carriages = line.trains, line.carriages
     for i in range(line.length):
@@ -28,6 +29,7 @@ def copy_line(line: Line, draft: Line) -> None:
 
 @kernel
 def insert_stop(draft: Line, slot: int, s: int) -> None:
+    """Insert station `s` into a draft, before the stop at `slot`."""
     for i in range(draft.length, slot, -1):
         draft.stops[i] = draft.stops[i - 1]
     draft.stops[slot] = s
@@ -36,6 +38,7 @@ def insert_stop(draft: Line, slot: int, s: int) -> None:
 
 @kernel
 def delete_stop(draft: Line, index: int) -> None:
+    """Remove the stop at `index` from a draft."""
     draft.length -= 1
     for i in range(index, draft.length):
         draft.stops[i] = draft.stops[i + 1]
@@ -53,13 +56,14 @@ def _untangle(g: Game, draft: Line, spare: int) -> None:
 
 @kernel
 def draft_new_line(g: Game, s: int, draft: Line) -> None:
+    """Fill `draft` with the line that `open_line` would draw from station `s`."""
     draft.length, draft.loop, draft.trains, draft.carriages = 2, False, min(1, g.stock.trains), 0
     draft.stops[0], draft.stops[1] = s, partner(g, s)
 
 
 @kernel
 def draft_edit(g: Game, line: Line, survey: Survey, verb: int, s: int, place: int, draft: Line) -> None:
-    """The line as an allowed track verb would leave it."""
+    """Fill `draft` with the line as an allowed track verb would leave it."""
     copy_line(line, draft)
     if verb == Verb.ADD_STOP:
         insert_stop(
@@ -132,7 +136,7 @@ def decide(g: Game, action: int) -> bool:
 
 @entry
 def step_games(games: Array[Game], rows: Array[int], actions: Array[int], rewards: Array[int]) -> None:
-    """One decision in each of `rows`; `wait` plays on to the next pause. A finished game is left alone."""
+    """Make one decision in each unfinished game of `rows`. A `wait` plays on to the next pause."""
     for i in range(len(rows)):
         g = games[rows[i]]
         before = g.delivered

@@ -20,6 +20,8 @@ from ..engine.names import MAX_LINES, MAX_STATIONS, NONE
 
 
 class Verb(IntEnum):
+    """The kind of a macro action."""
+
     WAIT = 0
     BUY_LINE = 1
     CHOOSE_UPGRADE = 2
@@ -38,6 +40,8 @@ class Verb(IntEnum):
 
 
 class Place(IntEnum):
+    """Where on a line `add_stop` puts its station."""
+
     CHEAPEST = 0
     HEAD = 1
     TAIL = 2
@@ -50,6 +54,7 @@ WAIT = 0
 
 
 def action_count(lines: int, stations: int) -> int:
+    """Return the length of the action list for this many lines and stations."""
     return GAME_ACTIONS + stations * STATION_ACTIONS + lines * (LINE_ACTIONS + stations * PAIR_ACTIONS)
 
 
@@ -66,12 +71,13 @@ class Action(NamedTuple):
 
     @classmethod
     def from_index(cls, index: int) -> "Action":
+        """Return the action at this index of the flat list."""
         if not 0 <= index < ACTIONS:
             raise HeadwayError(f"no action has the index {index}; give one from 0 to {ACTIONS - 1}")
         return _listing(MAX_LINES, MAX_STATIONS)[index]
 
     def to_index(self) -> int:
-        """Its place in the flat list."""
+        """Return this action's index in the flat list."""
         if self not in _indices():
             raise HeadwayError(
                 f"there is no {self!r}; give just the factors that the verb uses, each in range"
@@ -110,12 +116,12 @@ def _indices() -> dict[Action, int]:
 
 @functools.cache
 def factors() -> np.ndarray:
-    """(ACTIONS, 4): the verb, line, station and option of every action."""
+    """Return the verb, line, station and option of every action, with shape (ACTIONS, 4)."""
     return np.array(_listing(MAX_LINES, MAX_STATIONS))
 
 
 @functools.cache
 def cropped_actions(lines: int, stations: int) -> np.ndarray:
-    """The indices of the actions, in order, that an observation cropped to this size keeps."""
+    """Return the indices of the actions, in order, that an observation cropped to this size keeps."""
     _, line, station, _ = factors().T
     return np.flatnonzero((line < lines) & (station < stations))

@@ -23,7 +23,7 @@ PerStation = Annotated[Array[I32], MAX_STATIONS]
 
 
 class Survey:
-    """Of one line, by station. Lengths are in `geometry.UNIT`s."""
+    """What each edit of one line would cost, by station. Lengths are in `geometry.UNIT`s."""
 
     detour: PerStation  # at the cheapest slot that the stock allows; for a stop, the cheapest other slot
     slot: PerStation
@@ -43,6 +43,7 @@ SURVEY = dtype_of(Survey)
 
 @kernel
 def stop_before(line: Line, slot: int) -> int:
+    """Return the station before a slot, or NONE at the head of an open line."""
     if slot > 0:
         return line.stops[slot - 1]
     return line.stops[line.length - 1] if line.loop else NONE
@@ -50,6 +51,7 @@ def stop_before(line: Line, slot: int) -> int:
 
 @kernel
 def stop_after(line: Line, slot: int) -> int:
+    """Return the station after a slot, or NONE at the tail of an open line."""
     if slot < line.length:
         return line.stops[slot]
     return line.stops[0] if line.loop else NONE
@@ -57,24 +59,25 @@ def stop_after(line: Line, slot: int) -> int:
 
 @kernel
 def span(g: Game, a: int, b: int) -> int:
-    """The length of a link, or 0 past a line's end."""
+    """Return the length of a link, or 0 past a line's end."""
     return 0 if min(a, b) == NONE else link_length(g, a, b)
 
 
 @kernel
 def span_tunnels(g: Game, a: int, b: int) -> int:
+    """Return the tunnels that a link needs, or 0 past a line's end."""
     return 0 if min(a, b) == NONE else link_tunnels(g, a, b)
 
 
 @kernel
 def added_tunnels(g: Game, a: int, s: int, b: int) -> int:
-    """By calling at `s` between `a` and `b`."""
+    """Return the tunnels that a call at `s` between `a` and `b` adds."""
     return span_tunnels(g, a, s) + span_tunnels(g, s, b) - span_tunnels(g, a, b)
 
 
 @kernel
 def best_reversal(g: Game, line: Line, spare: int) -> tuple[int, int, int, int]:
-    """The run of stops whose reversal shortens the line most (2-opt): saving, first, last, added tunnels."""
+    """Find the 2-opt reversal that saves most. Return its saving, first and last stop, and added tunnels."""
     best = (0, 0, 0, 0)
     for first in range(1 if line.loop else 0, line.length - 1):
         a, b = stop_before(line, first), line.stops[first]
@@ -136,7 +139,7 @@ def survey_line(g: Game, line: Line, survey: Survey) -> None:
 
 @kernel
 def partner(g: Game, s: int) -> int:
-    """Where `open_line` goes from `s`: the nearest station that the stock allows, of another shape if any."""
+    """Return the nearest station that `open_line` can reach from `s`, of another shape if there is one."""
     best, least = NONE, 2 * BARRED
     for other in range(g.station_count):
         if other != s and link_tunnels(g, s, other) <= g.stock.tunnels:

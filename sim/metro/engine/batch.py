@@ -9,7 +9,7 @@ from .state import Game
 
 @entry
 def begin_games(games: Array[Game], rows: Array[int], seeds: Array[int]) -> bool:
-    """Start each of `rows`, which are blank. False if the city has no room for a game."""
+    """Start the blank games in `rows`, and return whether all found room for their first stations."""
     has_room = True
     for i in range(len(rows)):
         has_room &= begin(games[rows[i]], seeds[i], True)
@@ -18,5 +18,6 @@ def begin_games(games: Array[Game], rows: Array[int], seeds: Array[int]) -> bool
 
 @entry
 def redraw_futures(games: Array[Game], rows: Array[int], seeds: Array[int]) -> None:
+    """Draw a new future for each game in `rows`, from its seed."""
     for i in range(len(rows)):
         redraw_future(games[rows[i]], seeds[i])

@@ -12,7 +12,7 @@ _SECOND = np.uint64(0x94D049BB133111EB)
 
 @kernel
 def mix(key: int, index: int) -> int:
-    """The 64 bits at `index` of the stream that starts from `key`."""
+    """Return the 64 bits at `index` of the stream that starts from `key`."""
     bits = np.uint64(key) + np.uint64(index + 1) * _STEP
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND
@@ -21,13 +21,13 @@ def mix(key: int, index: int) -> int:
 
 @kernel
 def fraction(key: int, index: int) -> float:
-    """Like `mix`, as a number in [0, 1)."""
+    """Return the bits that `mix` gives as a number in [0, 1)."""
     return float(np.uint64(mix(key, index)) >> np.uint64(11)) / 2.0**53
 
 
 @kernel
 def uniform(stream: Array[int]) -> float:
-    """The stream's next number in [0, 1)."""
+    """Draw the stream's next number in [0, 1)."""
     drawn = fraction(stream[0], 0)
     stream[0] += int(_STEP)
     return drawn
@@ -35,4 +35,5 @@ def uniform(stream: Array[int]) -> float:
 
 @kernel
 def below(stream: Array[int], count: int) -> int:
+    """Draw a whole number from 0 to `count` - 1."""
     return int(uniform(stream) * count)

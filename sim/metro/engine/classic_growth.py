@@ -38,7 +38,7 @@ def draw_period(g: Game, s: int) -> None:
 
 @entry
 def add_classic_station(g: Game, x: int, y: int, shape: int) -> None:
-    """Its first passenger comes as soon as time moves."""
+    """Open a station at this place. Its first passenger comes as soon as time moves."""
     s = g.station_count
     g.stations[s].x, g.stations[s].y, g.stations[s].shape = x, y, shape
     g.station_count += 1
@@ -51,7 +51,7 @@ def add_classic_station(g: Game, x: int, y: int, shape: int) -> None:
 
 @kernel
 def open_classic_station(g: Game) -> None:
-    """At one of a few candidate places; those near the middle of the other stations are likelier."""
+    """Open a station at one of a few random places, preferring those near the middle of the others."""
     rules, stream, count = g.rules.classic, g.future.map_stream, g.station_count
     middle_x = middle_y = weights = 0.0
     for s in range(count):
@@ -72,6 +72,7 @@ def open_classic_station(g: Game) -> None:
 
 @kernel
 def open_first_classic_stations(g: Game) -> None:
+    """Draw the first stations, again and again until they show two shapes or more."""
     while g.shapes_present & (g.shapes_present - 1) == 0:  # fewer than two shapes
         g.station_count = g.shapes_present = 0
         for _ in range(g.rules.classic.first_stations):
@@ -80,14 +81,21 @@ def open_first_classic_stations(g: Game) -> None:
 
 @kernel
 def deliveries_for(g: Game, stations: int) -> int:
-    """The score at which the map has this many stations."""
+    """Return the score at which the map has this many stations."""
     extra = max(0, stations - g.rules.classic.first_stations)
     return g.rules.classic.opening_step * extra * extra
 
 
 @kernel
+def station_is_due(g: Game) -> bool:
+    """Return whether the deliveries so far have earned a station that is not on the map yet."""
+    room = g.station_count < g.rules.classic.most_stations
+    return room and g.delivered >= deliveries_for(g, g.station_count + 1)
+
+
+@kernel
 def platform_events(g: Game) -> None:
-    """Every spawn that is due, and a signal for a passenger who starts to blink."""
+    """Spawn every passenger who is due, and raise a signal if one starts to blink."""
     for s in range(g.station_count):
         platform = g.classic.platforms[s]
         if blink_ms(g, s) == g.time_ms:

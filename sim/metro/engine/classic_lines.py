@@ -12,6 +12,7 @@ from .state import Game
 
 @kernel
 def is_draft(g: Game, k: int) -> bool:
+    """Return whether line `k` has been edited since its train set off."""
     line, service = g.lines[k], g.classic.services[k]
     changed = line.length != service.length or line.loop != service.loop
     for i in range(line.length):
@@ -21,6 +22,7 @@ def is_draft(g: Game, k: int) -> bool:
 
 @entry
 def redraw_lines(g: Game) -> None:
+    """Replace the service of each edited line. Its riders are lost, and a new train sets off."""
     for k in range(g.line_count):
         if not is_draft(g, k):
             continue
@@ -42,6 +44,7 @@ def redraw_lines(g: Game) -> None:
 
 @kernel
 def buy_line_refusal(g: Game) -> Refusal:
+    """Return why the next line cannot be bought now, or `ALLOWED`."""
     if g.ending != Ending.PLAYING:
         return Refusal.THE_GAME_IS_OVER
     if not g.rules.classic.on:

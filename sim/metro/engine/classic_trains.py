@@ -8,7 +8,7 @@ a little speed left. That is worth a tenth of a second a stop, which decides who
 """
 
 from ...compiled.jit import entry, kernel
-from .classic_growth import deliveries_for
+from .classic_growth import station_is_due
 from .classic_waits import check_waits, has_room, start_waiting, stop_waiting
 from .geometry import UNIT, link_length
 from .names import BACKWARD, FORWARD, NONE, Phase, Signal
@@ -42,7 +42,7 @@ def _progress(g: Game, k: int) -> tuple[float, float]:
 
 @entry
 def distance_left(g: Game, k: int) -> float:
-    """In map units, from train `k` to its stop."""
+    """Return the distance from train `k` to its stop, in map units."""
     return max(0.0, _progress(g, k)[1]) if g.trains[k].phase == Phase.RUNNING else 0.0
 
 
@@ -61,7 +61,7 @@ def _run(g: Game, k: int, start_ms: int, speed: float, left: float, braking: boo
 
 @kernel
 def set_off(g: Game, k: int, start_ms: int, speed: float) -> None:
-    """A train that does not start its line or reverse takes a frame to turn onto the next link."""
+    """Send train `k` to its next stop. Unless it starts or reverses, turning takes it a frame."""
     train, line = g.trains[k], g.lines[k]
     index = line.place[train.stop]
     if not line.loop and (index == 0 or index == line.length - 1):
@@ -116,8 +116,7 @@ def _deliver(g: Game) -> None:
     g.signals |= Signal.DELIVERY.value
     if g.line_count < g.city.max_lines and g.classic.credits == g.rules.classic.prices[g.line_count]:
         g.signals |= Signal.STOCK.value
-    room = g.station_count < g.rules.classic.most_stations
-    if room and g.delivered >= deliveries_for(g, g.station_count + 1):
+    if station_is_due(g):
         g.future.station_ms = g.time_ms
 
 

@@ -7,20 +7,21 @@ from .state import Game
 
 @kernel
 def next_spawn_ms(g: Game, s: int) -> int:
+    """Return the time at which station `s` gets its next passenger."""
     last_ms = g.classic.platforms[s].spawned_ms
     return g.time_ms if last_ms == NONE else last_ms + g.future.classic.period_ms[s]
 
 
 @kernel
 def blink_ms(g: Game, s: int) -> int:
-    """When the first in a queue starts to blink."""
+    """Return the time at which the first passenger at station `s` starts to blink."""
     station = g.stations[s]
     return station.timer_set_ms + g.rules.patience_ms - g.rules.classic.blink_ms if station.crowded else NEVER
 
 
 @entry
 def check_waits(g: Game) -> None:
-    """Call after a queue changes. A station's timer is the wait of the first in its queue."""
+    """Work out the next platform event and when the game would be lost. Call it after a queue changes."""
     g.future.passenger_ms = NEVER
     for s in range(g.station_count):
         station = g.stations[s]
@@ -45,11 +46,13 @@ def check_waits(g: Game) -> None:
 
 @kernel
 def has_room(g: Game, s: int) -> bool:
+    """Return whether the platform of station `s` can take another passenger."""
     return g.stations[s].waiting < g.city.station_capacity
 
 
 @kernel
 def start_waiting(g: Game, s: int, passenger: int, wanted: int) -> None:
+    """Put a passenger at the back of the queue at station `s`, and start their clock."""
     station, platform = g.stations[s], g.classic.platforms[s]
     place = station.waiting
     station.queue[place], platform.passengers[place], platform.since_ms[place] = wanted, passenger, g.time_ms
@@ -58,6 +61,7 @@ def start_waiting(g: Game, s: int, passenger: int, wanted: int) -> None:
 
 @kernel
 def stop_waiting(g: Game, s: int, place: int) -> None:
+    """Take the passenger at `place` out of the queue at station `s`."""
     station, platform = g.stations[s], g.classic.platforms[s]
     station.waiting -= 1
     last = station.waiting

@@ -2,7 +2,7 @@
 
 from ...compiled.jit import entry, kernel
 from .chance import mix
-from .classic_growth import open_classic_station, open_first_classic_stations, platform_events
+from .classic_growth import open_classic_station, open_first_classic_stations, platform_events, station_is_due
 from .classic_lines import redraw_lines
 from .classic_trains import move_classic_train
 from .classic_waits import check_waits
@@ -25,7 +25,7 @@ from .trains import move_train
 
 @entry
 def begin(g: Game, seed: int, with_stations: bool) -> bool:
-    """Start a game in a state that is zero but for `rules` and `city`. False if the city has no room.
+    """Start a game in a state that is zero but for `rules` and `city`, and return whether it had room.
 
     Without stations, none ever opens by chance, and the caller adds its own.
     """
@@ -93,7 +93,8 @@ def _classic_event(g: Game) -> None:
     elif g.time_ms == g.future.station_ms:
         open_classic_station(g)
         g.signals |= Signal.STATION.value
-        g.last_station_ms, g.future.station_ms = g.time_ms, NEVER
+        # Another is due at once only if a program has raised the count of deliveries.
+        g.last_station_ms, g.future.station_ms = g.time_ms, g.time_ms if station_is_due(g) else NEVER
     else:
         platform_events(g)
         check_waits(g)

@@ -19,7 +19,7 @@ _MOST_TIME_STANDING = 0.7
 
 
 class Traffic:
-    """On one circuit. Rates are passengers a second."""
+    """The passengers that one circuit carries. Rates are passengers a second."""
 
     headway: F32  # seconds, with the time at platforms
     capacity: F32
@@ -32,6 +32,8 @@ class Traffic:
 
 
 class Flow:
+    """The working space and the results of `estimate`."""
+
     routes: Routes
     demand: Annotated[Array[Row], WIDTH]  # by the origin's shape
     frequency: Annotated[Array[Row], MAX_STATIONS]  # of the trains that a passenger would take
@@ -58,6 +60,7 @@ def imagine_line(g: Game, flow: Flow, k: int, line: Line) -> None:
 
 @kernel
 def imagine_present(g: Game, flow: Flow) -> None:
+    """Make `estimate` see the network as it is drawn now, with this week's demand."""
     for k in range(g.line_count):
         imagine_line(g, flow, k, g.lines[k])
     for origin in range(SHAPES):
@@ -159,6 +162,6 @@ def estimate(g: Game, flow: Flow) -> None:
 
 @kernel
 def line_squeeze(flow: Flow, k: int) -> float:
-    """Load over capacity on the line's fullest link."""
+    """Return the load over the capacity on the fullest link of line `k`."""
     out, back = flow.traffic[2 * k], flow.traffic[2 * k + 1]
     return max(out.peak / max(1e-9, out.capacity), back.peak / max(1e-9, back.capacity))

@@ -25,7 +25,7 @@ _NO_WATER = 30_000
 
 @kernel
 def track_length(dx: int, dy: int, classic_scale: int) -> int:
-    """`classic_scale` is 0 under `city`. As an argument it lets a loop over stations vectorise."""
+    """Return a link's length in `UNIT`s. `classic_scale`, 0 under `city`, is passed so loops vectorise."""
     if classic_scale:  # two stations may share a place, and a link must still take time
         return max(UNIT, int(math.sqrt(dx * dx + dy * dy) * UNIT / classic_scale))
     dx, dy = abs(dx), abs(dy)
@@ -34,18 +34,20 @@ def track_length(dx: int, dy: int, classic_scale: int) -> int:
 
 @kernel
 def link_length(g: Game, a: int, b: int) -> int:
+    """Return the length of the link between two stations, in `UNIT`s."""
     one, other = g.stations[a], g.stations[b]
     return track_length(one.x - other.x, one.y - other.y, g.rules.classic.scale)
 
 
 @kernel
 def link_tunnels(g: Game, a: int, b: int) -> int:
+    """Return 1 if the link between two stations crosses water, and otherwise 0."""
     return (g.stations[a].crossings >> b) & 1
 
 
 @kernel
 def link_ms(g: Game, a: int, b: int) -> int:
-    """The time from rest to rest."""
+    """Return the time that a train takes between two stations, from rest to rest."""
     distance, speed, acceleration = link_length(g, a, b) / UNIT, g.rules.speed, g.rules.acceleration
     if distance * acceleration >= speed * speed:
         seconds = distance / speed + speed / acceleration
@@ -56,12 +58,13 @@ def link_ms(g: Game, a: int, b: int) -> int:
 
 @kernel
 def bearing(dx: int, dy: int) -> int:
-    """An index from 0 to 8 for the signs of a step."""
+    """Return an index from 0 to 8 for the compass direction of a step."""
     return 4 + 3 * ((dx > 0) - (dx < 0)) + ((dy > 0) - (dy < 0))
 
 
 @kernel
 def crosses_water(older: Station, newer: Station) -> bool:
+    """Return whether the link between two stations crosses water."""
     dx, dy = newer.x - older.x, newer.y - older.y
     if min(abs(dx), abs(dy)) >= older.dry_run[bearing(dx, dy)]:
         return True
@@ -71,6 +74,7 @@ def crosses_water(older: Station, newer: Station) -> bool:
 
 @kernel
 def measure_dry_runs(city: City, station: Station) -> None:
+    """Store the distance from a station to the nearest water along each bearing."""
     station.dry_run[:] = _NO_WATER
     first = 0
     for water in range(city.waters):
@@ -90,7 +94,7 @@ def measure_dry_runs(city: City, station: Station) -> None:
 
 @kernel
 def on_land(city: City, x: int, y: int, shore: int) -> bool:
-    """Whether a point is outside every water polygon, by `shore` or more."""
+    """Return whether a point is outside every water polygon, by `shore` or more."""
     first = 0
     for water in range(city.waters):
         last = city.water_ends[water] - 1

@@ -13,7 +13,8 @@ from .names import COMMON_SHAPES, MAX_STATIONS, NEVER, OFFERS, SHAPES, Shape, Si
 from .platforms import join_queue
 from .state import Game
 
-_START_TRIES = 200
+_START_TRIES = 2_000
+_SPARE_START_TRIES = 20_000
 _UPGRADES = len(Upgrade) - 1
 
 
@@ -26,6 +27,7 @@ _DECK = dtype_of(_Deck)
 
 @kernel
 def seed_streams(g: Game, seed: int) -> None:
+    """Start the random streams of the map, the passengers and the offers from one seed."""
     g.future.map_stream[0] = mix(seed, 0)
     g.future.passenger_stream[0] = mix(seed, 1)
     g.future.offer_stream[0] = mix(seed, 2)
@@ -43,6 +45,7 @@ def schedule_station(g: Game, since_ms: int) -> None:
 
 @kernel
 def schedule_passenger(g: Game) -> None:
+    """Draw the time of the next passenger. The gaps between passengers are exponential."""
     gap_ms = -math.log(1 - uniform(g.future.passenger_stream)) / g.demand * 1000
     g.future.passenger_ms = g.time_ms + max(1, int(min(gap_ms, g.rules.week_ms + 1) + 0.5))
 
@@ -66,6 +69,7 @@ def redraw_future(g: Game, seed: int) -> None:
 
 @kernel
 def _is_site(g: Game, x: int, y: int) -> bool:
+    """Return whether a station may open here, clear of the map's edge, other stations and water."""
     rules = g.rules
     if min(x, y, rules.width - x, rules.height - y) < rules.margin:
         return False
@@ -92,6 +96,7 @@ def _place_station(g: Game, shape: int) -> bool:
 
 @entry
 def add_station(g: Game, x: int, y: int, shape: int) -> None:
+    """Open a station at this place, and note which of its links would cross water."""
     new = g.station_count
     station = g.stations[new]
     station.x, station.y, station.shape, station.crossings = x, y, shape, 0
@@ -106,15 +111,33 @@ def add_station(g: Game, x: int, y: int, shape: int) -> None:
 
 
 @kernel
-def open_first_stations(g: Game) -> bool:
-    """A circle, a triangle and a square on one bank. False if the city has no room for them."""
-    for _ in range(_START_TRIES):
+def _draw_start(g: Game, tries: int) -> bool:
+    """Draw a circle, a triangle and a square until all lie on one bank, and return whether they do."""
+    for _ in range(tries):
         g.station_count = 0
         for shape in range(COMMON_SHAPES):
             _place_station(g, shape)
         if g.station_count == COMMON_SHAPES and g.stations[0].crossings | g.stations[1].crossings == 0:
             return True
     return False
+
+
+@entry
+def open_spare_start(g: Game) -> bool:
+    """Open three first stations that depend on the city alone, and return whether it has room for them."""
+    own_stream, g.future.map_stream[0] = g.future.map_stream[0], 0
+    has_room = _draw_start(g, _SPARE_START_TRIES)
+    g.future.map_stream[0] = own_stream
+    return has_room
+
+
+@kernel
+def open_first_stations(g: Game) -> bool:
+    """Open the first three stations, and return whether there was room.
+
+    A seed that finds no room takes the city's spare start, so a city that has one starts on every seed.
+    """
+    return _draw_start(g, _START_TRIES) or open_spare_start(g)
 
 
 @kernel
@@ -138,6 +161,7 @@ def _draw_shape(g: Game) -> int:
 
 @kernel
 def open_station(g: Game) -> None:
+    """Open the station that is due, if it finds a site, and schedule the next."""
     if _place_station(g, _draw_shape(g)):
         g.signals |= Signal.STATION.value
         g.last_station_ms = g.time_ms
@@ -146,7 +170,7 @@ def open_station(g: Game) -> None:
 
 @kernel
 def appeal(g: Game, origin_shape: int, wanted: int) -> float:
-    """The weight with which a passenger at a station of one shape wants another."""
+    """Return the weight with which a passenger at a station of one shape wants another."""
     if wanted == origin_shape or not (g.shapes_present >> wanted) & 1:
         return 0.0
     return 1.0 if wanted < COMMON_SHAPES else g.rules.rare_weight
@@ -154,6 +178,7 @@ def appeal(g: Game, origin_shape: int, wanted: int) -> float:
 
 @kernel
 def spawn_passenger(g: Game) -> None:
+    """Add a passenger at a random station, and schedule the next."""
     station = g.stations[below(g.future.passenger_stream, g.station_count)]
     weights = 0.0
     for wanted in range(SHAPES):
@@ -181,6 +206,7 @@ def _is_usable(g: Game, upgrade: int) -> bool:
 
 @kernel
 def end_week(g: Game) -> None:
+    """Begin the next week: raise the demand, hand out a train, and deal the offers."""
     g.week += 1
     g.demand *= g.rules.demand_growth
     schedule_passenger(g)  # exact, as a Poisson process has no memory
@@ -206,11 +232,13 @@ def end_week(g: Game) -> None:
 
 @kernel
 def offer_pending(g: Game) -> bool:
+    """Return whether the week's offers still wait for a choice."""
     return g.offers[0] != Upgrade.NOTHING
 
 
 @kernel
 def take_offer(g: Game, offer: int) -> None:
+    """Give the player the chosen upgrade, and withdraw the offers."""
     upgrade = g.offers[offer]
     g.offers[:] = Upgrade.NOTHING.value
     if upgrade == Upgrade.LINE:

@@ -25,6 +25,8 @@ FORWARD, BACKWARD = 0, 1
 
 
 class Shape(IntEnum):
+    """The shape of a station, and the one that a passenger wants to reach."""
+
     CIRCLE = 0
     TRIANGLE = 1
     SQUARE = 2
@@ -39,6 +41,8 @@ CLASSIC_COMMON_SHAPES = sum(1 << shape for shape in (Shape.CIRCLE, Shape.TRIANGL
 
 
 class Upgrade(IntEnum):
+    """What a week's offer can hold."""
+
     NOTHING = 0
     LINE = 1
     CARRIAGE = 2
@@ -56,6 +60,8 @@ class Phase(IntEnum):
 
 
 class Ending(IntEnum):
+    """Whether a game is still being played, and otherwise how it was lost."""
+
     PLAYING = 0
     OVERCROWDED = 1  # a station's timer ran out; under `classic`, passengers were overdue
     QUEUE_FULL = 2

@@ -7,19 +7,20 @@ from .state import Game, Station
 
 @kernel
 def capacity(g: Game, station: Station) -> int:
+    """Return how many passengers can wait at a station before it is crowded."""
     return g.city.station_capacity * (g.rules.interchange_factor if station.interchange else 1)
 
 
 @kernel
 def timer_ms(g: Game, station: Station) -> int:
-    """The timer runs while the station is crowded, and unwinds at the same rate otherwise."""
+    """Return a station's timer, which runs while it is crowded and unwinds at the same rate otherwise."""
     elapsed = g.time_ms - station.timer_set_ms
     return station.timer_ms + elapsed if station.crowded else max(0, station.timer_ms - elapsed)
 
 
 @kernel
 def check_crowding(g: Game, station: Station) -> None:
-    """Call after a queue or a capacity changes."""
+    """Start or stop a station's timer. Call it after a queue or a capacity changes."""
     if station.crowded == (station.waiting > capacity(g, station)):
         return
     station.timer_ms = timer_ms(g, station)
@@ -36,6 +37,7 @@ def check_crowding(g: Game, station: Station) -> None:
 
 @kernel
 def join_queue(g: Game, station: Station, wanted: int) -> None:
+    """Put a passenger at the back of a queue. A queue that fills up ends the game."""
     station.queue[station.waiting] = wanted
     station.waiting += 1
     check_crowding(g, station)

@@ -29,6 +29,8 @@ NO_ROUTE = 1e6
 
 
 class Circuit:
+    """The calls that a line's trains repeat in one direction."""
+
     calls: I8  # 0 when no train runs it
     trains: I8
     lap: F32  # seconds of running, without the time at platforms
@@ -38,6 +40,8 @@ class Circuit:
 
 
 class Routes:
+    """The travel times from each station and each call to every shape."""
+
     wait: Annotated[Array[Row], MAX_STATIONS]
     alight: Annotated[Array[Row], MAX_STATIONS]
     calling: Annotated[Array[I16], MAX_STATIONS]  # a bit for each circuit that calls at a station
@@ -73,6 +77,7 @@ def lay_line(g: Game, routes: Routes, k: int, line: Line) -> None:
 
 @kernel
 def lay_network(g: Game, routes: Routes) -> None:
+    """Set the circuits of every line as it is drawn."""
     for k in range(g.line_count):
         lay_line(g, routes, k, g.lines[k])
 
@@ -126,7 +131,7 @@ def find_routes(g: Game, routes: Routes) -> None:
 
 @kernel
 def stop_of_call(line: Line, c: int, call: int) -> tuple[int, int]:
-    """The direction and the index in `stops` of a call in circuit `c`."""
+    """Return the direction and the index in `stops` of a call in circuit `c`."""
     if c % 2 == BACKWARD:
         return BACKWARD, line.length - call if call > 0 else 0
     if line.loop or call < line.length - 1:

@@ -84,6 +84,8 @@ class Rules:
 
 
 class City:
+    """The settings of a city, with its water as polygons."""
+
     tunnels: I32
     max_lines: I32
     station_capacity: I32
@@ -98,6 +100,8 @@ class City:
 
 
 class ClassicFuture:
+    """The time between passengers at each `classic` station, which a player must not see."""
+
     period_ms: Annotated[Array[I32], CLASSIC_STATIONS]
 
 
@@ -113,6 +117,8 @@ class Future:
 
 
 class Station:
+    """A station, with its queue and its overcrowding timer."""
+
     crossings: I64  # a bit for each station to which a link would cross water
     x: I16
     y: I16
@@ -127,6 +133,8 @@ class Station:
 
 
 class Line:
+    """A line's stops, and the pieces that it holds."""
+
     length: I8  # its number of stops; 0 for a line that is not drawn
     loop: Flag
     closing: Flag  # removed, with trains not yet back
@@ -146,6 +154,8 @@ class Signs:
 
 
 class Train:
+    """A train, with its place and its riders."""
+
     phase: I8
     line: I8
     origin: I8  # the station that it last left
@@ -195,6 +205,8 @@ class Service:
 
 
 class Classic:
+    """The part of a game that only the `classic` rules use."""
+
     credits: I32
     lost_riders: I32
     lines_drawn: I32
@@ -204,6 +216,8 @@ class Classic:
 
 
 class Game:
+    """The whole state of one game."""
+
     rules: Rules
     city: City
     future: Future

@@ -41,6 +41,7 @@ def alternate_directions(g: Game, k: int) -> None:
 
 @kernel
 def add_train_refusal(g: Game, k: int) -> Refusal:
+    """Return why line `k` cannot take another train, or `ALLOWED`."""
     if g.stock.trains == 0 or _free_slot(g) == NONE:
         return Refusal.NO_TRAIN_LEFT
     return Refusal.THE_LINE_IS_FULL if g.lines[k].trains >= g.rules.trains_per_line else Refusal.ALLOWED
@@ -48,6 +49,7 @@ def add_train_refusal(g: Game, k: int) -> Refusal:
 
 @kernel
 def add_train(g: Game, k: int) -> None:
+    """Put a train from the stock on line `k`."""
     t = _free_slot(g)
     train, line = g.trains[t], g.lines[k]
     g.train_slots = max(g.train_slots, t + 1)
@@ -60,6 +62,7 @@ def add_train(g: Game, k: int) -> None:
 
 @kernel
 def take_train_refusal(g: Game, k: int) -> Refusal:
+    """Return why no train can be taken off line `k`, or `ALLOWED`."""
     if g.rules.classic.on:
         return Refusal.A_LINE_KEEPS_ITS_TRAIN
     return Refusal.THE_LINE_HAS_NO_TRAIN if g.lines[k].trains == 0 else Refusal.ALLOWED
@@ -67,6 +70,7 @@ def take_train_refusal(g: Game, k: int) -> Refusal:
 
 @kernel
 def emptiest_train(g: Game, k: int) -> int:
+    """Return the train on line `k` that has the fewest riders."""
     best = NONE
     for t in range(g.train_slots):
         if serves(g.trains[t], k) and (best == NONE or g.trains[t].load < g.trains[best].load):
@@ -76,6 +80,7 @@ def emptiest_train(g: Game, k: int) -> int:
 
 @kernel
 def take_train(g: Game, k: int) -> None:
+    """Withdraw the emptiest train of line `k`. It unloads at its next stop and returns to the stock."""
     train, line = g.trains[emptiest_train(g, k)], g.lines[k]
     train.withdrawn = True
     line.trains -= 1
@@ -97,6 +102,7 @@ def _longest_train(g: Game, k: int, sign: int) -> int:
 
 @kernel
 def add_carriage_refusal(g: Game, k: int) -> Refusal:
+    """Return why line `k` cannot take another carriage, or `ALLOWED`."""
     line = g.lines[k]
     if g.stock.carriages == 0:
         return Refusal.NO_CARRIAGE_LEFT
@@ -108,6 +114,7 @@ def add_carriage_refusal(g: Game, k: int) -> Refusal:
 
 @kernel
 def add_carriage(g: Game, k: int) -> None:
+    """Give the shortest train of line `k` a carriage, which joins it at its next stop."""
     g.trains[_longest_train(g, k, -1)].joining += 1
     g.lines[k].carriages += 1
     g.stock.carriages -= 1
@@ -115,17 +122,20 @@ def add_carriage(g: Game, k: int) -> None:
 
 @kernel
 def take_carriage_refusal(g: Game, k: int) -> Refusal:
+    """Return why no carriage can be taken off line `k`, or `ALLOWED`."""
     return Refusal.THE_LINE_HAS_NO_CARRIAGE if g.lines[k].carriages == 0 else Refusal.ALLOWED
 
 
 @kernel
 def take_carriage(g: Game, k: int) -> None:
+    """Take a carriage from the longest train of line `k`, at its next stop."""
     g.trains[_longest_train(g, k, 1)].leaving += 1
     g.lines[k].carriages -= 1
 
 
 @kernel
 def interchange_refusal(g: Game, s: int) -> Refusal:
+    """Return why station `s` cannot become an interchange, or `ALLOWED`."""
     if g.stock.interchanges == 0:
         return Refusal.NO_INTERCHANGE_LEFT
     return Refusal.ALREADY_AN_INTERCHANGE if g.stations[s].interchange else Refusal.ALLOWED
@@ -133,6 +143,7 @@ def interchange_refusal(g: Game, s: int) -> Refusal:
 
 @kernel
 def build_interchange(g: Game, s: int) -> None:
+    """Make station `s` an interchange, using one from the stock."""
     g.stock.interchanges -= 1
     g.stations[s].interchange = True
     check_crowding(g, g.stations[s])

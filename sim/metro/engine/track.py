@@ -12,11 +12,13 @@ from .trains import release_tunnels, serves
 
 @kernel
 def fewest_stops(loop: bool) -> int:
+    """Return the fewest stops that a macro action may leave on a line."""
     return 3 if loop else 2
 
 
 @kernel
 def tunnels_for(g: Game, stops: Array[int], length: int, loop: bool) -> int:
+    """Return how many tunnels a line with these stops needs."""
     needed = link_tunnels(g, stops[length - 1], stops[0]) if loop else 0
     for i in range(length - 1):
         needed += link_tunnels(g, stops[i], stops[i + 1])
@@ -25,12 +27,13 @@ def tunnels_for(g: Game, stops: Array[int], length: int, loop: bool) -> int:
 
 @kernel
 def spare_tunnels(g: Game, line: Line) -> int:
-    """How many more tunnels an edit may make the line need."""
+    """Return how many more tunnels an edit may make the line need."""
     return g.stock.tunnels + line.tunnels_held - line.tunnels_needed
 
 
 @kernel
 def free_line(g: Game) -> int:
+    """Return the first slot in which a new line can be drawn, or NONE."""
     for k in range(g.line_count):
         if g.lines[k].length == 0 and not g.lines[k].closing:
             return k
@@ -39,7 +42,7 @@ def free_line(g: Game) -> int:
 
 @kernel
 def turn_refusal(g: Game) -> Refusal:
-    """What forbids every edit."""
+    """Return the reason that forbids every edit now, or `ALLOWED`."""
     if g.ending != Ending.PLAYING:
         return Refusal.THE_GAME_IS_OVER
     return Refusal.CHOOSE_AN_UPGRADE_FIRST if offer_pending(g) else Refusal.ALLOWED
@@ -47,6 +50,7 @@ def turn_refusal(g: Game) -> Refusal:
 
 @entry
 def set_line_refusal(g: Game, k: int, stops: Array[int], length: int, loop: bool) -> Refusal:
+    """Return why line `k` cannot have these stops, or `ALLOWED`."""
     if turn_refusal(g) != Refusal.ALLOWED:
         return turn_refusal(g)
     if k < 0 or k >= g.line_count:
@@ -56,7 +60,7 @@ def set_line_refusal(g: Game, k: int, stops: Array[int], length: int, loop: bool
         return Refusal.ITS_TRAINS_ARE_NOT_BACK_YET
     if length == 0:
         return Refusal.NO_SUCH_LINE if line.length == 0 else Refusal.ALLOWED
-    if length < fewest_stops(loop):
+    if length < fewest_stops(loop and not g.rules.classic.on):  # `classic` lets two stops be a loop
         return Refusal.TOO_FEW_STOPS
     seen = 0
     for i in range(length):

@@ -19,11 +19,13 @@ _TIMETABLE = dtype_of(_Timetable)
 
 @kernel
 def serves(train: Train, k: int) -> bool:
+    """Return whether a train is in service on line `k`."""
     return train.line == k and train.phase != Phase.UNUSED and not train.withdrawn
 
 
 @kernel
 def has_link(line: Line, a: int, b: int) -> bool:
+    """Return whether two stations are neighbours on a line."""
     i, j = line.place[a], line.place[b]
     return min(i, j) != NONE and (abs(i - j) == 1 or (line.loop and abs(i - j) == line.length - 1))
 

@@ -15,7 +15,7 @@ NOT_COMING = 120.0
 
 
 class Arrivals:
-    """Of one line, by station. Only its stops are filled in."""
+    """When one line's next train reaches each station. Only the line's stops are filled in."""
 
     seconds: Annotated[Array[F32], MAX_STATIONS]
     room: Annotated[Array[F32], MAX_STATIONS]  # the seats now free on that train, in cars
@@ -42,7 +42,7 @@ def _expect_nothing(line: Line, arrivals: Arrivals) -> None:
 
 @kernel
 def foresee_redraw(g: Game, flow: Flow, k: int, arrivals: Arrivals) -> None:
-    """For the empty train that leaves a `classic` line's first stop as the line is drawn."""
+    """Fill `arrivals` for the empty train that leaves a `classic` line's first stop as it is drawn."""
     _expect_nothing(g.lines[k], arrivals)
     _run_round(flow, 2 * k, 1, flow.routes.circuits[2 * k].run[0], 1.0, arrivals)
 

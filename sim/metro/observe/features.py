@@ -15,6 +15,8 @@ LIMIT = 8.0
 
 
 class GameFeatures:
+    """The features of a game as a whole."""
+
     time: F32
     week_phase: F32
     demand: F32  # its logarithm
@@ -59,6 +61,8 @@ class GameFeatures:
 
 
 class StationFeatures:
+    """The features of one station."""
+
     circle: F32
     triangle: F32
     square: F32
@@ -91,6 +95,8 @@ class StationFeatures:
 
 
 class LineFeatures:
+    """The features of one line."""
+
     stops: F32
     two_stops: F32
     loop: F32
@@ -120,7 +126,7 @@ class LineFeatures:
 
 
 class LinkFeatures:
-    """Of the link from a stop to the next in its line's list."""
+    """The features of the link from a stop to the next in its line's list."""
 
     length: F32
     tunnel: F32
@@ -128,7 +134,7 @@ class LinkFeatures:
 
 
 class PairFeatures:
-    """Of a line and a station. A station's place is where it is, or where `add_stop` would put it."""
+    """The features of a line with a station, which is where it is or where `add_stop` would put it."""
 
     on_line: F32
     at_end: F32

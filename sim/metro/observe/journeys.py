@@ -15,7 +15,7 @@ LONGEST_TRIP = 120.0
 
 
 class Journeys:
-    """Rows have a lane for each wanted shape. All but `queued` are of the line in hand, at its stops."""
+    """Passengers by wanted shape, one lane each. All but `queued` describe the line in hand."""
 
     queued: Annotated[Array[Row], MAX_STATIONS]
     ride: Annotated[Array[Row], MAX_STATIONS]  # seconds to a shape, for one who is aboard here
@@ -25,6 +25,7 @@ class Journeys:
 
 @kernel
 def count_queues(g: Game, journeys: Journeys) -> None:
+    """Count the passengers at each station by the shape that they want."""
     for s in range(g.station_count):
         store(journeys.queued[s], every(0))
         for place in range(g.stations[s].waiting):
@@ -33,6 +34,7 @@ def count_queues(g: Game, journeys: Journeys) -> None:
 
 @kernel
 def follow_line(g: Game, flow: Flow, k: int, journeys: Journeys) -> None:
+    """Fill `journeys` with the ride times, the traffic and the riders of line `k`."""
     for i in range(g.lines[k].length):
         s = g.lines[k].stops[i]
         store(journeys.ride[s], every(NO_ROUTE))
@@ -53,13 +55,13 @@ def follow_line(g: Game, flow: Flow, k: int, journeys: Journeys) -> None:
 
 @kernel
 def takers(flow: Flow, journeys: Journeys, s: int, ride: Lanes) -> float:
-    """How many of those at `s` would board a train that offers this `ride`."""
+    """Return how many of those at `s` would board a train that offers this `ride`."""
     worth_it = least(load(flow.routes.wait[s]), every(NO_ROUTE / 2))
     return total(if_at_most(ride, worth_it, load(journeys.queued[s])))
 
 
 @kernel
 def seconds_saved(g: Game, flow: Flow, s: int, trip: Lanes) -> float:
-    """Passenger-seconds a second, for those who start at `s`, if they could also make this `trip`."""
+    """Return the passenger-seconds a second that this `trip` would save those who start at `s`."""
     present = least(load(flow.routes.wait[s]), every(LONGEST_TRIP))
     return total(load(flow.demand[g.stations[s].shape]) * (present - least(present, trip)))

@@ -31,7 +31,7 @@ Allocator = Callable[[Any, Any], np.ndarray]
 
 
 class Observer:
-    """Buffers of one size, which every call overwrites."""
+    """Observes games into buffers of one size, which every call overwrites."""
 
     def __init__(
         self, count: int, lines: int = MAX_LINES, stations: int = MAX_STATIONS, empty: Allocator = np.empty
@@ -77,7 +77,7 @@ class Observer:
 def observe(
     states: np.ndarray, rows: np.ndarray, *, crop: bool = False, threads: int = 1, empty: Allocator = np.empty
 ) -> Observation:
-    """Fresh arrays for `states[rows]`. Cropping leaves only as much room as the largest game needs."""
+    """Observe `states[rows]` into fresh arrays. Cropping leaves only the room that the largest game needs."""
     lines, stations = MAX_LINES, MAX_STATIONS
     if crop:
         lines, stations = (int(states[name][rows].max(initial=1)) for name in ("line_count", "station_count"))
