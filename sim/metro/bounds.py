@@ -53,7 +53,7 @@ _COUNTED_BY = {
 
 
 def out_of_bounds(columns: Mapping[str, np.ndarray], *, classic: bool) -> str | None:
-    """The name of a column that would lead a kernel astray, if there is one. Each has a row for each game."""
+    """Return the name of a column that would lead a kernel astray, if any. Each has a row for each game."""
     for name, (low, high) in (_CLASSIC_RANGES if classic else _RANGES).items():
         if not low <= columns[name].min() <= columns[name].max() <= high:
             return name

@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,6 +14,7 @@ from pydantic import Field, model_validator
 from ...store.errors import HeadwayError
 from ...store.settings import Settings, read_toml, unknown
 from .engine.names import CLASSIC_LINES, CLASSIC_QUEUE, CLASSIC_SEATS, MAX_LINES, MAX_WATER_POINTS, MAX_WATERS
+from .overlaps import crossing, false_land
 
 _FOLDER = Path(__file__).with_name("cities")
 
@@ -22,13 +24,18 @@ Polygon = list[tuple[int, int]]
 
 
 class Sea(Settings):
+    """A body of water, given by its outline."""
+
     outline: Annotated[tuple[Point, ...], Field(min_length=3, max_length=MAX_WATER_POINTS)]
 
     def polygon(self) -> Polygon:
+        """Return the outline in whole map units."""
         return [(round(x), round(y)) for x, y in self.outline]
 
 
 class River(Settings):
+    """A band of water along a course."""
+
     course: Annotated[tuple[Point, ...], Field(min_length=2, max_length=MAX_WATER_POINTS // 2)]
     width: float = Field(ge=4, le=400)
 
@@ -39,7 +46,7 @@ class River(Settings):
         return self
 
     def polygon(self) -> Polygon:
-        """Both banks, mitred at the bends."""
+        """Return the outline of both banks, mitred at the bends."""
         points = [complex(*point) for point in self.course]
         headings = [(b - a) / abs(b - a) for a, b in itertools.pairwise(points)]
         offsets = []
@@ -77,17 +84,19 @@ class City(Settings):
         return self
 
     def water(self) -> list[Polygon]:
+        """Return the outline of each river, and then of each sea."""
         return [river.polygon() for river in self.rivers] + [sea.polygon() for sea in self.seas]
 
 
 @functools.cache
 def classic_city() -> City:
-    """The one map of the `classic` rules."""
+    """Return the one map of the `classic` rules."""
     sizes = {"max_lines": CLASSIC_LINES, "station_capacity": CLASSIC_QUEUE, "seats": CLASSIC_SEATS}
     return City.parse({"name": "Classic", "tunnels": 0, "centre": (960, 540)} | sizes, "classic")
 
 
 def city_names() -> list[str]:
+    """Return the names of the cities that come with the package."""
     return sorted(path.stem for path in _FOLDER.glob("*.toml"))
 
 
@@ -96,10 +105,28 @@ def _built_in(name: str) -> City:
     return City.parse(read_toml(_FOLDER / f"{name}.toml"), name)
 
 
-def load_city(name: str) -> City:
-    """A city of the package by name, or one from a path that ends in `.toml`."""
+def _without_overlaps(city: City, source: str) -> City:
+    """Refuse a city whose water lies on top of itself, because stations would open in it."""
+    names = [f"rivers.{i}" for i in range(len(city.rivers))] + [f"seas.{i}" for i in range(len(city.seas))]
+    found = [(names[i], "crosses itself", crossing(river.course)) for i, river in enumerate(city.rivers)]
+    found += [(names[i], "overlaps itself", false_land(polygon)) for i, polygon in enumerate(city.water())]
+    for key, fault, place in found:
+        if place is not None:
+            raise HeadwayError(
+                f"{source}: {key} {fault} near ({place.real:.0f}, {place.imag:.0f}), "
+                "where stations could open in the water; move its points apart, or split it in two"
+            )
+    return city
+
+
+def load_city(name: str, *, stored: bool = False) -> City:
+    """Load a city of the package by name, or a user's from a path that ends in `.toml`.
+
+    A city in which a `stored` game was played may have water that overlaps itself. Any other may not.
+    """
     if name.lower().endswith(".toml"):
-        return City.parse(read_toml(Path(name)), name)
+        city = City.parse(read_toml(Path(name)), name)
+        return city if stored else _without_overlaps(city, name)
     letters = unicodedata.normalize("NFD", name.lower().replace(" ", ""))
     key = "".join(letter for letter in letters if not unicodedata.combining(letter))
     if key not in city_names():
@@ -107,6 +134,15 @@ def load_city(name: str) -> City:
     return _built_in(key)
 
 
-def as_city(value: Any) -> Any:
-    """For a setting: a name or a path is loaded, and anything else is left to be checked as a `City`."""
-    return load_city(os.fspath(value).strip()) if isinstance(value, str | os.PathLike) else value
+def as_city(value: Any, *, stored: bool = False) -> Any:
+    """Turn a setting's value into a city: load a name or a path, and check a table that a user wrote.
+
+    Anything else is left to be validated as a `City`. That includes a table with every key, which is how
+    corpora, checkpoints and saved games hold their city, so that they open as they always did.
+    """
+    if isinstance(value, str | os.PathLike):
+        return load_city(os.fspath(value).strip(), stored=stored)
+    if isinstance(value, Mapping) and not stored and not value.keys() >= City.model_fields.keys():
+        city = City.model_validate(value)
+        return _without_overlaps(city, city.name)
+    return value

@@ -8,34 +8,47 @@ from ...store.errors import HeadwayError
 from ..threads import run_all, slices
 from .actions.moves import step_games
 from .engine.batch import begin_games, redraw_futures
+from .engine.growth import open_spare_start
 from .engine.names import Ending
 from .engine.state import GAME
 from .observe.observation import Observation, observe
-from .settings import GameSettings
+from .settings import GameSettings, checked_game
 from .snapshots import blank_states, raw, take
 
 Indices = Sequence[int] | np.ndarray
 
 
 class Games:
-    """Games under one `GameSettings`, each at a pause and ready for a decision.
+    """A batch of games under one `GameSettings`, each at a pause and ready for a decision.
 
     Methods work on `rows`, which are distinct indices into the batch, or on every game without them.
     `states`, `checked`, `snapshot` and `restore` deal in the engine's own records, and are not public.
     """
 
     def __init__(self, settings: GameSettings, seeds: Indices, threads: int = 1) -> None:
-        self.settings, self.threads = settings, threads
+        self.settings, self.threads = checked_game(settings), threads
         self.states = np.zeros(len(seeds), GAME)
-        self._blank = blank_states(settings)
+        self._blank = blank_states(self.settings)
         self._all = np.arange(len(seeds))
+        self._check_room()
         self.restart(seeds)
+
+    def _check_room(self) -> None:
+        """Refuse a city now, and not in the middle of a job, unless every seed can start in it."""
+        if self.settings.rules == "city" and not open_spare_start(take(self._blank)[0]):
+            raise self._no_room()
+
+    def _no_room(self) -> HeadwayError:
+        return HeadwayError(
+            f"{self.settings.city.name} has no room for three stations on one bank near its centre; "
+            "move `centre` onto wider land or raise `spread`"
+        )
 
     def __len__(self) -> int:
         return len(self.states)
 
     def checked(self, rows: Indices | None) -> np.ndarray:
-        """`rows` as kernels want them. Kernels do not check bounds; this does."""
+        """Return `rows` as an array of valid indices. Kernels do not check bounds, so this does."""
         if rows is None:
             return self._all
         if len(rows) and (kind := np.asarray(rows).dtype).kind not in "iu":
@@ -52,14 +65,12 @@ class Games:
         return array
 
     def restart(self, seeds: Indices, rows: Indices | None = None) -> None:
+        """Start a new game in each of `rows`, from one seed each."""
         rows = self.checked(rows)
         seeds = self._one_each(seeds, rows)
         raw(self.states)[rows] = raw(self._blank)
         if not begin_games(self.states, rows, seeds):
-            raise HeadwayError(
-                f"{self.settings.city.name} has no room for three stations on one bank near its centre; "
-                "move `centre` onto wider land or raise `spread`"
-            )
+            raise self._no_room()
 
     def step(self, actions: Indices, rows: Indices | None = None) -> np.ndarray:
         """Play one action's index in each game, and give the deliveries that followed."""
@@ -73,9 +84,11 @@ class Games:
         return rewards
 
     def observe(self, rows: Indices | None = None) -> Observation:
+        """Return the games' observations, as fresh arrays with one row for each game."""
         return observe(self.states, self.checked(rows))
 
     def snapshot(self, rows: Indices | None = None) -> np.ndarray:
+        """Return a copy of the games' states."""
         return take(self.states, self.checked(rows))
 
     def restore(self, snapshots: np.ndarray, seeds: Indices, rows: Indices | None = None) -> None:
@@ -87,13 +100,15 @@ class Games:
 
     @property
     def scores(self) -> np.ndarray:
+        """The passengers that each game has delivered so far."""
         return self.states["delivered"].astype(np.int64)
 
     @property
     def lost(self) -> np.ndarray:
+        """Whether each game has been lost."""
         return np.asarray(self.states["ending"] != Ending.PLAYING.value)
 
     @property
     def finished(self) -> np.ndarray:
-        """Lost, or stopped by the time limit."""
+        """Whether each game has been lost or has reached its time limit."""
         return np.asarray(self.lost | (self.states["time_ms"] >= self.states["rules"]["limit_ms"]))

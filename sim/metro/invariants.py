@@ -91,7 +91,7 @@ def _classic(states: np.ndarray) -> _Laws:
 
 
 def broken(states: np.ndarray) -> list[str]:
-    """The laws that any of these states breaks. All are of one rule set."""
+    """Return the laws that any of these states breaks. The states must all be of one rule set."""
     classic = bool(states["rules"]["classic"]["on"].all())
     if name := out_of_bounds(columns(states), classic=classic):
         return [f"{name} is in its range"]

@@ -11,6 +11,8 @@ from .rules import CLASSIC_MAX_SECONDS, VALUES, VERSIONS
 
 
 class GameSettings(Settings):
+    """The rule set, city, difficulty and time limit of a game."""
+
     rules: Literal["city", "classic"] = "city"
     city: City = Field(default_factory=lambda: load_city("london"))
     """Give a name, a path to a TOML file, or the city itself. `classic` has its own."""
@@ -40,7 +42,18 @@ class GameSettings(Settings):
 
     @property
     def rules_version(self) -> str:
+        """The name and version of the rule set, such as `city-v1`."""
         return VERSIONS[self.rules]
 
     def rule_values(self) -> dict[str, Any]:
+        """Return every number of the rule set by name, with this game's difficulty."""
         return VALUES[self.rules] | {"difficulty": self.difficulty}
+
+
+def checked_game(settings: GameSettings) -> GameSettings:
+    """Validate a game's settings again, and return them without any that a subclass adds.
+
+    `model_copy(update=...)` skips validation, and kernels check no bounds.
+    """
+    values = {name: getattr(settings, name) for name in GameSettings.model_fields}
+    return GameSettings.model_construct(settings.model_fields_set & values.keys(), **values).checked()

@@ -8,7 +8,7 @@ from ...store.hashing import hash_arrays
 from ..compiled.records import columns
 from .engine.names import NEVER
 from .engine.state import GAME
-from .settings import GameSettings
+from .settings import GameSettings, checked_game
 
 _BYTES = np.dtype((np.void, GAME.itemsize))
 _CACHES = ("signs",)
@@ -17,23 +17,24 @@ _NOT_VISIBLE = ("rules.", "city.", "future.", *_CACHES)
 
 
 def raw(states: np.ndarray) -> np.ndarray:
-    """A view of states as opaque blocks, which NumPy copies far faster than it does nested fields."""
+    """Return a view of states as opaque blocks, which NumPy copies far faster than nested fields."""
     return states.view(_BYTES)
 
 
 def take(states: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-    """A copy of some states."""
+    """Return a copy of some states."""
     taken = raw(states)[rows]
     return (taken.copy() if isinstance(rows, slice) else taken).view(GAME)
 
 
 def join(parts: list[np.ndarray]) -> np.ndarray:
+    """Concatenate arrays of states."""
     return np.concatenate([raw(part) for part in parts]).view(GAME)
 
 
 def blank_states(settings: GameSettings) -> np.ndarray:
-    """A batch of one state, which holds the rules and the city, and in which nothing has happened."""
-    state = np.zeros(1, GAME)
+    """Validate the settings, and return a batch of one state that holds only the rules and the city."""
+    settings, state = checked_game(settings), np.zeros(1, GAME)
     rules = columns(state["rules"])
     for name, value in settings.rule_values().items():
         rules[name][...] = value
@@ -57,14 +58,14 @@ def _columns_in_use(states: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def visible_columns(states: np.ndarray) -> dict[str, np.ndarray]:
-    """Views of all that a player can see or work out, apart from the rules and the city."""
+    """Return views of all that a player can see or work out, apart from the rules and the city."""
     return {name: view for name, view in _columns_in_use(states).items() if not name.startswith(_NOT_VISIBLE)}
 
 
 def from_visible(
     settings: GameSettings, visible: Mapping[str, np.ndarray], room: np.ndarray | None = None
 ) -> np.ndarray:
-    """States that can be observed, and played on once `Games.restore` has drawn them a future.
+    """Return states that can be observed, and played on once `Games.restore` has drawn them a future.
 
     With `room`, they are the start of that array.
     """
@@ -77,7 +78,7 @@ def from_visible(
 
 
 def state_sha256(states: np.ndarray) -> str:
-    """A hash of the games themselves: it is the same whether a program or a person made the moves."""
+    """Return a hash of the games themselves, the same whether a program or a person made the moves."""
     ignored = (*_CACHES, *_PLAYER_BOOKS)
     return hash_arrays(
         {name: view for name, view in _columns_in_use(states).items() if not name.startswith(ignored)}

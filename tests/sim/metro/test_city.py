@@ -1,10 +1,17 @@
 """The built-in cities, and users' own files."""
 
+import inspect
+import json
+from collections import Counter
+from pathlib import Path
+
 import pytest
 from sim_scenes import play
 
 from headway.sim import Games, GameSettings
-from headway.sim.metro.city import River, city_names, load_city
+from headway.sim.metro.city import City, River, city_names, load_city
+from headway.sim.metro.scenario.drivers import replay
+from headway.sim.metro.scenario.format import read_scenario
 from headway.store import HeadwayError
 
 TABLE = {  # tunnels, most lines, station holds, seats a car; then rivers and seas
@@ -21,6 +28,7 @@ TABLE = {  # tunnels, most lines, station holds, seats a car; then rivers and se
 }
 MINE = 'name = "Łódź"\ntunnels = 1\n\n[[rivers]]\nwidth = 20\ncourse = [[0, 600], [1200, 600]]\n'
 NAMED = 'name = "Mine"\n'
+MOAT = {"width": 120, "course": [[-100, 400], [900, 400], [900, 100], [600, 100], [600, 900]]}
 POND = "[[seas]]\noutline = [[0, 0], [9, 0], [0, 9]]\n"
 
 
@@ -125,3 +133,89 @@ def test_a_city_with_no_land_is_refused(tmp_path):
     flood = NAMED + "[[seas]]\noutline = [[-9, -9], [1209, -9], [1209, 809], [-9, 809]]"
     with pytest.raises(HeadwayError, match="Mine has no room for three stations"):
         Games(GameSettings(city=city_file(tmp_path, flood)), [0])
+
+
+def river(width, course):
+    return f"[[rivers]]\nwidth = {width}\ncourse = {course}\n"
+
+
+@pytest.mark.parametrize(("width", "seeds"), [(160, [359, 488, 579]), (190, range(12))])
+def test_every_seed_starts_in_a_city_with_little_room(tmp_path, width, seeds):
+    path = city_file(tmp_path, NAMED + river(width, [[-100, 400], [1300, 400]]))
+    games = Games(GameSettings(city=path), seeds)
+    stations = games.states["stations"][:, :3]
+    assert (games.states["station_count"] == 3).all()
+    assert (abs(stations["y"] - 400) >= width / 2 + 18).all()
+    assert not stations["crossings"].any()
+
+
+def test_a_seed_that_finds_no_room_takes_the_citys_spare_start(tmp_path):
+    path = city_file(tmp_path, NAMED + river(194, [[-100, 400], [1300, 400]]))
+    states = Games(GameSettings(city=path), range(6)).states
+    starts = Counter(str(row) for row in states["stations"][["x", "y"]][:, :3].tolist())
+    assert (states["station_count"] == 3).all()
+    assert max(starts.values()) > 1
+    assert len(set(states["future"]["map_stream"].flat)) == 6
+
+
+def test_a_city_with_no_room_is_refused_before_any_game_starts(tmp_path):
+    path = city_file(tmp_path, NAMED + river(230, [[-100, 400], [1300, 400]]))
+    with pytest.raises(HeadwayError, match="no room"):
+        Games(GameSettings(city=path), [])
+
+
+@pytest.mark.parametrize(
+    ("water", "message"),
+    [
+        (river(**MOAT), r"rivers.0 crosses itself near \(600, 400\)"),
+        (river(8, MOAT["course"]), "rivers.0 crosses itself"),
+        (river(8, [[0, 400], [600, 400], [900, 400], [600, 100], [600, 400], [600, 900]]), "crosses itself"),
+        (
+            river(200, [[0, 300], [700, 300], [900, 100], [900, 600], [700, 380], [0, 380]]),
+            "rivers.0 overlaps",
+        ),
+        (
+            "[[seas]]\noutline = [[600, 50], [800, 700], [280, 300], [920, 300], [400, 700]]",
+            "seas.0 overlaps",
+        ),
+    ],
+    ids=["a moat", "a thin one", "at a bend", "banks that overlap", "a star"],
+)
+def test_water_on_top_of_itself_is_refused(tmp_path, water, message):
+    with pytest.raises(HeadwayError, match=f"mine.toml: .*{message}"):
+        load_city(city_file(tmp_path, NAMED + water))
+
+
+def test_a_table_is_held_to_the_same_rule_as_a_file():
+    with pytest.raises(ValueError, match="crosses itself"):
+        GameSettings(city={"name": "Moat", "rivers": [MOAT]})
+
+
+@pytest.mark.parametrize(
+    "water",
+    [
+        river(120, MOAT["course"][:3]) + river(120, MOAT["course"][2:]),
+        river(20, [[300, 100], [900, 100], [900, 700], [300, 700], [300, 100]]),
+        river(30, [[0, 700], [500, 700], [510, 690], [100, 600]]),
+    ],
+    ids=["two rivers that cross", "a ring", "a sharp bend"],
+)
+def test_water_that_leaves_no_false_land_is_accepted(tmp_path, water):
+    assert load_city(city_file(tmp_path, NAMED + water)).rivers
+
+
+@pytest.mark.parametrize("name", TABLE)
+def test_a_copy_of_a_built_in_city_is_accepted(name):
+    assert load_city(str(Path(inspect.getfile(City)).with_name("cities") / f"{name}.toml")) == load_city(name)
+
+
+def test_games_stored_in_a_city_that_is_now_refused_still_open(tmp_path):
+    moat = City(name="Mine", rivers=[MOAT])
+    stored = GameSettings(city=moat).model_dump(mode="json")
+    assert GameSettings.parse(stored, "a corpus", stored=True).city == moat
+    city_file(tmp_path, NAMED + river(**MOAT))
+    for city in ("mine.toml", stored["city"], {"name": "Mine", "rivers": [MOAT]}):
+        game = {"city": city, "seed": 0, "until_ms": 30_000, "operations": []}
+        (tmp_path / "game.json").write_text(json.dumps(game))
+        scenario = read_scenario(tmp_path / "game.json")
+        assert (scenario.city, replay(scenario).time_ms) == (moat, 30_000)

@@ -9,7 +9,7 @@ from headway.sim.metro.actions.space import WAIT
 from headway.sim.metro.city import city_names
 from headway.sim.metro.engine.clock import run_until
 from headway.sim.metro.invariants import broken
-from headway.sim.metro.snapshots import state_sha256
+from headway.sim.metro.snapshots import blank_states, state_sha256
 from headway.teacher import load_teacher
 
 
@@ -111,3 +111,26 @@ def test_restores_diverge_unless_their_seeds_are_equal():
 def test_an_action_that_is_not_a_whole_number_is_refused():
     with pytest.raises(ValueError, match="whole numbers"):
         Games(GameSettings(), [0]).step([4.9])
+
+
+@pytest.mark.parametrize(
+    "start", [lambda settings: Games(settings, [0]), blank_states], ids=["Games", "blank"]
+)
+@pytest.mark.parametrize(
+    ("changes", "city_changes", "words"),
+    [
+        ({}, {"max_lines": 12}, "max_lines"),
+        ({}, {"seats": 100}, "seats"),
+        ({"difficulty": 0}, {}, "difficulty"),
+        ({"rules": "classic"}, {}, "no cities"),
+    ],
+)
+def test_settings_that_skipped_validation_never_reach_a_kernel(start, changes, city_changes, words):
+    city = GameSettings().city.model_copy(update=city_changes)
+    with pytest.raises(ValueError, match=words):
+        start(GameSettings().model_copy(update=changes | {"city": city}))
+
+
+def test_a_valid_copy_plays_as_if_it_had_been_built():
+    copied = Games(GameSettings().model_copy(update={"city": "paris"}), [0])
+    assert copied.states.tobytes() == Games(GameSettings(city="paris"), [0]).states.tobytes()
