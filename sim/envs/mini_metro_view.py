@@ -14,6 +14,8 @@ from ..metro.scenario.commands import paths_of
 
 
 class ShapeType(Enum):
+    """A shape, with python_mini_metro's name and code for it."""
+
     RECT = "1"
     CIRCLE = "2"
     TRIANGLE = "3"
@@ -121,12 +123,13 @@ def _glance(g: Game) -> tuple[int, tuple[int, int, int, bool], tuple[float, ...]
 
 
 class View:
-    """In most steps only the trains' places and the clock change, so the rest is kept until it does."""
+    """Builds a game's observations. Most steps move only the trains and the clock, so it keeps the rest."""
 
     def __init__(self) -> None:
         self._stamp: object = None
 
     def observation(self, state: Any, steps: int, paused: bool) -> dict[str, Any]:
+        """Return the `structured` and `arrays` halves for a state, as copies that the caller may change."""
         stamp, (delivered, credits, time_ms, over), distances = _glance(state)
         if stamp != self._stamp:
             self._stamp, self._scene = stamp, _scene_of(state)

@@ -1,5 +1,6 @@
 """`headway replay`."""
 
+import logging
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,7 +36,8 @@ def _check_files(
 @app.command()
 def replay(
     file: Annotated[
-        Path | None, typer.Argument(help="A scenario: a saved game, or one written by hand.")
+        Path | None,
+        typer.Argument(help="A saved game, a scenario written by hand, or a python_mini_metro playtest."),
     ] = None,
     transcript: Annotated[
         Path | None, typer.Option(help="Write each operation's outcome and state hash to this file.")
@@ -67,9 +69,14 @@ def replay(
         result["verified_steps"] = len(made.steps)
     else:
         assert file
-        outcome, made = playtest(read_scenario(file, rules), with_steps=transcript is not None)
-        result, failure = outcome._asdict(), made.failure
+        result, made = playtest(read_scenario(file, rules), with_steps=transcript is not None)
+        failure = made.failure
 
+    if result.get("truncated"):
+        logging.getLogger("headway").warning(
+            "The replay was cut short at max_seconds = %d; raise or remove that key to play the rest.",
+            made.scenario.max_seconds,
+        )
     if transcript:
         write_transcript(made, transcript)
     if ledger:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,12 @@ def _routes(state: np.void) -> list[tuple[list[int], bool]]:
 class ClassicAgent:
     """Plays the `classic` game from observations alone. Show it every observation, in order.
 
-    `player` is a `Player`, or a name as the commands take it. It is asked at the moments at which
+    `player` is a `Player`, a path, or a name as the commands take it. It is asked at the moments at which
     `headway eval` asks it, and its edits are then handed out, one action a call.
     """
 
-    def __init__(self, player: str | Player = "best") -> None:
-        self.player = load_player(player, rules="classic") if isinstance(player, str) else player
+    def __init__(self, player: str | Path | Player = "best") -> None:
+        self.player = load_player(player, rules="classic") if isinstance(player, str | Path) else player
         self._games = Games(GameSettings(rules="classic"), [0])
         self._tick_ms = int(self._games.states["rules"]["tick_ms"][0])
         self._begin(None)
@@ -37,14 +38,18 @@ class ClassicAgent:
         self._actions: deque[dict[str, Any]] = deque()
         self._signals = self._pause_ms = 0
 
+    def reset(self, observation: Mapping[str, Any] | None = None) -> None:
+        """Forget the game so far. python_mini_metro's runners call this with a game's first observation."""
+        self._begin(None)
+
     def act(self, observation: Mapping[str, Any]) -> dict[str, Any]:
-        """The next action for `MiniMetroEnv.step`."""
+        """Take in an observation, and return the next action for `MiniMetroEnv.step`."""
         seen = observation["structured"]
         if seen["is_game_over"] or not seen["stations"]:
             self._begin(None)
             return {"type": "noop"}
         first_station = seen["stations"][0]["id"], tuple(seen["stations"][0]["position"])
-        untouched = seen["time_ms"] == 0 and not seen["paths"]
+        untouched = seen["time_ms"] == 0 and not seen["paths"] and not self._sight.has_bought(seen)
         if untouched or first_station != self._first_station or seen["time_ms"] < self._sight.time_ms:
             self._begin(first_station)
 

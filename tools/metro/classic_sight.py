@@ -32,12 +32,6 @@ def _shape(shape_type: Any) -> int:
     return SHAPES_BY_CODE[str(getattr(shape_type, "value", shape_type))].value
 
 
-def _lines_owned(seen: Seen) -> int:
-    """No observation says, but credits go on nothing else."""
-    spent = seen["deliveries"] - seen["line_credits"]
-    return max(1, len(seen["paths"]), sum(spent >= total for total in _SPENT))
-
-
 def _misfit(start: complex, end: complex, place: complex, heading: complex) -> float:
     """How badly a link explains a train's place and heading, in pixels."""
     way = (end - start) / (abs(end - start) or 1) or 1
@@ -50,15 +44,30 @@ class Sight:
 
     def __init__(self) -> None:
         self.time_ms = 0
-        self._credits = 0
+        self._credits = self._spent = 0
+        self._lines_owned = 1
         self._queues: dict[Any, list[Any]] = {}
         self._since: dict[Any, dict[Any, int]] = {}
         self._spawned_ms: dict[Any, int] = {}
         self._known: set[Any] = set()
         self._trains: dict[Any, tuple[complex, complex]] = {}
 
+    def _count_lines(self, seen: Seen) -> int:
+        """No observation says how many lines are owned, but credits go on nothing else.
+
+        A program may also set the counters, so only a change of exactly the next prices counts as a purchase.
+        """
+        spent = seen["deliveries"] - seen["line_credits"] - self._spent
+        total = _SPENT[self._lines_owned - 1] + spent
+        bought = _SPENT.index(total) + 1 if total in _SPENT else 1
+        return min(len(_SPENT), max(self._lines_owned, bought, len(seen["paths"])))
+
+    def has_bought(self, seen: Seen) -> bool:
+        """Return whether a line has been bought in the game watched, up to this next observation of it."""
+        return self._count_lines(seen) > 1 and seen["line_credits"] <= self._credits
+
     def watch(self, seen: Seen) -> int:
-        """Take in the next observation. Gives the signals, apart from the tick, that it would have raised."""
+        """Take in the next observation, and return the signals other than the tick that it implies."""
         signals, now_ms = 0, int(seen["time_ms"])
         warning_ms = _RULES["patience_ms"] - _RULES["classic.blink_ms"]
         for station in seen["stations"]:
@@ -74,7 +83,9 @@ class Sight:
                     self._spawned_ms[name] = now_ms
             if queue and self.time_ms < self._since[name][queue[0]] + warning_ms <= now_ms:
                 signals |= Signal.CROWDING.value
-        if seen["line_credits"] > self._credits and (owned := _lines_owned(seen)) < len(_SPENT):
+        owned = self._lines_owned = self._count_lines(seen)
+        self._spent = seen["deliveries"] - seen["line_credits"]
+        if seen["line_credits"] > self._credits and owned < len(_SPENT):
             affords = self._credits < _RULES["classic.prices"][owned] <= seen["line_credits"]
             signals |= Signal.STOCK.value * affords
 
@@ -96,7 +107,7 @@ class Sight:
             )
         raw(games.states)[:] = raw(blank_states(GameSettings(rules="classic")))
         state = games.states[0]
-        state["rules"]["start_lines"], state["rules"]["limit_ms"] = _lines_owned(seen), NEVER
+        state["rules"]["start_lines"], state["rules"]["limit_ms"] = self._lines_owned, NEVER
         begin(state, self.time_ms, False)
         state["rules"]["classic"]["most_stations"] = CLASSIC_STATIONS
         state["time_ms"], state["delivered"] = self.time_ms, seen["deliveries"]

@@ -25,6 +25,7 @@ def check_ledger(path: Path) -> None:
 
 
 def append_run(path: Path, run: Mapping[str, Any]) -> None:
+    """Add one line about a run to a ledger, taking turns with any other process that does."""
     finished = datetime.now(UTC).isoformat(timespec="seconds")
     line = json.dumps({"kind": KIND, "format": FORMAT, "finished": finished, **run}).encode() + b"\n"
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,16 +7,13 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...sim.metro.engine.names import Refusal
 from ...sim.metro.scenario.format import MAX_BYTES, Scenario, read_json, scenario_json, write_scenario
 from ...store.atomic import write_text
 from ...store.errors import HeadwayError
 from ...store.settings import Settings
-
-if TYPE_CHECKING:
-    from ...sim.metro.scenario.drivers import Replay
 
 KIND, FORMAT = "transcript", 1
 
@@ -34,6 +31,8 @@ class Step(Settings):
 
 
 class Transcript(Settings):
+    """A scenario, with the outcome of each of its operations."""
+
     kind: str = KIND
     format: int = FORMAT
     scenario: Scenario
@@ -42,8 +41,11 @@ class Transcript(Settings):
     """The `expectedActionOk` that was not met, at which the steps stop."""
 
 
-def playtest(scenario: Scenario, with_steps: bool) -> "tuple[Replay, Transcript]":
-    """Hashing takes longer than most operations, so steps are noted only if wanted."""
+def playtest(scenario: Scenario, with_steps: bool) -> tuple[dict[str, Any], Transcript]:
+    """Play a scenario, and return its outcome as `headway replay` prints it, and its transcript.
+
+    Hashing takes longer than most operations, so steps are noted only `with_steps`.
+    """
     from ...sim.metro.scenario.drivers import (  # checking a transcript does without Numba
         Playback,
         UnexpectedOutcome,
@@ -73,11 +75,12 @@ def playtest(scenario: Scenario, with_steps: bool) -> "tuple[Replay, Transcript]
         note("the end")
     except UnexpectedOutcome as error:
         failure = str(error)
-    return playback.outcome(), Transcript(scenario=scenario, steps=steps, failure=failure)
+    outcome = playback.outcome()._asdict() | ({"truncated": True} if playback.truncated else {})
+    return outcome, Transcript(scenario=scenario, steps=steps, failure=failure)
 
 
 def write_transcript(transcript: Transcript, path: Path) -> None:
-    """One step a line, so that two transcripts compare well in a diff."""
+    """Write a transcript with one step a line, so that two of them compare well in a diff."""
     head = transcript.model_dump(mode="json", exclude={"scenario", "steps"})
     head["scenario"] = scenario_json(transcript.scenario)
     keys = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items())
@@ -86,6 +89,7 @@ def write_transcript(transcript: Transcript, path: Path) -> None:
 
 
 def read_transcript(path: Path) -> Transcript:
+    """Read and check a file that `write_transcript` wrote."""
     values = read_json(path, 8 * MAX_BYTES)
     if not isinstance(values, Mapping) or values.get("kind") != KIND:
         raise HeadwayError(f"{path} is not a transcript; make one with `headway replay --transcript`")
@@ -95,7 +99,7 @@ def read_transcript(path: Path) -> Transcript:
 
 
 def rerun(scenario: Scenario) -> tuple[dict[str, Any], Transcript]:
-    """In a fresh process. Gives what `headway replay` printed (nothing, if it failed) and the steps."""
+    """Replay in a fresh process. Return what `headway replay` printed (nothing on failure) and the steps."""
     with tempfile.TemporaryDirectory(prefix="headway-") as folder:
         source, written = Path(folder) / "scenario.json", Path(folder) / "transcript.json"
         write_scenario(scenario, source)
@@ -108,6 +112,7 @@ def rerun(scenario: Scenario) -> tuple[dict[str, Any], Transcript]:
 
 
 def first_difference(stored: Transcript, fresh: Transcript) -> str | None:
+    """Describe the first step at which two transcripts differ, or return None if they agree."""
     for before, now in itertools.zip_longest(stored.steps, fresh.steps):
         if before is None or now is None:
             return f"{(before or now).step}: only the {'rerun' if now else 'transcript'} has this step"

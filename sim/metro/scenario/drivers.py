@@ -16,7 +16,7 @@ from .match import Match, explained
 
 
 def as_if_paused(games: Games) -> Games:
-    """A copy in which a station has just opened, so that a player asked between pauses thinks afresh."""
+    """Return a copy in which a station has just opened, so that a player asked now thinks afresh."""
     twin = copy.copy(games)
     twin.states = games.snapshot()
     twin.states["pause_ms"], twin.states["pause_signals"] = twin.states["time_ms"], Signal.STATION.value
@@ -33,13 +33,15 @@ class Pilot:
         self._taking_over = match.time_ms > 0
 
     def sight(self) -> Games:
-        """The game as the player is shown it."""
+        """Return the game as the player is shown it."""
         return as_if_paused(self.match.games) if self._taking_over else self.match.games
 
     def choose(self) -> int:
+        """Ask the player for its next action, and return the action's index."""
         return int(self.player.act(self.sight(), np.zeros(1, np.intp))[0])
 
     def commit(self, action: int) -> None:
+        """Play an action that the player has chosen."""
         if self.match.decide(action):
             self.due = self._taking_over = False
 
@@ -48,6 +50,7 @@ class Pilot:
         self.due = self.due or self.match.advance(until_ms, PAUSES)
 
     def advance(self, until_ms: int = NEVER) -> None:
+        """Let the player play until `until_ms`, or until the game ends."""
         while not self.match.finished and (self.due or self.match.time_ms < until_ms):
             if self.due:
                 self.commit(self.choose())
@@ -75,8 +78,14 @@ class Playback:
 
     @property
     def finished(self) -> bool:
+        """Whether the game or the scenario has come to its end."""
         played_out = self._next == len(self.scenario.operations) and self.match.time_ms >= self._end_ms
         return played_out or self.match.finished
+
+    @property
+    def truncated(self) -> bool:
+        """Whether `max_seconds` stopped the game before the scenario's end."""
+        return self.match.finished and not self.match.lost and self.match.time_ms < self._end_ms
 
     def _play(self, operation: Operation) -> None:
         verdict, kind = self.match.play(operation.action), operation.action.type
@@ -96,6 +105,7 @@ class Playback:
             raise UnexpectedOutcome(f"{label} {fate}; correct it or its expectedActionOk")
 
     def advance(self, until_ms: int = NEVER) -> None:
+        """Play the operations that are due up to `until_ms`, and let the time between them pass."""
         operations = self.scenario.operations
         while self._next < len(operations) and self._next_ms <= until_ms:
             self.match.advance(self._next_ms)
@@ -103,6 +113,7 @@ class Playback:
         self.match.advance(min(until_ms, self._end_ms))
 
     def outcome(self) -> "Replay":
+        """Return the result of the game so far."""
         match = self.match
         digest = state_sha256(match.games.states)
         figures = (match.score, match.time_ms, match.lost, match.delivery_times_ms)
@@ -110,6 +121,8 @@ class Playback:
 
 
 class Replay(NamedTuple):
+    """The result of replaying a scenario."""
+
     deliveries: int
     time_ms: int
     game_over: bool
@@ -121,13 +134,14 @@ class Replay(NamedTuple):
 
 
 def replay(scenario: Scenario) -> Replay:
+    """Play a scenario to its end, and return the result."""
     playback = Playback(scenario)
     playback.advance()
     return playback.outcome()
 
 
 def in_moves(scenario: Scenario) -> Scenario:
-    """The same game with no `MiniMetroEnv` action: those that changed it become the moves that do so."""
+    """Return the same game with each `MiniMetroEnv` action replaced by the move that it made, if any."""
     if not any(isinstance(operation.action, Command) for operation in scenario.operations):
         return scenario
     playback = Playback(scenario)
@@ -136,7 +150,7 @@ def in_moves(scenario: Scenario) -> Scenario:
 
 
 def played_by(player: Player, start: Scenario) -> Match:
-    """The whole game that `player` makes of a scenario's start."""
+    """Let `player` play a whole game from a scenario's start, and return the match."""
     pilot = Pilot(Match(start), player)
     pilot.advance()
     return pilot.match

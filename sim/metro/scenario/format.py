@@ -1,6 +1,7 @@
 """Scenario files. Safe to import without Numba."""
 
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -9,10 +10,13 @@ from pydantic import (
     BeforeValidator,
     Field,
     JsonValue,
+    ModelWrapValidatorHandler,
     RootModel,
+    SerializerFunctionWrapHandler,
     ValidationInfo,
     WrapValidator,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
@@ -20,8 +24,8 @@ from ....store.atomic import write_text
 from ....store.errors import HeadwayError
 from ....store.settings import Settings, read_document, unknown
 from ..actions.space import Action, Place, Verb
-from ..city import city_names, load_city
-from ..engine.names import CLASSIC_STATIONS, MAX_LINES, MAX_STATIONS, NONE, Shape
+from ..city import as_city, city_names, load_city
+from ..engine.names import CLASSIC_STATIONS, MAX_LINES, MAX_STATIONS, NEVER, NONE, Shape
 from ..settings import GameSettings
 
 FORMAT = 1
@@ -60,7 +64,7 @@ _OPTIONAL_KEYS = ("loop", "place")
 
 
 class Move(Settings):
-    """`set_line`, or a verb with its factors by name."""
+    """A change to a game: `set_line`, or a verb with its factors by name."""
 
     type: Word
     line: Index = NONE
@@ -83,13 +87,14 @@ class Move(Settings):
 
     @classmethod
     def from_action(cls, action: Action) -> Self:
+        """Return the move that does what a macro action does."""
         verb = Verb(action.verb)
         place = Place(action.option).name if verb == Verb.ADD_STOP else None
         values = {"line": action.line, "station": action.station, "offer": action.option, "place": place}
         return cls.model_validate({"type": verb.name} | {key: values[key] for key in _factors(verb)})
 
     def to_action(self) -> Action:
-        """For any type but `set_line`."""
+        """Return the macro action for this move, which may be of any type but `set_line`."""
         verb = Verb[self.type.upper()]
         option = Place[self.place.upper()].value if verb == Verb.ADD_STOP else self.offer
         return Action(verb, self.line, self.station, option)
@@ -100,20 +105,25 @@ class Command(RootModel[JsonValue]):
 
     @property
     def type(self) -> str:
+        """The action's type, shortened for use in messages."""
         kind = self.root.get("type") if isinstance(self.root, dict) else "noop" if self.root is None else None
         return kind[:40] if isinstance(kind, str) else "no type"
 
+    @property
+    def names_a_move(self) -> bool:
+        """Whether its type is one that only a `Move` has. `buy_line` is both a move and a command."""
+        return self.type != "buy_line" and _word(self.type) in _KEYS
+
 
 def _with_command(operation: Any) -> Any:
-    """Under `classic`, whatever is not a move by its type is a command. `buy_line` is both."""
+    """Under `classic`, whatever is not a move by its type is a command."""
     if not isinstance(operation, Mapping) or "action" not in operation:
         return operation
     action = operation["action"]
     if isinstance(action, Move | Command):
         return operation
     command = Command(action)
-    is_move = command.type != "buy_line" and _word(command.type) in _KEYS
-    return operation if is_move else {**operation, "action": command}
+    return operation if command.names_a_move else {**operation, "action": command}
 
 
 def _move_unless_command(value: Any, _: Any) -> Move | Command:
@@ -121,6 +131,8 @@ def _move_unless_command(value: Any, _: Any) -> Move | Command:
 
 
 class Operation(Settings):
+    """One action of a scenario, with the time that follows it and the verdict that it should get."""
+
     name: str | None = Field(None, max_length=200)
     action: Annotated[Move | Command, WrapValidator(_move_unless_command)]
     dt_ms: Milliseconds = Field(0, alias="dtMs")
@@ -129,6 +141,8 @@ class Operation(Settings):
 
 
 class Site(Settings):
+    """A station that a scenario places itself."""
+
     x: Whole
     y: Whole
     shape: Word
@@ -155,6 +169,8 @@ class Scenario(GameSettings):
     """The lines owned at the start."""
     stations: Annotated[tuple[Site, ...], Field(min_length=2, max_length=MAX_STATIONS)] | None = None
     """With these, no others open."""
+    overdue_passengers: Annotated[Whole, Field(ge=1, le=NEVER)] | None = None
+    """Under `classic`, how many passengers end the game by being overdue at once. By default it is 2."""
     until_ms: Milliseconds = 0
     """After the last operation, the game plays on to this time."""
     operations: Annotated[tuple[Operation, ...], Field(max_length=MAX_OPERATIONS)]
@@ -178,6 +194,8 @@ class Scenario(GameSettings):
             raise ValueError(f"the operations last over {MAX_TIME_MS:,} ms; shorten their dtMs")
         if self.rules == "classic" and len(self.stations or ()) > CLASSIC_STATIONS:
             raise ValueError(f"stations: the classic rules allow {CLASSIC_STATIONS}; remove some")
+        if self.rules == "city" and self.overdue_passengers:
+            raise ValueError("the city rules have no overdue_passengers; remove it")
         values, seen = self.rule_values(), dict[tuple[int, int], int]()
         for i, site in enumerate(self.stations or ()):
             if site.period_ms is not None and self.rules == "city":
@@ -190,9 +208,43 @@ class Scenario(GameSettings):
                 raise ValueError(f"stations.{i} is on top of stations.{twin}; move it")
         return self
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _outlasts_the_default_limit(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        """Unless a scenario sets its own time limit, it gets one that lets it play to its end."""
+        scenario = validate(values)
+        if not isinstance(values, Mapping) or values.get("max_seconds") is not None:
+            return scenario
+        end_ms = max(scenario.until_ms, sum(operation.dt_ms for operation in scenario.operations))
+        if scenario.max_seconds and end_ms > scenario.max_seconds * 1000:
+            return validate({**values, "max_seconds": math.ceil(end_ms / 1000)})
+        return scenario
+
+    @field_validator("city", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        """A stored game replays as it was played, even in a city that a new game would refuse."""
+        return as_city(value, stored=True)
+
+    @model_serializer(mode="wrap")
+    def _without_the_usual_threshold(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A corpus orders its saved games by a hash of this dump, so an unused key must stay out of it."""
+        keys: dict[str, Any] = dump(self)
+        if self.overdue_passengers is None:
+            keys.pop("overdue_passengers", None)
+        return keys
+
+    def checked_start(self) -> Self:
+        """Validate all but the operations again, and return the scenario without them.
+
+        Operations need no second check, because the rules refuse any move that is out of range.
+        """
+        keys = self.model_copy(update={"operations": ()}).model_dump(by_alias=True, warnings=False)
+        return self.model_validate(keys)
+
     @classmethod
     def fresh(cls, settings: GameSettings, seed: int) -> Self:
-        """A game in which nothing has been done yet."""
+        """Return the scenario of a game in which nothing has been done yet."""
         return cls(
             **{key: getattr(settings, key) for key in GameSettings.model_fields}, seed=seed, operations=()
         )
@@ -208,16 +260,21 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def read_json(path: Path, max_bytes: int) -> Any:
+    """Read a user's JSON file. A key that appears twice in one object is an error."""
     return read_document(
         path, max_bytes, "JSON", lambda text: json.loads(text, object_pairs_hook=_without_repeats)
     )
 
 
 def read_scenario(path: Path, rules: str | None = None) -> Scenario:
-    """`rules` is for a file that names none."""
+    """Read a scenario, or a playtest of python_mini_metro. `rules` is for a file that names none."""
+    from .playtests import VERSION_KEY, playtest_as_scenario  # it builds on this module's types
+
     values = read_json(path, MAX_BYTES)
     if not isinstance(values, Mapping):
         raise HeadwayError(f"{path} is not a scenario; give one JSON object with rules, seed and operations")
+    if VERSION_KEY in values:
+        values = playtest_as_scenario(values, str(path))
     # Before any other key, which a later format may have changed.
     if values.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
         raise HeadwayError(f"{path} has format {values['format']!r:.20}, not {FORMAT}; upgrade Headway")
@@ -232,7 +289,7 @@ def read_scenario(path: Path, rules: str | None = None) -> Scenario:
 
 
 def scenario_json(scenario: Scenario) -> dict[str, Any]:
-    """A user's own city is written out, so that the result stands alone."""
+    """Return a scenario as a JSON object. A user's own city is written out, so that it stands alone."""
     head = {"format": FORMAT, "rules": scenario.rules, "rules_version": scenario.rules_version}
     head |= scenario.model_dump(mode="json", by_alias=True, exclude_none=True, exclude={"operations"})
     head["city"] = next((name for name in city_names() if load_city(name) == scenario.city), head["city"])
@@ -245,7 +302,7 @@ def scenario_json(scenario: Scenario) -> dict[str, Any]:
 
 
 def write_scenario(scenario: Scenario, path: Path) -> None:
-    """One operation a line."""
+    """Write a scenario file, with one operation a line."""
     head = scenario_json(scenario)
     operations = ",".join(f"\n    {json.dumps(operation)}" for operation in head.pop("operations"))
     keys = "".join(f"  {json.dumps(key)}: {json.dumps(value)},\n" for key, value in head.items())

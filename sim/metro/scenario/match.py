@@ -18,7 +18,7 @@ from ..engine.state import Game
 from ..engine.track import set_line_refusal
 from ..games import Games
 from ..snapshots import blank_states, raw
-from .commands import as_move, make, read_order
+from .commands import as_move, make, read_order, time_slices
 from .format import Command, Move, Operation, Scenario, Site
 
 
@@ -28,15 +28,23 @@ def _is_dry(g: Game, x: int, y: int) -> bool:
 
 
 def explained(refusal: Refusal) -> str:
+    """Return a refusal in words for a person."""
     return refusal.name.lower().replace("_", " ")
+
+
+class _OneGame(Games):
+    """A batch of one. Only its own seed must find room, so that a saved game always replays."""
+
+    def _check_room(self) -> None:
+        pass
 
 
 class Match:
     """A game set up as `start` says, before any of its operations."""
 
     def __init__(self, start: Scenario) -> None:
-        self.start = start
-        self.games = Games(start, [start.seed])
+        self.start, start = start, start.checked_start()
+        self.games: Games = _OneGame(start, [start.seed])
         self.delivery_times_ms: list[int] = []
         self._moves: list[tuple[int, Move]] = []
         if start.stations or start.line_slots:
@@ -45,17 +53,21 @@ class Match:
             begin(self.state, start.seed, start.stations is None)
             for i, site in enumerate(start.stations or ()):
                 self._add_station(i, site)
+        if start.overdue_passengers:
+            self.state["rules"]["classic"]["overdue_passengers"] = start.overdue_passengers
 
     def _add_station(self, i: int, site: Site) -> None:
         shape = Shape[site.shape.upper()].value
-        if self.start.rules == "classic":
+        if self.games.settings.rules == "classic":
             add_classic_station(self.state, site.x, site.y, shape)
             if site.period_ms:
                 self.state["future"]["classic"]["period_ms"][i] = site.period_ms
         elif _is_dry(self.state, site.x, site.y):
             add_station(self.state, site.x, site.y, shape)
         else:
-            raise HeadwayError(f"stations.{i} is in {self.start.city.name}'s water; move it onto land")
+            raise HeadwayError(
+                f"stations.{i} is in {self.games.settings.city.name}'s water; move it onto land"
+            )
 
     @property
     def state(self) -> Any:
@@ -64,18 +76,22 @@ class Match:
 
     @property
     def time_ms(self) -> int:
+        """The game's clock, in milliseconds."""
         return int(self.state["time_ms"])
 
     @property
     def score(self) -> int:
+        """The passengers delivered so far."""
         return int(self.state["delivered"])
 
     @property
     def lost(self) -> bool:
+        """Whether the game has been lost."""
         return bool(self.games.lost[0])
 
     @property
     def finished(self) -> bool:
+        """Whether the game has been lost or has reached its time limit."""
         return bool(self.games.finished[0])
 
     @property
@@ -85,10 +101,11 @@ class Match:
 
     @property
     def moves(self) -> int:
+        """The number of moves made so far."""
         return len(self._moves)
 
     def refusal(self, line: int, stops: tuple[int, ...], loop: bool) -> Refusal:
-        """What `set_line` would answer."""
+        """Return what `set_line` would answer, without changing the game."""
         return Refusal(set_line_refusal(self.state, line, np.array(stops, np.int64), len(stops), loop))
 
     def play(self, move: Move | Command) -> Refusal:
@@ -102,7 +119,7 @@ class Match:
         return verdict
 
     def decide(self, action: int) -> bool:
-        """Take a program's decision, as `Games.step` does. True if it now waits for the next pause."""
+        """Take a program's decision, as `Games.step` does, and return whether it waits for the next pause."""
         illegal, choosing = int(self.state["illegal_actions"]), self.choosing
         waits = decide(self.state, action)
         if self.state["illegal_actions"] > illegal:
@@ -112,16 +129,19 @@ class Match:
         return waits
 
     def advance(self, until_ms: int, stop_at: int = 0) -> bool:
-        """Play up to `until_ms` or the game's end. True if one of the `stop_at` signals stopped it."""
+        """Play up to `until_ms` or the game's end, and return whether a `stop_at` signal came first."""
         until_ms = min(until_ms, int(self.state["rules"]["limit_ms"]))
-        while signals := run_until(self.state, until_ms, stop_at | Signal.DELIVERY.value):
-            self.delivery_times_ms += [self.time_ms] * (self.score - len(self.delivery_times_ms))
-            if signals & stop_at:
-                return True
+        for end_ms in time_slices(self.time_ms, until_ms):
+            while signals := run_until(self.state, end_ms, stop_at | Signal.DELIVERY.value):
+                self.delivery_times_ms += [self.time_ms] * (self.score - len(self.delivery_times_ms))
+                if signals & stop_at:
+                    return True
+            if end_ms < until_ms and self.lost:
+                break
         return False
 
     def scenario(self, player: str | None = None) -> Scenario:
-        """The game so far, which replays to exactly this state."""
+        """Return the game so far as a scenario, which replays to exactly this state."""
         moves = self._moves
         if moves and moves[0][0] > 0:
             moves = [(0, Move(type="wait")), *moves]

@@ -1,6 +1,7 @@
 """`MiniMetroEnv`."""
 
 import copy
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from hypothesis import strategies as st
 
 from headway.sim import MiniMetroEnv
 from headway.sim.envs.mini_metro_view import View
+from headway.sim.metro.invariants import broken
+from headway.sim.metro.snapshots import state_sha256
 
 KINDS = ["noop", "pause", "resume", "create_path", "remove_path", "buy_line"]
 
@@ -54,7 +57,7 @@ def started(seed=0, **arguments):
 def running(credits=0, **arguments):
     """Five seconds into a game with one line."""
     env = started(**arguments)
-    env._states["classic"]["credits"] = credits
+    env.mediator.line_credits = credits
     env.step(create(0, 1, 2), 5000)
     return env
 
@@ -67,6 +70,7 @@ def seen(env):
     return env.observe()["structured"]
 
 
+@pytest.mark.filterwarnings("ignore:create_path was rejected")
 @settings(max_examples=250, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.tuples(NEARLY_RIGHT | ANYTHING, st.none() | ATOMS), max_size=4))
 def test_step_never_raises_and_a_rejection_changes_nothing(steps):
@@ -84,10 +88,14 @@ def test_step_never_raises_and_a_rejection_changes_nothing(steps):
     "action",
     [
         *("noop", 0, [], {}, {"type": "fly"}, {"type": None}, {"type": "create_path"}),
-        *(create(*stops) for stops in [(), (0,), (0, 0), (0, 3), (-1, 0), (0, 1, 1), (0, 1, 0), (True, 2)]),
-        *(create(0.0, 1), create(0, 1 << 70), create(0, 1, loop=True), create(0, 1, 2, loop="yes")),
+        *(
+            create(*stops)
+            for stops in [(), (0,), (0, 0), (0, 3), (-1, 0), (1, 1, 1), (0, 1, 0, 3), (True, 2)]
+        ),
+        *(create(0.0, 1), create(0, 1 << 70), create(1, 1, loop=True), create(0, 1, 2, loop="yes")),
         *({"type": "remove_path", "path_index": index} for index in (None, -1, 1, False, "0")),
         {"type": "remove_path", "path_id": "nobody's", "path_index": 0},
+        {"type": "remove_path", "path_id": None, "path_index": 0},
         {"type": "buy_line"},
     ],
     ids=str,
@@ -163,7 +171,9 @@ def test_the_mediator_has_both_names_for_each_counter():
         env.mediator.overdue_passenger_threshold = 0
 
 
-@pytest.mark.parametrize("arguments", [{"reward_mode": "score"}, {"dt_ms": -1}, {"dt_ms": "16"}])
+@pytest.mark.parametrize(
+    "arguments", [{"reward_mode": "score"}, {"dt_ms": -1}, {"dt_ms": "16"}, {"dt_ms": np.nan}]
+)
 def test_a_bad_argument_is_named(arguments):
     with pytest.raises(ValueError, match=next(iter(arguments))):
         MiniMetroEnv(**arguments)
@@ -209,3 +219,96 @@ def test_the_kept_observation_equals_one_made_afresh_whatever_the_caller_did_to_
         shown["index"]["station_id_to_index"].clear()
         observation["arrays"]["station_positions"][:] = 0
     np.testing.assert_equal(env.observe()["arrays"], kept)
+
+
+@pytest.mark.parametrize(
+    ("listed", "loop", "stops", "looped"),
+    [
+        ([2, 1], True, [2, 1], True),
+        ([0, 1, 0], False, [0, 1], True),
+        ([0, 0, 2], False, [0, 2], False),
+        ([0, 1, 1, 2, 2], False, [0, 1, 2], False),
+        ([0, 1, 2, 0, 0], True, [0, 1, 2], True),
+        ([0, 1, 0, 1], False, [0, 1], True),
+        ([0, 1, 0, 2], False, [0, 1, 2], True),
+        ([0, 1, 0, 2, 2], False, [0, 1, 2], False),
+        ([0] * 30 + [1] * 30 + [2], False, [0, 1, 2], False),
+    ],
+)
+def test_a_list_of_stations_draws_the_route_that_it_does_in_the_original(listed, loop, stops, looped):
+    observation, _, _, info = started(dt_ms=16).step(create(*listed, loop=loop))
+    arrays = observation["arrays"]
+    assert (info["action_ok"], observation["structured"]["time_ms"]) == (True, 16)
+    assert (arrays["path_station_indices"][0].tolist(), arrays["path_is_looped"][0]) == (stops, looped)
+
+
+def test_a_two_stop_loop_carries_passengers_both_ways():
+    env = started()
+    shapes = env.observe()["arrays"]["station_shape_types"]
+    other = int(np.flatnonzero(shapes != shapes[0])[0])
+    env.mediator.overdue_passenger_threshold = 99
+    env.step(create(0, other, loop=True))
+    carried = set()
+    for _ in range(400):
+        riders = env.step(None, 500)[0]["arrays"]
+        carried.update(riders["passenger_destination_types"][riders["passenger_metro_indices"] == 0])
+        assert broken(env._states) == []
+    assert carried == {shapes[0], shapes[other]}
+    assert env.mediator.deliveries > 0
+
+
+def test_a_line_that_revisits_a_station_is_rejected_with_one_warning():
+    env = started(dt_ms=16)
+    with pytest.warns(UserWarning, match="revisits a station") as caught:
+        verdicts = [accepts(env, create(0, 1, 2, 1)) for _ in range(3)]
+    assert (verdicts, len(caught), caught[0].filename) == ([False] * 3, 1, __file__)
+
+
+@pytest.mark.parametrize("dt_ms", [1000 / 60, 0.25, np.float32(12.5), Fraction(25, 2)], ids=str)
+def test_fractions_of_a_millisecond_add_up(dt_ms):
+    env, whole = started(dt_ms=dt_ms), started()
+    env.step(create(0, 1, 2))
+    for _ in range(600):
+        env.step()
+    assert seen(env)["time_ms"] == pytest.approx(601 * float(dt_ms))
+    whole.step(create(0, 1, 2), int(601 * dt_ms))
+    assert state_sha256(env._states) == state_sha256(whole._states)
+
+
+def test_a_step_of_no_time_is_counted():
+    assert started().step(None, 0)[0]["structured"]["steps"] == 1
+
+
+def test_the_reward_mode_may_change_in_a_game_but_only_to_a_known_one():
+    env = running(credits=90)
+    with pytest.raises(ValueError, match="reward_mode of deliveries or line_credits_delta, got 'delivery'"):
+        env.reward_mode = "delivery"
+    env.reward_mode = "line_credits_delta"
+    assert env.step({"type": "buy_line"})[1] == -90
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("deliveries", "deliveries"),
+        ("total_travels_handled", "deliveries"),
+        ("line_credits", "line_credits"),
+        ("score", "line_credits"),
+    ],
+)
+def test_a_counter_can_be_set_to_a_whole_number(name, key):
+    env = started()
+    setattr(env.mediator, name, np.int64(5))
+    for bad in (2.5, "5", None, 1 << 40):
+        with pytest.raises(ValueError, match=key):
+            setattr(env.mediator, name, bad)
+    assert seen(env)[key] == 5
+
+
+def test_the_stations_that_a_raised_count_has_earned_open_at_the_next_delivery():
+    env = running()
+    env.mediator.deliveries = 90
+    while env.mediator.deliveries == 90:
+        assert len(seen(env)["stations"]) == 3
+        assert not env.step(None, 100)[2]
+    assert len(seen(env)["stations"]) == 6

@@ -9,6 +9,7 @@ import pytest
 from classic_scenes import create, row
 from cli_scenes import refusal_of, result_of
 
+from headway.sim import MiniMetroEnv
 from headway.tools.cli import main
 
 pytestmark = pytest.mark.usefixtures("workplace")
@@ -135,3 +136,65 @@ def test_bad_flags_get_one_line_and_change_no_file(capsys, flags, words):
     write(CLASSIC)
     write(CITY, "other.json")
     assert words in refusal_of(capsys, f"replay {flags}")
+
+
+def test_a_replay_that_its_time_limit_cuts_short_says_so(capsys, caplog):
+    write(CLASSIC | {"max_seconds": 20})
+    result = result_of(capsys, "replay game.json")
+    assert (result["time_ms"], result["truncated"]) == (20_000, True)
+    assert "cut short at max_seconds = 20" in caplog.text
+    write(CLASSIC | {"max_seconds": 30})
+    assert "truncated" not in result_of(capsys, "replay game.json")
+
+
+def playtest(version, *operations, **changes):
+    header = {"schemaVersion": version, "seed": 7, "defaultDtMs": 250}
+    header |= {"environmentRewardContract": "deliveries"} if version > 1 else {}
+    header |= {"overduePassengerThreshold": 2} if version > 2 else {}
+    steps = [{"name": f"step {i}", "expectedActionOk": True} | each for i, each in enumerate(operations)]
+    return header | {"operations": steps} | changes
+
+
+@pytest.mark.parametrize(("version", "flags"), [(1, ""), (2, "--rules classic"), (3, "")])
+def test_a_playtest_of_python_mini_metro_replays_under_the_classic_rules(capsys, version, flags):
+    operations = [
+        {"action": create(2, 0, loop=True)},
+        {"action": None, "dtMs": 4000},
+        {"action": {"type": "noop"}, "dtMs": 0},
+        {"action": {"type": "wait"}, "expectedActionOk": False},
+        {"action": {"type": "remove_line"}, "expectedActionOk": False},
+    ]
+    write(playtest(version, *operations))
+    result = result_of(capsys, f"replay game.json {flags} --transcript steps.json")
+    assert result["time_ms"] == 4250
+    write(read("steps.json")["scenario"])
+    assert result_of(capsys, "replay game.json") == result
+
+
+@pytest.mark.parametrize(
+    ("version", "changes", "threshold"),
+    [(1, {"runId": "first"}, 1), (2, {}, 1), (3, {}, 2), (3, {"overduePassengerThreshold": 5}, 5)],
+)
+def test_a_playtest_ends_when_the_env_does_with_its_threshold(capsys, version, changes, threshold):
+    env = MiniMetroEnv()
+    env.reset(7)
+    env.mediator.overdue_passenger_threshold = threshold
+    end_ms = env.step(create(0, 1, 2), 900_000)[0]["structured"]["time_ms"]
+    write(playtest(version, {"action": create(0, 1, 2), "dtMs": 900_000}, **changes))
+    result = result_of(capsys, "replay game.json")
+    assert (result["time_ms"], result["game_over"]) == (end_ms, True)
+
+
+@pytest.mark.parametrize(
+    ("changes", "flags", "words"),
+    [
+        ({"schemaVersion": 4}, "", "schemaVersion"),
+        ({"overduePassengerThreshold": 0}, "", "overduePassengerThreshold"),
+        ({"defaultDtMS": 1}, "", "did you mean 'defaultDtMs'"),
+        ({"operations": [{"action": None, "dtMs": -1}]}, "", "operations.0.dtMs"),
+        ({}, "--rules city", "leave out --rules"),
+    ],
+)
+def test_a_bad_playtest_gets_one_line_in_its_own_words(capsys, changes, flags, words):
+    write(playtest(3, {"action": None}, **changes))
+    assert words in refusal_of(capsys, f"replay game.json {flags}")

@@ -6,6 +6,7 @@ import hashlib
 import numpy as np
 import pytest
 
+from headway.policy.shipped import checkpoint_path
 from headway.sim import Games, GameSettings, MiniMetroEnv
 from headway.sim.seeds import game_seeds
 from headway.store.errors import HeadwayError
@@ -73,3 +74,30 @@ def test_a_game_beyond_the_classic_rules_is_refused():
     stations += [station | {"id": n} for n in range(20)]
     with pytest.raises(HeadwayError, match="up to 20 stations"):
         ClassicAgent("planner").act(observation)
+
+
+def test_reset_forgets_the_actions_that_were_still_to_come():
+    env, agent = MiniMetroEnv(100), ClassicAgent("planner")
+    observation = env.reset(SEEDS[0])
+    while (action := agent.act(observation))["type"] != "remove_path":
+        observation = env.step(action)[0]
+    agent.reset(observation)
+    assert agent.act(observation) == ClassicAgent("planner").act(observation)
+
+
+@pytest.mark.parametrize("dt_ms", [None, 1000 / 60])
+@pytest.mark.parametrize(("counter", "value"), [("line_credits", 1000), ("deliveries", 500)])
+def test_its_actions_are_accepted_after_a_program_sets_a_counter(dt_ms, counter, value):
+    env, agent = MiniMetroEnv(dt_ms), ClassicAgent("planner")
+    env.reset(SEEDS[0])
+    setattr(env.mediator, counter, value)
+    observation = env.observe()
+    for _ in range(1500):
+        observation, _, _, info = env.step(agent.act(observation))
+        assert info["action_ok"]
+    assert observation["structured"]["paths"]
+
+
+def test_a_checkpoint_may_be_given_as_a_path():
+    observation = MiniMetroEnv().reset(0)
+    assert ClassicAgent(checkpoint_path("best", "classic")).act(observation)["type"] == "create_path"
