@@ -1,22 +1,32 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --prefer-binary --constraint constraints.txt --editable
+LOWEST := build/lowest
 FOLDERS := store sim teacher corpus policy eval pretrain ppo tools
 
-.PHONY: setup run results test lint types
+.PHONY: setup run results test lint types lowest
 
 setup: .venv/ready
 
-.venv/ready: pyproject.toml constraints.txt
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+# The core alone, since some extras have no wheels for the newest Python.
+.venv/core: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
 	touch $@
 
+# The core, every extra, and the tools that check the code.
+.venv/ready: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) ".[dev]"
+	touch .venv/core $@
+
 # More flags go in ARGS: make run ARGS="--seed 1 --out runs/other"
-run: setup
+run: .venv/core
 	$(BIN)/headway run --preset quick --out runs/quick $(ARGS)
 
 # Runs the experiments that docs/results/ lacks, and rewrites docs/results.md. ARGS picks some: ARGS="quick-*"
-results: setup
+results: .venv/core
 	set -f; $(BIN)/python -m headway.tools.study $(ARGS)
 
 test: lint types
@@ -31,3 +41,11 @@ types: setup
 	mkdir -p build/typed/headway
 	for folder in $(FOLDERS); do ln -sfn ../../../$$folder build/typed/headway/$$folder; done
 	$(BIN)/mypy
+
+# Runs the tests on the lowest versions that pyproject.toml allows, in a venv of their own. ARGS goes to pytest.
+lowest:
+	test -x $(LOWEST)/bin/pip || $(PYTHON) -m venv $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet --constraint constraints.txt hypothesis pytest uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --upgrade --resolution lowest-direct --only-binary :all: \
+		--editable ".[grpc,minari,onnx,sb3]"
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest $(ARGS)
