@@ -10,6 +10,7 @@ from cli_scenes import result_of
 from headway.corpus import Corpus
 from headway.corpus.metro.gestures import replayed
 from headway.eval.results import load_evaluation
+from headway.tools import load_player
 
 SAMPLES = sorted(Path(__file__).parent.glob("samples/formats-*.zip"))
 PIXEL_SAMPLES = sorted(Path(__file__).parent.glob("samples/pixels-*.zip"))
@@ -70,3 +71,12 @@ def test_a_run_from_pixels_verifies_replays_and_resumes(sample, workplace, capsy
     assert game.match.score == corpus.games["score"][0] > 0
     command = "train --config settings.toml --out run/ppo --updates 3 --resume --allow-runtime-drift"
     assert result_of(capsys, command)["updates"] == 3
+
+
+def test_a_stored_run_from_pixels_keeps_its_controls_in_all_that_builds_on_it(workplace, capsys):
+    shutil.unpack_archive(Path(__file__).with_name("samples") / "pixels-1.zip", workplace)
+    assert load_player("run").task.controls == Corpus("run/corpus").config.pixels.controls == 1
+    result_of(capsys, "train --config settings.toml --init run/clone --updates 1 --out ppo")
+    result_of(capsys, "collect --config settings.toml --teacher best-pixels --games 1 --out data")
+    assert load_player("ppo").task.controls == Corpus("data").config.pixels.controls == 1
+    assert Path(result_of(capsys, "run --config settings.toml --out run")["corpus"]).parent.name == "corpus"

@@ -12,6 +12,7 @@ from ..seeds import GAMES_PER_SPLIT, game_seeds
 
 
 def observation_space() -> spaces.Space[Any]:
+    """Return the space of one game's observation, a `Dict` of padded arrays."""
     boxes: dict[str, spaces.Space[Any]] = {}
     for name, array in Observer(1).arrays.items():
         if name in FEATURES:
@@ -24,12 +25,12 @@ def observation_space() -> spaces.Space[Any]:
 
 
 def as_space_types(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Gymnasium's binary arrays are int8."""
+    """Return the arrays with each boolean one viewed as int8, which Gymnasium's binary spaces hold."""
     return {name: array.view(np.int8) if array.dtype == np.bool_ else array for name, array in arrays.items()}
 
 
-def next_seed(seed: int | None, stream: np.random.Generator) -> int:
-    """The seed that was asked for, or else a training game that the env's own stream picks."""
+def next_seed(seed: int | None, rng: np.random.Generator) -> int:
+    """Return the seed that was asked for, or else that of a training game which `rng` picks."""
     if seed is not None:
         return seed % (1 << 63)
-    return game_seeds("ppo", int(stream.integers(GAMES_PER_SPLIT)), 1, int(stream.integers(1 << 32)))[0]
+    return game_seeds("ppo", int(rng.integers(GAMES_PER_SPLIT)), 1, int(rng.integers(1 << 32)))[0]

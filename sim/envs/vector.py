@@ -1,28 +1,60 @@
 """Many games as one Gymnasium vector env, with no Python for each game."""
 
 from collections.abc import Sequence
+from copy import copy as shallow_copy
+from copy import deepcopy
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from ..metro.actions.space import ACTIONS
 from ..metro.games import Games
 from ..metro.observe.observation import Observation, Observer
-from ..metro.settings import GameSettings
 from ..threads import run_all, slices
-from .spaces import as_space_types, next_seed, observation_space
+from .single import MetroEnv
+from .spaces import as_space_types, next_seed
+from .viewer import RENDER_MODES, check_render_mode
 
 Info = dict[str, Any]
 
 
+def _step_limit(max_episode_steps: int | None) -> int | None:
+    """Read the limit as `gymnasium.make` does, where -1 means none."""
+    if max_episode_steps is None or max_episode_steps == -1:
+        return None
+    if not isinstance(max_episode_steps, int | np.integer):
+        raise TypeError(f"expected a whole number as max_episode_steps, got {max_episode_steps!r}")
+    if max_episode_steps < 1:
+        raise ValueError(
+            f"expected a max_episode_steps of 1 or more, or -1 for none, got {max_episode_steps}"
+        )
+    return max_episode_steps
+
+
+def _reset_mask(options: dict[str, Any] | None, num_envs: int) -> np.ndarray | None:
+    """Return the games that a reset is for, or None for all. It refuses what `SyncVectorEnv` refuses."""
+    if "reset_mask" not in (options := options or {}):
+        return None
+    mask, expected = options["reset_mask"], f"expected a NumPy array of {num_envs} booleans as reset_mask"
+    if not isinstance(mask, np.ndarray):
+        raise TypeError(f"{expected}, got a {type(mask).__name__}")
+    if mask.shape != (num_envs,):
+        raise ValueError(f"{expected}, got shape {mask.shape}")
+    if mask.dtype != np.bool_:
+        raise TypeError(f"{expected}, got {mask.dtype}")
+    if not mask.any():
+        raise ValueError(f"{expected}, with one or more True, got none")
+    return mask
+
+
 class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
-    """Gives what a `SyncVectorEnv` of `MetroEnv`s gives, in each autoreset mode.
+    """Many games that give what a `SyncVectorEnv` of `MetroEnv`s gives, in each autoreset mode.
 
     With `copy=False` the next call overwrites the observations and masks, so none is allocated.
+    `disable_env_checker` is taken as `gymnasium.make` takes it, but no checker runs here in any case.
     """
 
     def __init__(
@@ -33,31 +65,70 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         copy: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
-        render_mode: None = None,
+        disable_env_checker: bool | None = None,
+        render_mode: str | None = None,
         **settings: Any,
     ) -> None:
+        if num_envs < 1:
+            raise ValueError(f"expected a num_envs of 1 or more, got {num_envs}")
+        check_render_mode(render_mode, (*RENDER_MODES, "rgb_array_list"))
+        first = MetroEnv(render_mode and render_mode.removesuffix("_list"), **settings)
         self.num_envs, self.copy, self.render_mode = num_envs, copy, render_mode
-        self.metadata = {"autoreset_mode": AutoresetMode(autoreset_mode)}
-        self.single_observation_space = observation_space()
-        self.single_action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = deepcopy(first.metadata) | {"autoreset_mode": self.autoreset_mode}
+        self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self.games = Games(GameSettings.parse(settings, "env"), range(num_envs), threads)
-        self._max_steps = max_episode_steps
+        self.games = Games(first.games.settings, range(num_envs), threads)
+        self._max_steps, self._viewer = _step_limit(max_episode_steps), first.viewer
         self._observer, self._rows = Observer(num_envs), np.arange(num_envs)
-        self._streams = [seeding.np_random()[0] for _ in range(num_envs)]
-        self._done = np.zeros(num_envs, np.bool_)
+        self._envs = [shallow_copy(first) for _ in range(num_envs)]
+        """Each holds its game's rng, and whatever `set_attr` gave it. Stepping goes round them."""
+        self._done, self._is_reset = np.zeros(num_envs, np.bool_), False
+        self._frames: dict[int, list[np.ndarray]] = {}
+
+    @property
+    def envs(self) -> list[MetroEnv]:
+        """Each game as a `MetroEnv`, whose state is a view of its row in the batch."""
+        # They are pointed at their rows each time, because pickling turns a view into a copy.
+        for row, env in enumerate(self._envs):
+            env.games, env.spec = shallow_copy(env.games), self.spec
+            env.games.states = self.games.states[row : row + 1]
+            env.mask = self._observer.arrays["action_mask"][row]
+        return self._envs
+
+    @property  # type: ignore[misc]
+    def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
+        """Each game's rng, which picks the games that follow it."""
+        return tuple(env.np_random for env in self._envs)
+
+    @property
+    def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
+        """The seed of each game's rng."""
+        return tuple(env.np_random_seed for env in self._envs)
 
     def _restart(self, rows: np.ndarray, seeds: Sequence[int | None] | None = None) -> None:
         starts = []
         for row in rows:
-            asked = None if seeds is None else seeds[row]
-            seed = None if asked is None else int(asked)
-            if seed is not None:
-                self._streams[row] = seeding.np_random(seed)[0]
-            starts.append(next_seed(seed, self._streams[row]))
+            asked, env = None if seeds is None else seeds[row], self._envs[row]
+            seed = int(asked) if isinstance(asked, np.integer) else asked
+            gymnasium.Env.reset(env, seed=seed)  # this only seeds its rng
+            starts.append(next_seed(seed, env.np_random))
+            self._frames.pop(row, None)
         self.games.restart(starts, rows)
         self._done[rows] = False
+
+    def _require_reset(self) -> None:
+        if not self._is_reset:
+            raise gymnasium.error.ResetNeeded("no game has begun: call reset")
+
+    def _show(self, rows: np.ndarray) -> None:
+        """Draw the games that have changed, in the render modes that do so unasked."""
+        if self.render_mode == "human":
+            self._viewer.show(self.games.states)
+        elif self.render_mode == "rgb_array_list":
+            for row in rows.tolist():
+                self._frames.setdefault(row, []).append(self._viewer.picture(self.games.states[row]))
 
     def _observe(self) -> Observation:
         threads, states = self.games.threads, self.games.states
@@ -67,7 +138,7 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         return {name: array.copy() if self.copy else array for name, array in arrays.items()}
 
     def _info(self, masks: np.ndarray, rows: np.ndarray | None = None) -> Info:
-        """Gymnasium's layout: beside each key, `_key` says which games it is given for."""
+        """This is Gymnasium's layout: beside each key, `_key` says which games it is given for."""
         illegal = self.games.states["illegal_actions"].astype(np.int64)
         info = {"action_mask": masks, "deliveries": self.games.scores, "illegal_actions": illegal}
         given = np.ones(self.num_envs, np.bool_) if rows is None else rows
@@ -78,16 +149,22 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        seeds = range(seed, seed + self.num_envs) if isinstance(seed, int | np.integer) else seed
+        """Restart every game, or those in `options["reset_mask"]`. One seed n means n, n + 1 and so on."""
+        seeds = range(int(seed), int(seed) + self.num_envs) if isinstance(seed, int | np.integer) else seed
         if seeds is not None and len(seeds) != self.num_envs:
             raise ValueError(f"expected one seed or {self.num_envs} of them, got {len(seeds)}")
-        chosen = (options or {}).get("reset_mask")
-        self._restart(self._rows if chosen is None else self._rows[chosen], seeds)
+        chosen = _reset_mask(options, self.num_envs)
+        rows = self._rows if chosen is None else self._rows[chosen]
+        self._restart(rows, seeds)
+        self._is_reset = True
+        self._show(rows)
         observation = self._observe()
         return observation, self._info(observation["action_mask"], chosen)
 
     def step(self, actions: np.ndarray) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
-        mode, games = self.metadata["autoreset_mode"], self.games
+        """Play one macro action in each game, and restart those that end as `autoreset_mode` says."""
+        self._require_reset()
+        mode, games = self.autoreset_mode, self.games
         if mode == AutoresetMode.DISABLED and self._done.any():
             raise gymnasium.error.ResetNeeded("a game has ended: call reset(options={'reset_mask': done})")
         rewards = games.step(actions).astype(np.float64)
@@ -104,6 +181,7 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         if mode == AutoresetMode.SAME_STEP and self._done.any():
             final = self._final(self._done.copy())
             self._restart(self._rows[self._done])
+        self._show(self._rows)
         observation = self._observe()
         return observation, rewards, terminated, truncated, self._info(observation["action_mask"]) | final
 
@@ -117,4 +195,47 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         return {"final_obs": observations, "_final_obs": done, "final_info": info, "_final_info": done.copy()}
 
     def action_masks(self) -> np.ndarray:
+        """Return each game's legal actions as booleans."""
         return self._observer.arrays["action_mask"].copy()
+
+    def render(self) -> tuple[Any, ...] | None:
+        """Return each game's picture, or with `rgb_array_list` its pictures since the last call or reset.
+
+        In the mode `human`, and without a mode, return None.
+        """
+        if self.render_mode is None:
+            return None
+        self._require_reset()
+        if self.render_mode == "human":
+            self._viewer.show(self.games.states)
+            return None
+        if self.render_mode == "rgb_array":
+            return tuple(self._viewer.picture(state) for state in self.games.states)
+        return tuple(self._frames.pop(row, []) for row in range(self.num_envs))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Call a method of each game's env, or read an attribute, and return the results."""
+        if name == "render":
+            return self.render() or (None,) * self.num_envs
+        found = (getattr(env, name) for env in self.envs)
+        results = tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+        if name in ("reset", "step"):
+            self._is_reset = True
+            self._observe()
+        return results
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Return an attribute of each game's env."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute of each game's env: to one value, or to its own from a list or a tuple."""
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise ValueError(f"expected one value or {self.num_envs} of them, got {len(values)}")
+        for env, value in zip(self._envs, values, strict=True):
+            setattr(env, name, value)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if there is one."""
+        self._viewer.close()

@@ -1,5 +1,8 @@
 """`Headway/City-v1`."""
 
+import subprocess
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -72,3 +75,15 @@ def test_a_step_leaves_earlier_observations_alone():
 def test_an_unknown_argument_is_refused():
     with pytest.raises(HeadwayError, match="did you mean 'city'"):
         gymnasium.make(ENV, cty="paris")
+
+
+def test_a_process_that_has_not_imported_headway_finds_each_env_and_loads_no_pygame():
+    script = (
+        "import sys, gymnasium\n"
+        "for name in ('City', 'Classic'):\n"
+        "    gymnasium.make(f'headway.sim:Headway/{name}-v1', render_mode='rgb_array').reset()\n"
+        "print('pygame' in sys.modules, gymnasium.make_vec('headway.sim:Headway/City-v1', 2).num_envs)"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "False 2\n"
+    )

@@ -1,5 +1,6 @@
 """The native vector env against Gymnasium's own."""
 
+import copy
 import multiprocessing
 
 import gymnasium
@@ -84,3 +85,98 @@ def test_forked_envs_work_after_threaded_stepping():
         assert_same(expected, forked.step_wait(timeout=120))
     finally:
         forked.close(terminate=True)
+
+
+def both(count=3, **arguments):
+    return gymnasium.make_vec(ENV, count, **arguments), gymnasium.make_vec(ENV, count, "sync", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("mask", "error"),
+    [
+        (np.array([0, 0, 1]), TypeError),
+        (np.array([0.0, 0, 1]), TypeError),
+        ([False, False, True], TypeError),
+        (None, TypeError),
+        (np.array([True]), ValueError),
+        (np.zeros(3, bool), ValueError),
+    ],
+    ids=repr,
+)
+def test_a_bad_reset_mask_is_refused_and_resets_nothing(mask, error):
+    ours, theirs = both()
+    for envs, kinds in ((ours, error), (theirs, (error, AssertionError))):  # older Gymnasiums assert
+        envs.reset(seed=0)
+        with pytest.raises(kinds, match="reset_mask"):
+            envs.reset(options={"reset_mask": mask})
+    assert_same(*(envs.step(np.full(3, WAIT)) for envs in (ours, theirs)))
+
+
+@pytest.mark.parametrize("arguments", [{"max_episode_steps": -1}, {"disable_env_checker": True}], ids=str)
+def test_it_takes_the_arguments_of_make(arguments):
+    ours, theirs = both(**arguments)
+    assert_same(ours.reset(seed=0), theirs.reset(seed=0))
+    assert_same(*(envs.step(np.full(3, WAIT)) for envs in (ours, theirs)))
+
+
+@pytest.mark.parametrize(("steps", "error"), [(0, ValueError), (-2, ValueError), (2.5, TypeError)])
+def test_a_bad_step_limit_is_refused(steps, error):
+    with pytest.raises(error, match="max_episode_steps"):
+        gymnasium.make_vec(ENV, 2, max_episode_steps=steps)
+
+
+def test_it_needs_a_reset_and_whole_seeds():
+    for envs in both():
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            envs.step(np.full(3, WAIT))
+        with pytest.raises(gymnasium.error.Error, match="integer"):
+            envs.reset(seed=[1.5, 2, 3])
+
+
+def test_each_game_has_its_own_rng_and_seed():
+    seen = []
+    for envs in both():
+        envs.reset(seed=7)
+        envs.reset(seed=[1, 2, 3], options={"reset_mask": np.array([False, True, False])})
+        assert envs.np_random_seed == envs.get_attr("np_random_seed") == (7, 2, 9)
+        envs.set_attr("np_random", [np.random.default_rng(n) for n in range(3)])
+        seen.append((envs.reset(), np.array([rng.random() for rng in envs.np_random])))
+    assert_same(*seen)
+
+
+def test_call_reaches_each_game_also_in_a_copy():
+    ours, theirs = both(city="paris")
+    assert_same(ours.reset(seed=0), theirs.reset(seed=0))
+    rng = np.random.default_rng(0)
+    for _ in range(3):
+        assert_same(ours.call("action_masks"), theirs.call("action_masks"))
+        actions, ours = any_legal(ours.action_masks(), rng), copy.deepcopy(ours)
+        assert_same(ours.step(actions), theirs.step(actions))
+    for name in ("observation_space", "action_space", "render_mode", "metadata", "render"):
+        assert ours.get_attr(name) == theirs.get_attr(name)
+    np.testing.assert_equal(ours.call("reset", seed=4), theirs.call("reset", seed=4))
+    assert_same(ours.call("action_masks"), theirs.call("action_masks"))
+    assert_same(*(envs.step(np.full(3, WAIT)) for envs in (ours, theirs)))
+
+
+def test_attributes_are_set_for_all_games_or_for_each():
+    for envs in both():
+        with pytest.raises(AttributeError):
+            envs.get_attr("label")
+        for values, expected in (("a", ("a", "a", "a")), ([1, 2, 3], (1, 2, 3))):
+            envs.set_attr("label", values)
+            assert envs.get_attr("label") == expected
+        with pytest.raises(ValueError, match="3"):
+            envs.set_attr("label", [1, 2])
+
+
+@pytest.mark.parametrize("render_mode", ["rgb_array", "rgb_array_list"])
+def test_it_renders_the_same_pictures(render_mode):
+    pictures = []
+    for envs in both(2, render_mode=render_mode, max_episode_steps=2):
+        envs.reset(seed=0)
+        for _ in range(4):
+            envs.step(np.full(2, WAIT))
+        pictures.append(np.array(envs.render()))
+    assert np.array_equal(*pictures)
+    assert not np.array_equal(*pictures[0])
