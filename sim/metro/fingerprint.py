@@ -42,7 +42,7 @@ def _some_frames(task: PixelTask) -> np.ndarray:
 
 @functools.cache
 def fingerprint(rules: str, pixels: PixelTask | None = None) -> dict[str, Any]:
-    """The rule book's numbers, a hash of some games, and a hash of each feature over those games."""
+    """Return the rule book's numbers, a hash of some games, and a hash of each feature over those games."""
     settings = GameSettings.model_validate({"rules": rules, "difficulty": 4})
     games, seen = Games(settings, range(_GAMES)), []
     for step in range(_STEPS):

@@ -10,41 +10,51 @@ _CLOSEST = 620 + 380j
 
 
 class Box(NamedTuple):
+    """A rectangle, given by its top left corner and its size."""
+
     corner: complex
     size: complex
 
     @classmethod
     def around(cls, centre: complex, size: complex) -> "Box":
+        """Return the box of this size whose middle is `centre`."""
         return cls(centre - size / 2, size)
 
     @property
     def centre(self) -> complex:
+        """The middle of the box."""
         return self.corner + self.size / 2
 
     def holds(self, point: complex) -> bool:
+        """Return whether `point` is in the box or on its edge."""
         inside = point - self.corner
         return 0 <= inside.real <= self.size.real and 0 <= inside.imag <= self.size.imag
 
 
 class Camera(NamedTuple):
+    """A zoom and a shift that take map units to pixels."""
+
     zoom: float = 1.0
     """Pixels to a map unit."""
     origin: complex = 0j
     """The pixel of the map's top left corner."""
 
     def to_screen(self, point: complex) -> complex:
+        """Return the pixel at which a point of the map is drawn."""
         return self.origin + point * self.zoom
 
     def to_map(self, pixel: complex) -> complex:
+        """Return the point of the map that is drawn at a pixel."""
         return (pixel - self.origin) / self.zoom
 
 
 def is_classic(state: np.void) -> bool:
+    """Return whether a game follows the `classic` rules."""
     return bool(state["rules"]["classic"]["on"])
 
 
 def station_points(state: np.void) -> np.ndarray:
-    """In map units, of which `classic` has one for each `scale` of its pixels."""
+    """Return the stations' places in map units, each of which is `scale` of `classic`'s pixels."""
     stations = state["stations"][: state["station_count"]]
     scale = max(1, int(state["rules"]["classic"]["scale"]))
     return np.asarray((stations["x"] + 1j * stations["y"].astype(float)) / scale)

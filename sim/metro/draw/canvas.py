@@ -73,6 +73,7 @@ class Canvas:
 
     @contextmanager
     def through(self, camera: Camera) -> Iterator[None]:
+        """Take positions and sizes in `camera`'s map units for the length of a `with` block."""
         before = self._camera
         self._look(camera)
         try:
@@ -81,10 +82,11 @@ class Canvas:
             self._look(before)
 
     def rgb(self) -> np.ndarray:
-        """A copy of the picture: (height, width, 3)."""
+        """Return a copy of the picture, as (height, width, 3) bytes."""
         return self.pixels[..., 2::-1].copy()
 
     def copy_to(self, screen: pygame.Surface) -> None:
+        """Copy the picture onto a window's surface."""
         # A second surface over the same bytes: without blending, pygame would zero the alpha that Agg reads.
         opaque = pygame.image.frombuffer(self.pixels.data, self.size, "BGRA")
         opaque.set_alpha(None)
@@ -93,6 +95,7 @@ class Canvas:
     def fill(
         self, paths: Paths, colour: Colour, edge: Colour | None = None, width: float = 0, opacity: float = 1
     ) -> None:
+        """Fill polygons, and outline them `width` wide if there is an `edge` colour."""
         if len(paths):
             self._pen.set_linewidth(width * self._camera.zoom if edge else 0)
             self._pen.set_foreground(_for_agg(edge or colour, opacity), isRGBA=True)
@@ -101,6 +104,7 @@ class Canvas:
     def stroke(
         self, paths: Paths, colour: Colour, width: float, opacity: float = 1, round_ends: bool = True
     ) -> None:
+        """Draw open paths with a pen of this width."""
         if len(paths):
             self._pen.set_linewidth(width * self._camera.zoom)
             self._pen.set_foreground(_for_agg(colour, opacity), isRGBA=True)
@@ -108,11 +112,13 @@ class Canvas:
             self._agg.draw_path(self._pen, _compound(paths, False), self._transform)
 
     def disc(self, centre: complex, radius: float, colour: Colour, opacity: float = 1) -> None:
+        """Fill a circle."""
         self.fill(arc(centre, radius), colour, opacity=opacity)
 
     def plate(
         self, box: Box, radius: float, colour: Colour = theme.PAPER, edge: Colour | None = None
     ) -> None:
+        """Draw a box with rounded corners and a thin edge, as the ground for controls or text."""
         self.fill(rounded_box(box, radius), colour, edge or theme.FAINT, 1.2)
 
     def veil(self, opacity: float) -> None:
@@ -138,6 +144,7 @@ class Canvas:
             self._kept[box] = contents, self.pixels[top : int(end.imag) + 1, left : int(end.real) + 1].copy()
 
     def text_width(self, text: str, size: float, room: float = np.inf) -> float:
+        """Return how wide `text` would be drawn, once it is cut to fit `room`."""
         return self._lettering.fitted(text, size, room)[1]
 
     def text(
@@ -149,7 +156,7 @@ class Canvas:
         align: Align = "left",
         room: float = np.inf,
     ) -> None:
-        """One line, with the middle of its capitals level with `at`. Too wide for `room`, it is cut short."""
+        """Draw one line, with the middle of its capitals level with `at`. It is cut short to fit `room`."""
         shown, width = self._lettering.fitted(text, size, room)
         if width:
             image, above = self._lettering.image(shown, max(1, size * self._camera.zoom), colour)

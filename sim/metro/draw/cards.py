@@ -12,19 +12,22 @@ _WIDTH, _MARGIN, _HEAD = 600, 38, 112
 
 
 class Standing(NamedTuple):
+    """One player's row on a score card."""
+
     name: str
     score: int
     note: str
 
 
 def score_card_box(size: complex, rows: int, footer: float = 0) -> Box:
-    """Where the card lies in a picture of `size` points, with `footer` points to spare at its foot."""
+    """Return where the card lies in a picture of `size` points, with `footer` points spare at its foot."""
     return Box.around(size / 2, complex(_WIDTH, _HEAD + min(78 * rows, 500) + 14 + footer))
 
 
 def draw_score_card(
     canvas: Canvas, box: Box, title: str, subtitle: str, standings: Sequence[Standing], footer: float = 0
 ) -> None:
+    """Draw a card with a title, and a name, a score and a bar for each player."""
     canvas.plate(box, 18)
     left, room = box.corner + _MARGIN, _WIDTH - 2 * _MARGIN
     canvas.text(title, left + 48j, 34, room=room)

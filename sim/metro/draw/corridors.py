@@ -19,17 +19,20 @@ _LEAST_OVERLAP = 3.0
 
 
 class Link(NamedTuple):
+    """One line's track between two stations. The older station has the lower number."""
+
     line: int
     older: int
     newer: int
 
     @classmethod
     def between(cls, line: int, a: int, b: int) -> "Link":
+        """Return the link of `line` that joins two stations, given in either order."""
         return cls(line, min(a, b), max(a, b))
 
 
 def corners(older: complex, newer: complex) -> tuple[complex, ...]:
-    """A link's ends, with its bend between them if it has one. See `engine.geometry`."""
+    """Return a link's ends, with its bend between them if it has one. See `engine.geometry`."""
     step = newer - older
     short = min(abs(step.real), abs(step.imag))
     corner = older + complex(short if step.real > 0 else -short, short if step.imag > 0 else -short)
@@ -37,12 +40,14 @@ def corners(older: complex, newer: complex) -> tuple[complex, ...]:
 
 
 def smoothed(course: Sequence[complex]) -> np.ndarray:
+    """Return the path through a link's corners, with its bend rounded."""
     if len(course) == 2:
         return np.array(course)
     return np.concatenate([course[:1], bend(course[0], course[1], course[2], theme.BEND_RADIUS), course[2:]])
 
 
 def bearing_of(step: complex) -> int:
+    """Return the index in `BEARINGS` of the direction that is nearest to `step`."""
     return round(float(np.arctan2(step.imag, step.real)) / (np.pi / 4)) % 8
 
 
@@ -113,7 +118,7 @@ def _rejoined(legs: list[_Leg]) -> tuple[complex, ...]:
 
 
 def courses(stations: Sequence[complex], links: Sequence[Link]) -> dict[Link, tuple[complex, ...]]:
-    """The corners of each link, from its older station to its newer."""
+    """Return each link's corners from its older station to its newer, with parallel track moved apart."""
     legs = {link: _legs(link.line, corners(stations[link.older], stations[link.newer])) for link in links}
     for axis in range(4):
         _spread([leg for pair in legs.values() for leg in pair if leg.axis == axis])
@@ -121,7 +126,7 @@ def courses(stations: Sequence[complex], links: Sequence[Link]) -> dict[Link, tu
 
 
 def straight_courses(stations: Sequence[complex], links: Sequence[Link]) -> dict[Link, tuple[complex, ...]]:
-    """The same for track without bends, where only links between the same two stations share a corridor."""
+    """Return `courses` for track without bends, where only links with the same ends share a corridor."""
     bundles = defaultdict(list)
     for link in links:
         bundles[link.older, link.newer].append(link)

@@ -26,7 +26,7 @@ def _clock(state: np.void) -> str:
 
 
 def outcome(state: np.void) -> str:
-    """How a game stands, in a few words."""
+    """Say how a game stands, in a few words."""
     if is_classic(state):
         return f"{'Still running' if state['ending'] == Ending.PLAYING else 'Overdue'} at {_clock(state)}"
     words = {Ending.PLAYING: "Still running", Ending.OVERCROWDED: "Overcrowded", Ending.QUEUE_FULL: "Swamped"}
@@ -34,6 +34,7 @@ def outcome(state: np.void) -> str:
 
 
 def draw_header(canvas: Canvas, state: np.void, layout: Layout, title: str, subtitle: str) -> None:
+    """Draw the titles at the top left, and the score and the clock at the top right."""
     right = layout.size.real
     canvas.text(title, 26 + 33j, 28, room=right - 370)
     canvas.text(subtitle, 26 + 61j, 16, theme.SOFT_INK, room=right - 330)
@@ -55,7 +56,7 @@ def draw_header(canvas: Canvas, state: np.void, layout: Layout, title: str, subt
 
 
 def draw_outcome(canvas: Canvas, state: np.void) -> None:
-    """A lozenge under the title."""
+    """Draw how the game stands, in a lozenge under the title."""
     text, colour = outcome(state), theme.INK if state["ending"] == Ending.PLAYING else theme.ALARM
     box = Box(26 + 80j, complex(canvas.text_width(text, 15) + 28, 30))
     canvas.plate(box, 15, colour, colour)
@@ -63,7 +64,7 @@ def draw_outcome(canvas: Canvas, state: np.void) -> None:
 
 
 def draw_tray(canvas: Canvas, state: np.void, layout: Layout) -> None:
-    """The stock, then a button for each line: full if drawn, a ring if free, a dot if not yet won."""
+    """Draw the stock, then a button for each line: full if drawn, a ring if free, a dot if not yet won."""
     canvas.plate(layout.tray, 27)
     if is_classic(state):
         _draw_classic_buttons(canvas, state, layout)
@@ -106,6 +107,7 @@ def _draw_buttons(canvas: Canvas, state: np.void, layout: Layout) -> None:
 
 
 def draw_offers(canvas: Canvas, state: np.void, layout: Layout, pointed_at: int | None = None) -> None:
+    """Draw the week's choice of upgrades over the map, and mark the one that is `pointed_at`."""
     canvas.veil(0.55)
     canvas.plate(layout.dialog, 18)
     top = layout.dialog.centre - 0.5j * layout.dialog.size.imag
@@ -122,7 +124,7 @@ def draw_offers(canvas: Canvas, state: np.void, layout: Layout, pointed_at: int 
 
 
 def draw_notice(canvas: Canvas, layout: Layout, text: str, colour: theme.Colour = theme.INK) -> None:
-    """A line of text in a lozenge, above the tray."""
+    """Draw a line of text in a lozenge, above the tray."""
     centre, room = layout.tray.centre - 56j, layout.size.real - 80
     width = canvas.text_width(text, 17, room) + 36
     canvas.plate(Box.around(centre, complex(width, 36)), 18, colour, colour)

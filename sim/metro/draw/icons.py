@@ -10,7 +10,7 @@ from .theme import Colour
 
 
 def draw_icon(canvas: Canvas, name: str, centre: complex, radius: float, colour: Colour = theme.INK) -> None:
-    """A white pictogram on a disc. `name` is one of `layout.STOCK`, or "lines"."""
+    """Draw a white pictogram on a disc. `name` is one of `layout.STOCK`, or "lines"."""
 
     def fill(points: np.ndarray, paint: Colour = theme.PAPER) -> None:
         canvas.fill(centre + radius * points, paint)

@@ -19,12 +19,14 @@ _CLASSIC_PIXEL = _LEAST.imag / 1080
 
 
 def interface(size: tuple[int, int]) -> tuple[Camera, complex]:
-    """The camera through which controls are drawn, and the picture's size in points."""
+    """Return the camera through which controls are drawn, and the picture's size in points."""
     zoom = min(size[0] / _LEAST.real, size[1] / _LEAST.imag)
     return Camera(zoom), complex(*size) / zoom
 
 
 class Layout(NamedTuple):
+    """A picture's two cameras, and the place of each control in points."""
+
     map: Camera
     controls: Camera
     size: complex
@@ -48,7 +50,7 @@ def _classic_layout(state: np.void, controls: Camera, size: complex, sidebar: fl
 def layout_of(
     state: np.void, pixels: tuple[int, int], time_ms: float | None = None, sidebar: float = 0
 ) -> Layout:
-    """`time_ms` is the moment for which the camera is set. The map leaves `sidebar` points on its left."""
+    """Lay out a picture of a game as of `time_ms`. The map leaves `sidebar` points free on its left."""
     controls, size = interface(pixels)
     if is_classic(state):
         return _classic_layout(state, controls, size, sidebar)

@@ -30,6 +30,7 @@ class Route(NamedTuple):
     loop: bool
 
     def pairs(self) -> list[tuple[int, int]]:
+        """Return the two stations of each link in order, with a loop's closing link last."""
         return list(itertools.pairwise(self.stops + self.stops[: self.loop]))
 
 
@@ -43,6 +44,7 @@ class End(NamedTuple):
 
 
 def routes_of(state: np.void) -> tuple[Route, ...]:
+    """Return the route in each of a game's line slots."""
     lines = state["lines"]
     columns = (lines[name].tolist() for name in ("stops", "length", "loop"))
     return tuple(Route(tuple(stops[:length]), loop) for stops, length, loop in zip(*columns, strict=True))
@@ -62,6 +64,8 @@ def _pieces(course: tuple[complex, ...], water: Water, passed: tuple[complex, ..
 
 
 class Network:
+    """The geometry of a map's track, line ends and queues. `network_of` makes and caches it."""
+
     def __init__(
         self,
         stations: tuple[complex, ...],
@@ -82,11 +86,11 @@ class Network:
         """For each line, the paths to paint."""
 
     def track(self, start: complex, end: complex) -> np.ndarray:
-        """As it would lie with no other beside it."""
+        """Return the path that track between two points would take with no other beside it."""
         return smoothed((start, end) if self._straight else corners(start, end))
 
     def path(self, line: int, a: int, b: int) -> np.ndarray:
-        """The track from station `a` to `b`, whether or not the line has that link."""
+        """Return the track from station `a` to `b`, whether or not the line has that link."""
         link = Link.between(line, a, b)
         path = self.links.get(link)
         if path is None:
@@ -175,7 +179,7 @@ def _grid(count: int) -> tuple[np.ndarray, float]:
 
 
 def queue_places(start: complex, way: complex, count: int) -> tuple[np.ndarray, float]:
-    """Where `count` passengers stand, and how far apart. A long queue huddles, to stay near its station."""
+    """Return where `count` passengers stand, and how far apart. A long queue huddles near its station."""
     grid, pitch = _grid(count)
     return start + grid.real * way.real + 1j * grid.imag * way.imag, pitch
 
@@ -184,7 +188,7 @@ _network = functools.lru_cache(maxsize=16)(Network)
 
 
 def network_of(state: np.void, routes: Sequence[Route] | None = None) -> Network:
-    """The network as it stands, or as it would with other `routes`."""
+    """Return the network as it stands, or as it would with other `routes`."""
     large = state["stations"]["interchange"][: state["station_count"]]
     lines = routes_of(state) if routes is None else tuple(routes)
     stations = tuple(station_points(state).tolist())

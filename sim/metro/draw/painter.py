@@ -19,7 +19,7 @@ _BLINK_MS = 250
 
 
 def station_timers(state: np.void) -> np.ndarray:
-    """How near each station is to ending the game, from 0 to 1. See `engine.platforms.timer_ms`.
+    """Return how near each station is to ending the game, from 0 to 1. See `engine.platforms.timer_ms`.
 
     Under `classic` somebody waits nearly everywhere, so only the time for which they have blinked counts.
     """
@@ -34,7 +34,7 @@ def station_timers(state: np.void) -> np.ndarray:
 def paint_map(
     canvas: Canvas, state: np.void, network: Network, marks: Callable[[], None] | None = None
 ) -> None:
-    """`marks` draws whatever belongs over the track and under the trains and stations."""
+    """Paint the whole map. `marks` draws whatever belongs over the track and under the trains."""
     canvas.surface.fill(theme.GROUND)
     canvas.stroke([np.append(shore, shore[0]) for shore in network.water.outlines], theme.SHALLOWS, 7)
     for shore in network.water.outlines:

@@ -19,7 +19,7 @@ def _unit_arc(share: float, points: int) -> np.ndarray:
 
 
 def arc(centre: complex, radius: float, share: float = 1.0, points: int = 48) -> np.ndarray:
-    """`share` of a circle, clockwise from the top."""
+    """Return points along `share` of a circle, clockwise from the top."""
     return np.asarray(centre + radius * _unit_arc(share, points))
 
 
@@ -29,7 +29,7 @@ def _regular(sides: int, radius: float) -> np.ndarray:
 
 @functools.cache
 def outlines(points: int) -> np.ndarray:
-    """(shapes, points): each shape, looking as large as a circle of radius 1.
+    """Return (shapes, points): each shape's outline, sized to look as large as a circle of radius 1.
 
     Corners are repeated to one length, so that any mix of shapes is one array and is drawn in one call.
     """
@@ -47,7 +47,7 @@ def outlines(points: int) -> np.ndarray:
 
 
 def bend(before: complex, corner: complex, after: complex, radius: float) -> np.ndarray:
-    """A curve that cuts `corner`, using at most half of either side."""
+    """Return a curve that cuts `corner`, using at most half of either side."""
     back, ahead = before - corner, after - corner
     if min(abs(back), abs(ahead)) < 1e-6:
         return np.array([corner])
@@ -58,7 +58,7 @@ def bend(before: complex, corner: complex, after: complex, radius: float) -> np.
 
 
 def rounded(corners: Sequence[complex], radius: float) -> np.ndarray:
-    """A polygon with its corners rounded."""
+    """Return a polygon with its corners rounded."""
     count = len(corners)
     return np.concatenate(
         [bend(corners[i - 1], corners[i], corners[(i + 1) % count], radius) for i in range(count)]
@@ -66,6 +66,7 @@ def rounded(corners: Sequence[complex], radius: float) -> np.ndarray:
 
 
 def rounded_box(box: Box, radius: float) -> np.ndarray:
+    """Return the outline of a box with rounded corners."""
     radius = min(radius, box.size.real / 2, box.size.imag / 2)
     x, y = box.size.real / 2 - radius, box.size.imag / 2 - radius
     centres = box.centre + np.array([x - 1j * y, x + 1j * y, -x + 1j * y, -x - 1j * y])
@@ -73,13 +74,14 @@ def rounded_box(box: Box, radius: float) -> np.ndarray:
 
 
 def distances(path: np.ndarray) -> np.ndarray:
-    """How far along a path each of its points is."""
+    """Return how far along a path each of its points is."""
     along = np.zeros(len(path))
     np.cumsum(np.abs(path[1:] - path[:-1]), out=along[1:])
     return along
 
 
 def distance_to(path: np.ndarray, point: complex) -> float:
+    """Return the distance from `point` to the nearest part of a path."""
     starts, steps = path[:-1], np.diff(path)
     share = ((point - starts) * steps.conj()).real / np.maximum(np.abs(steps) ** 2, 1e-9)
     return float(np.abs(starts + steps * share.clip(0, 1) - point).min())

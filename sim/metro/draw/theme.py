@@ -45,6 +45,6 @@ CAR_LENGTH, CAR_WIDTH, CAR_GAP = 28.0, 16.5, 2.5
 
 
 def mixed(colour: Colour, other: Colour, share: float) -> Colour:
-    """`colour` with `share` of `other` stirred in."""
+    """Return `colour` with `share` of `other` stirred in."""
     red, green, blue = (round(a + (b - a) * share) for a, b in zip(colour, other, strict=True))
     return red, green, blue

@@ -18,6 +18,8 @@ _PLATFORM = 25.0
 
 
 class TrainView(NamedTuple):
+    """All that it takes to draw one train."""
+
     line: int
     centres: np.ndarray
     """Of each car, the leading one first."""
@@ -30,7 +32,7 @@ class TrainView(NamedTuple):
 
 
 def share_travelled(elapsed: float, duration: float, ramp: float) -> float:
-    """How much of a link is behind a train that takes `ramp` to reach full speed, and as long to stop."""
+    """Return how much of a link is behind a train that takes `ramp` to reach full speed, and to stop."""
     ramp = min(ramp, duration / 2)
     elapsed = min(max(elapsed, 0), duration)
     speeding_up, slowing = min(elapsed, ramp), max(0, elapsed - duration + ramp)
@@ -65,6 +67,7 @@ def _next_stop(network: Network, line: int, station: int, direction: int) -> int
 
 
 def trains_of(state: np.void, network: Network) -> list[TrainView]:
+    """Return where each train that is in service stands on the drawn track."""
     now, ramp_ms = int(state["time_ms"]), 1000 * state["rules"]["speed"] / state["rules"]["acceleration"]
     views = []
     for t, train in enumerate(state["trains"][: state["train_slots"]]):

@@ -22,18 +22,21 @@ def _to_the_horizon(outline: np.ndarray, size: complex) -> np.ndarray:
 
 
 class Water:
+    """The outlines of a city's rivers and seas, as they are drawn."""
+
     def __init__(self, polygons: tuple[tuple[complex, ...], ...], size: complex) -> None:
         self.outlines = [_to_the_horizon(rounded(polygon, _SHORE_RADIUS), size) for polygon in polygons]
         self._paths = [Path(np.column_stack([outline.real, outline.imag])) for outline in self.outlines]
 
     def covers(self, points: np.ndarray) -> np.ndarray:
+        """Return whether each point is under water."""
         wet = np.zeros(len(points), bool)
         for path in self._paths:
             wet |= path.contains_points(np.column_stack([points.real, points.imag]))
         return wet
 
     def dashed(self, path: np.ndarray, passed: tuple[complex, ...] = ()) -> list[np.ndarray]:
-        """`path` in pieces, with gaps where it is under water and around the `passed` stations."""
+        """Return `path` in pieces, with gaps where it is under water and around the `passed` stations."""
         along = distances(path)
         probes = np.linspace(0, along[-1], int(along[-1] * 2) + 2)
         points = np.interp(probes, along, path)
@@ -62,6 +65,7 @@ _water = functools.lru_cache(maxsize=16)(Water)
 
 
 def water_of(state: np.void) -> Water:
+    """Return the water of a game's city, from a cache."""
     city, rules = state["city"], state["rules"]
     points = (city["water_x"] + 1j * city["water_y"]).tolist()
     ends = city["water_ends"][: city["waters"]].tolist()

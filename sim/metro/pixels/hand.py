@@ -158,7 +158,7 @@ class Desk:
             elapsed_ms = milliseconds(self._ticks, ticks)
         else:
             # python_mini_metro's ticks last 17, 17 and 16 ms, and start again from the first after a pause.
-            # Headway's last 16, 17 and 17, hence the 1.
+            # `milliseconds` counts 16, 17 and 17, so it starts one tick in.
             elapsed_ms = int(hand["speed"]) * milliseconds(self._ticks + 1, ticks)
         self._ticks += ticks
         self.match.advance(self.match.time_ms + elapsed_ms)

@@ -15,6 +15,7 @@ _MOST_FRAMES = 1024
 
 
 def offsets_of(history: str | int) -> tuple[int, ...]:
+    """Return how many decisions back each frame of a history is, oldest first."""
     if not isinstance(history, str):
         if not 1 <= history <= _MOST_FRAMES:
             raise HeadwayError(f"cannot keep the last {history} frames; give 1 to {_MOST_FRAMES}")
@@ -42,17 +43,18 @@ class FrameHistory:
 
     @property
     def nbytes(self) -> int:
+        """The memory that the frames take, in bytes."""
         return self._frames.nbytes
 
     def push(self, frames: np.ndarray, first: np.ndarray | bool = False) -> None:
-        """One frame for each env. `first` marks those that begin a game."""
+        """Add one frame for each env. `first` marks those that begin a game."""
         slot = self._pushes % self._slots
         self._frames[:, slot] = frames
         self._ages[:, slot] = np.where(first, 0, self._ages[:, slot - 1] + 1)
         self._pushes += 1
 
     def stack(self, back: int = 0) -> np.ndarray:
-        """(envs, offsets, *shape), as of `back` pushes ago. Frames from before a game began are zeros."""
+        """Return (envs, offsets, *shape) as of `back` pushes ago, with zeros from before a game began."""
         if not 0 <= back < min(self._steps, self._pushes):
             raise IndexError(f"expected back to be under {min(self._steps, self._pushes)}, got {back}")
         now = self._pushes - 1 - back

@@ -22,21 +22,25 @@ class Draft:
 
     @classmethod
     def from_end(cls, line: int, route: Route, station: int) -> "Draft":
+        """Start to extend a line from its end at `station`."""
         backward = station != route.stops[-1]
         return cls(line, route.stops[::-1] if backward else route.stops, backward=backward)
 
     @classmethod
     def from_link(cls, link: Link, route: Route) -> "Draft":
+        """Start to drag one of a line's links, which puts new stops between its stations."""
         cut = 1 + [Link.between(link.line, a, b) for a, b in route.pairs()].index(link)
         return cls(link.line, route.stops[:cut], ahead=route.stops[cut:], loop=route.loop)
 
     @property
     def route(self) -> Route:
+        """The route that letting go would give the line."""
         stops = self.behind + self.added + self.ahead
         return Route(stops[::-1] if self.backward else stops, self.loop or self.closing)
 
     @property
     def changed(self) -> bool:
+        """Whether the drag has added a stop or closed a loop."""
         return bool(self.added) or self.closing
 
     @property
@@ -46,7 +50,7 @@ class Draft:
         return () if self.closing else (self.behind + self.added)[-1:] + following
 
     def reaching(self, station: int | None) -> "Draft":
-        """The draft once the pointer has come to `station`, or has left one for open ground."""
+        """Return the draft once the pointer has come to `station`, or has left one for open ground."""
         chain = self.behind + self.added
         if station is None:
             return replace(self, closing=False)
@@ -60,12 +64,12 @@ class Draft:
 
 
 def without_stop(route: Route, station: int) -> Route:
-    """A loop that is left with two stops becomes a shuttle."""
+    """Return a route without one station. A loop that is left with two stops becomes a shuttle."""
     stops = tuple(stop for stop in route.stops if stop != station)
     return Route(stops, route.loop and len(stops) > 2)
 
 
 def opened_at(route: Route, link: Link) -> Route:
-    """A loop without one of its links."""
+    """Return the open route that a loop leaves when one of its links is cut."""
     draft = Draft.from_link(link, route)
     return Route(draft.ahead + draft.behind, False)

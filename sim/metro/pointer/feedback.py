@@ -14,7 +14,7 @@ from .targets import LineButton, Station, Target
 
 
 def drafted_network(pointer: Pointer) -> Network:
-    """The network as letting go would leave it."""
+    """Return the network as letting go would leave it."""
     state, draft = pointer.match.state, pointer.draft
     if draft is None or not draft.changed:
         return network_of(state)
@@ -24,7 +24,7 @@ def drafted_network(pointer: Pointer) -> Network:
 
 
 def mark_map(canvas: Canvas, pointer: Pointer, layout: Layout, network: Network, target: Target) -> None:
-    """Draw through the map's camera. `target` is what the pointer is over."""
+    """Mark the drag, or the `target` that the pointer is over. Call it through the map's camera."""
     point = layout.map.to_map(pointer.pixel)
     if draft := pointer.draft:
         for station in draft.anchors:
@@ -45,7 +45,7 @@ def mark_map(canvas: Canvas, pointer: Pointer, layout: Layout, network: Network,
 
 
 def mark_controls(canvas: Canvas, pointer: Pointer, layout: Layout, target: Target) -> None:
-    """Draw through the controls' camera."""
+    """Mark the stock in hand, or the button under the pointer. Call it through the controls' camera."""
     if pointer.carried:
         aim = pointer.drop_target(pointer.carried, layout)
         colour = theme.LINES[aim.line] if isinstance(aim, LineButton) else theme.INK

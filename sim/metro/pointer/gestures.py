@@ -30,7 +30,7 @@ _SLIP = 6.0
 
 
 class Pointer:
-    """Each method takes a pixel and the layout of the picture that the pixel is in."""
+    """A pointer that plays a match. Its methods take a pixel and the layout of that pixel's picture."""
 
     def __init__(self, match: Match) -> None:
         self.match = match
@@ -45,6 +45,7 @@ class Pointer:
 
     @property
     def busy(self) -> bool:
+        """Whether a drag is under way."""
         return self.draft is not None or self.held is not None
 
     @property
@@ -53,9 +54,11 @@ class Pointer:
         return self.held.stock if isinstance(self.held, StockButton | Car) else None
 
     def cancel(self) -> None:
+        """Give up the drag, leaving the game as it is."""
         self.draft = self.held = self._over = None
 
     def press(self, pixel: complex, layout: Layout) -> None:
+        """Start to drag whatever is under the pointer."""
         self.cancel()
         self.pixel = self._pressed_at = pixel
         state = self.match.state
@@ -74,6 +77,7 @@ class Pointer:
                 self.held = target
 
     def move(self, pixel: complex, layout: Layout) -> None:
+        """Follow the pointer, and change the line in hand when it comes to a station."""
         self.pixel = pixel
         if self.draft is None:
             return
@@ -84,6 +88,7 @@ class Pointer:
             self.draft = wanted if allowed else self.draft.reaching(None)
 
     def release(self, pixel: complex, layout: Layout) -> None:
+        """End the drag or the click, and make the move that it stands for."""
         self.move(pixel, layout)
         draft, held, over = self.draft, self.held, self._over
         self.cancel()
@@ -141,7 +146,7 @@ class Pointer:
                 self._play(Move(type=f"add_{_PIECES[car.stock]}", line=car.line))
 
     def drop_target(self, stock: str, layout: Layout) -> Station | LineButton | None:
-        """The station or the line that would get a piece of `stock` that was let go here."""
+        """Return the station or the line that would get a piece of `stock` that was let go here."""
         state, point = self.match.state, layout.map.to_map(self.pixel)
         if layout.tray.holds(layout.controls.to_map(self.pixel)):
             target = target_at(state, layout, self.pixel)

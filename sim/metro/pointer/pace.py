@@ -6,5 +6,5 @@ HUMAN_SPEEDS = (1, 2, 4)
 
 
 def milliseconds(ticks_before: int, ticks: int) -> int:
-    """The length of some ticks, rounded so that no error builds up."""
+    """Return the length of some ticks, rounded so that no error builds up."""
     return (ticks_before + ticks) * 1000 // TICKS_A_SECOND - ticks_before * 1000 // TICKS_A_SECOND

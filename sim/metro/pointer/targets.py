@@ -18,24 +18,34 @@ _END_REACH, _TRACK_REACH = 14.0, 10.0
 
 
 class Station(NamedTuple):
+    """A station on the map."""
+
     number: int
 
 
 class Car(NamedTuple):
+    """One car of a train on a line."""
+
     line: int
     stock: str
     """What it counts as: "trains" for the leading car, else "carriages"."""
 
 
 class StockButton(NamedTuple):
+    """The button from which spare stock of one kind is dragged."""
+
     stock: str
 
 
 class LineButton(NamedTuple):
+    """The button that removes or buys a line."""
+
     line: int
 
 
 class OfferButton(NamedTuple):
+    """One of the week's upgrades."""
+
     offer: int
 
 
@@ -43,12 +53,14 @@ Target = Station | End | Car | Link | StockButton | LineButton | OfferButton | N
 
 
 def nearest_station(state: np.void, point: complex, reach: float | None = None) -> int | None:
+    """Return the station that is nearest to a point of the map, or None if none is within reach."""
     reach = reach or (_CLASSIC_STATION_REACH if is_classic(state) else STATION_REACH)
     gaps = np.abs(station_points(state) - point)
     return int(gaps.argmin()) if gaps.min() <= reach else None
 
 
 def nearest_link(state: np.void, point: complex, reach: float = _TRACK_REACH) -> Link | None:
+    """Return the link that is nearest to a point of the map, or None if none is within reach."""
     gaps = {link: distance_to(path, point) for link, path in network_of(state).links.items()}
     return min((link for link in gaps if gaps[link] <= reach), key=gaps.__getitem__, default=None)
 
@@ -80,7 +92,7 @@ def _piece_at(state: np.void, point: complex) -> Target:
 
 
 def target_at(state: np.void, layout: Layout, pixel: complex) -> Target:
-    """A `classic` line cannot be edited, so there only stations and line buttons answer."""
+    """Return what lies under a pixel. Under `classic`, only stations and line buttons answer."""
     point = layout.controls.to_map(pixel)
     if is_classic(state):
         station = nearest_station(state, layout.map.to_map(pixel))

@@ -1,4 +1,4 @@
-"""Each version of the controls. What version 2 should do was observed on python_mini_metro."""
+"""Each version of the controls. Version 2 does what python_mini_metro does at its commit 36cf058."""
 
 import hashlib
 
