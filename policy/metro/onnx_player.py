@@ -12,6 +12,7 @@ from ...sim.metro.deciders import Decisions, ExplainingDecider
 from ...sim.metro.observe.observation import Observation
 from ...store.errors import HeadwayError
 from ...store.manifest import CHECKPOINT_PLAYER
+from ...store.paths import user_path
 
 OUTPUTS = ("action", "probabilities", "value")
 _FATAL_ONLY = 4
@@ -70,13 +71,14 @@ def _open(path: Path) -> Any:
 
 
 class OnnxPlayer(ExplainingDecider):
-    """Plays a file that `headway export` wrote."""
+    """Plays a file that `headway export` wrote. `metadata` holds what the file says about itself."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._session = path, _open(path)
+    def __init__(self, path: str | Path) -> None:
+        self._path = path = user_path(path)
+        self._session = _open(path)
         try:
-            metadata = self._session.get_modelmeta().custom_metadata_map
-            theirs, checkpoint = metadata["headway.contract"], metadata["headway.checkpoint"]
+            self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+            theirs, checkpoint = self.metadata["headway.contract"], self.metadata["headway.checkpoint"]
         except (KeyError, UnicodeError):
             raise HeadwayError(f"{path} is not a Headway policy; write one with `headway export`") from None
         self.origin = CHECKPOINT_PLAYER + checkpoint

@@ -16,6 +16,7 @@ from ...sim.metro.contract import contract, fingerprint
 from ...sim.metro.games import Games
 from ...sim.metro.settings import GameSettings
 from ...store.atomic import atomic_file
+from ...store.paths import user_path
 from ..checkpoint import Checkpoint
 from ..networks import of_states
 from .network import ActorCritic
@@ -56,7 +57,7 @@ def _quietly() -> Iterator[None]:
         logger.setLevel(level)
 
 
-def write_onnx(checkpoint: Checkpoint, out: Path) -> None:
+def write_onnx(checkpoint: Checkpoint, out: str | Path) -> None:
     """Export the checkpoint's network as one ONNX file, which replaces any file at `out`."""
     # Two games, since the exporter would take a batch of one for a constant.
     example = {
@@ -84,5 +85,5 @@ def write_onnx(checkpoint: Checkpoint, out: Path) -> None:
         "headway.rules": checkpoint.manifest.rules,
     }
     onnx.helper.set_model_props(model, metadata)
-    with atomic_file(out) as partial:
+    with atomic_file(user_path(out)) as partial:
         partial.write_bytes(model.SerializeToString())

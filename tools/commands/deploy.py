@@ -10,6 +10,7 @@ import typer
 
 from ...store.errors import HeadwayError
 from ...store.extras import require_extra
+from ...store.paths import user_path
 from .common import City, Json, Overwrite, Rules, Threads, check_output, show
 
 app = typer.Typer()
@@ -27,6 +28,7 @@ def export(
     from ...policy.shipped import checkpoint_path
     from ...sim.metro.settings import GameSettings
 
+    out = user_path(out)
     if out.suffix.lower() != ".onnx":
         raise HeadwayError(f"cannot write {out}; end --out in .onnx")
     check_output(out, overwrite)

@@ -11,12 +11,20 @@ import pytest
 from cli_scenes import refusal_of, result_of
 from stage_scenes import some_games
 
+from headway.policy.checkpoint import load_checkpoint
+from headway.policy.metro.onnx_player import OnnxPlayer
+from headway.policy.metro.onnx_writer import write_onnx
 from headway.sim import FEATURES
 from headway.sim.metro.contract import contract, fingerprint
 from headway.tools import load_player
 from headway.tools.cli import main
 
 pytestmark = pytest.mark.usefixtures("workplace")
+
+
+def set_home(monkeypatch, folder):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(folder))
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +91,15 @@ def test_the_mask_is_inside_and_the_choice_goes_factor_by_factor(exported, clone
 def test_the_file_is_a_player(exported, clone, capsys):
     theirs, ours = result_of(capsys, "eval --games 2", exported, clone.policy)["players"]
     assert (theirs["scores"], theirs["illegal_actions"]) == (ours["scores"], 0)
+
+
+def test_a_path_may_be_text_that_starts_with_a_tilde(exported, clone, monkeypatch, tmp_path_factory, capsys):
+    checkpoint, home = load_checkpoint(clone.policy), tmp_path_factory.mktemp("home")
+    set_home(monkeypatch, home)
+    write_onnx(checkpoint, "~/policy.onnx")
+    assert [path.name for path in home.glob("*.onnx")] == ["policy.onnx"]
+    assert OnnxPlayer("~/policy.onnx").origin == OnnxPlayer(exported).origin
+    assert "already exists" in refusal_of(capsys, "export --out=~/policy.onnx", clone.policy)
 
 
 def test_a_file_plays_on_after_a_feature_is_added(exported, monkeypatch):
