@@ -13,7 +13,7 @@ _MODULES = {
 
 
 def require_extra(extra: str) -> None:
-    """Call before importing anything that the extra installs."""
+    """Say how to install an extra that is missing. Call this before importing anything from it."""
     for module in _MODULES[extra]:
         if importlib.util.find_spec(module) is None:
             raise HeadwayError(

@@ -13,8 +13,9 @@ from .errors import HeadwayError
 
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
-    """The system frees the lock of a process that dies, so a file that it leaves behind stops nobody.
+    """Lock a folder for the block, and refuse if another process has locked it.
 
+    The system frees the lock of a process that dies, so a file that it leaves behind stops nobody.
     Rank 0 holds it for the whole job. If the folder is new and nothing was written to it, it is removed.
     """
     if not ranks.writes():

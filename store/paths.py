@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-_CLUTTER = {".ds_store", "__macosx", "thumbs.db", "desktop.ini", ".directory", ".localized"}
+_CLUTTER = {".ds_store", "__macosx", "thumbs.db", "desktop.ini", ".directory", ".localized", ".gitkeep"}
 
 
 def user_path(path: str | os.PathLike[str]) -> Path:
@@ -16,5 +16,5 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 
 
 def is_clutter(name: str) -> bool:
-    """Whether a file manager or an archiver made the file or folder of this name, and not the user."""
+    """Whether a file or folder of this name is for a file manager, an archiver or git, and holds no work."""
     return name.lower() in _CLUTTER or name.startswith("._")

@@ -3,31 +3,41 @@
 import difflib
 import functools
 import io
+import re
 import tomllib
 import typing
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
+import numpy as np
 import pydantic
 
 from .errors import HeadwayError
+from .paths import user_path
 
 MAX_TOML_BYTES = 64 << 10
 MAX_NESTING = 32
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+"""A number such as 1.000, which is a thousand in much of the world."""
+
+
+class _MaybeThousands(float):
+    """A TOML float that was written like 1.000."""
 
 
 class _Expected(NamedTuple):
     """What a field's type says about the values that people may write for it."""
 
     number: bool
+    fraction: bool
     word: bool
     table: bool
     most_items: int | None
 
 
 def _parts(hint: Any) -> list[Any]:
-    """A type hint, and all that is nested in it."""
+    """List a type hint, and all that is nested in it."""
     return [hint, *(part for inner in typing.get_args(hint) for part in _parts(inner))]
 
 
@@ -38,12 +48,31 @@ def _expectations(model: type[pydantic.BaseModel]) -> dict[str, _Expected]:
         parts = _parts(field.annotation)
         lengths = [rule.max_length for rule in field.metadata if getattr(rule, "max_length", None)]
         found[field.alias or name] = _Expected(
-            number=int in parts or float in parts,
-            word=typing.get_origin(field.annotation) is Literal,
+            number=int in parts or float in parts or any(type(part) is int for part in parts),
+            fraction=float in parts,
+            word=any(typing.get_origin(part) is Literal for part in parts) and str not in parts,
             table=any(isinstance(part, type) and issubclass(part, Settings) for part in parts),
             most_items=min(lengths, default=None),
         )
     return found
+
+
+def _check_numbers(key: str, value: Any, fraction: bool) -> None:
+    """Refuse what pydantic would turn into a number that the writer may not have meant, in lists too."""
+    due = [value]
+    while due:
+        item = due.pop()
+        if isinstance(item, list | tuple | np.ndarray):
+            due += [item.tolist()] if isinstance(item, np.ndarray) else item
+        elif isinstance(item, bool | np.bool_):
+            raise ValueError(f"{key}: expected a number, not true or false")
+        elif isinstance(item, _MaybeThousands) and not fraction:
+            due.append(f"{item:.3f}")
+        elif isinstance(item, str) and _THOUSANDS.fullmatch(text := item.strip()):
+            raise ValueError(
+                f"{key}: {text} may mean {float(text):g} or {text.replace('.', '')}; "
+                "write the one that you mean, without quotes"
+            )
 
 
 class Settings(pydantic.BaseModel):
@@ -67,10 +96,10 @@ class Settings(pydantic.BaseModel):
         for key, value in values.items():
             if (expected := expectations.get(key)) is None:
                 raise ValueError(unknown("key", str(key), expectations))
-            if isinstance(value, bool) and expected.number:
-                raise ValueError(f"{key}: expected a number, not true or false")
             if isinstance(value, list) and len(value) > (expected.most_items or len(value)):
                 raise ValueError(f"{key}: {len(value):,} items are too many; keep to {expected.most_items:,}")
+            if expected.number:
+                _check_numbers(key, value, expected.fraction)
             named = any(isinstance(item, str) for item in (value if isinstance(value, list) else [value]))
             if named and expected.table and (info.context or {}).get("stored"):
                 raise ValueError(f"{key}: stored settings may not refer to {value!r:.60}; make it again")
@@ -106,7 +135,7 @@ class Settings(pydantic.BaseModel):
 
     @classmethod
     def restated(cls, stored: Any, source: str) -> dict[str, Any]:
-        """Stored settings as they would be written today, so that one added since is no difference."""
+        """Return stored settings as they would be written today, so that one added since is no difference."""
         return cls.parse(stored, source, stored=True).model_dump(mode="json")
 
 
@@ -117,7 +146,7 @@ def _checked(value: Any) -> Any:
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """The message for a name that is not among the known ones."""
+    """Word the message for a name that is not among the known ones."""
     known, name = list(known), name[:80]
     nearest = difflib.get_close_matches(name.lower(), known, n=1)
     fix = f"did you mean '{nearest[0]}'?" if nearest else f"choose from {', '.join(known)}"
@@ -125,9 +154,9 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """A user's UTF-8 file, with or without a byte-order mark."""
+    """Read a user's UTF-8 file, with or without a byte-order mark."""
     try:
-        with path.open("rb") as file:
+        with user_path(path).open("rb") as file:
             data = file.read(max_bytes + 1)
         if len(data) > max_bytes:
             raise HeadwayError(f"{path} is over the limit of {max_bytes:,} bytes; is it the right file?")
@@ -147,6 +176,7 @@ def _too_deep(document: Any) -> bool:
 
 
 def read_document(path: Path, max_bytes: int, language: str, loads: Callable[[str], Any]) -> Any:
+    """Read a user's file with the parser `loads`. A refusal names the file and its `language`."""
     text = read_text(path, max_bytes)
     try:
         if not _too_deep(document := loads(text)):
@@ -158,13 +188,19 @@ def read_document(path: Path, max_bytes: int, language: str, loads: Callable[[st
     raise HeadwayError(f"{path} is not valid {language} here: it nests over {MAX_NESTING} deep; flatten it")
 
 
+def _toml_float(text: str) -> float:
+    return _MaybeThousands(text) if _THOUSANDS.fullmatch(text) else float(text)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
-    document: dict[str, Any] = read_document(path, MAX_TOML_BYTES, "TOML", tomllib.loads)
+    """Read a user's settings or city file."""
+    loads = functools.partial(tomllib.loads, parse_float=_toml_float)
+    document: dict[str, Any] = read_document(path, MAX_TOML_BYTES, "TOML", loads)
     return document
 
 
 def merged(base: Mapping[str, Any], *layers: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested settings, each layer over the last. A value of None leaves the earlier one."""
+    """Merge nested settings, each layer over the last. A value of None leaves the earlier one."""
     result = dict(base)
     for layer in layers:
         for key, value in layer.items():
@@ -177,7 +213,7 @@ def merged(base: Mapping[str, Any], *layers: Mapping[str, Any]) -> dict[str, Any
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """Each nested key whose value differs, in words."""
+    """Describe each nested key whose value differs."""
     found = []
     for key in dict.fromkeys([*old, *new]):
         before, after = old.get(key), new.get(key)

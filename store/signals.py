@@ -8,7 +8,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def on_stop(handle: Callable[[int], None]) -> Iterator[None]:
-    """Only the main thread can catch a signal, so elsewhere this does nothing. An ignored one stays so."""
+    """Call `handle` with the number of each Ctrl-C or SIGTERM that arrives during the block.
+
+    Only the main thread can catch a signal, so elsewhere this does nothing. An ignored one stays so.
+    """
     in_main = threading.current_thread() is threading.main_thread()
     numbers = [signal.SIGINT, signal.SIGTERM] if in_main else []
     numbers = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
@@ -22,7 +25,7 @@ def on_stop(handle: Callable[[int], None]) -> Iterator[None]:
 
 @contextmanager
 def stop_deferred() -> Iterator[list[int]]:
-    """The list gains the signal, which takes effect when the block ends. A second one does not wait."""
+    """Hold a Ctrl-C or SIGTERM back until the block ends, and add it to the list. A second does not wait."""
     received: list[int] = []
 
     def note(number: int) -> None:

@@ -47,3 +47,14 @@ def workplace(tmp_path, monkeypatch):
     for script in tmp_path.rglob("*.py"):
         if str(vars(sys.modules.get(script.stem, sys)).get("__file__")) == str(script):
             del sys.modules[script.stem]
+
+
+@pytest.fixture
+def home(tmp_path_factory, monkeypatch):
+    """An empty folder, which `~` stands for."""
+    import headway.sim.metro.games  # noqa: F401 (the kernel cache is found first, in the real one)
+
+    folder = tmp_path_factory.mktemp("home")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    return folder

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..store.errors import HeadwayError
 from ..store.manifest import MANIFEST, Manifest, read_any_manifest
+from ..store.paths import is_clutter, user_path
 from .run_folder import SETTINGS
 
 _DEEPEST_IN_A_RUN = 3
@@ -15,16 +16,16 @@ _SIGNS_OF_AN_ARTEFACT = {MANIFEST, "data.zarr", "weights.safetensors", "results.
 
 
 def _artefacts_in(folder: Path) -> Iterator[Path]:
-    """One that has lost its manifest counts. Hidden folders hold unfinished work, and do not."""
+    """Find artefacts, even with no manifest, but not unfinished work or an archiver's copies."""
     for place, folders, files in os.walk(folder):
         if _SIGNS_OF_AN_ARTEFACT & {*folders, *files}:
             folders.clear()
             yield Path(place)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        folders[:] = sorted(name for name in folders if not (name.startswith(".") or is_clutter(name)))
 
 
 def _run_folder(path: Path) -> Path:
-    """That of the whole run that holds `path`, or else `path` itself."""
+    """Give the folder of the whole run that holds `path`, or else `path` itself."""
     nearby = [path, *path.resolve().parents[:_DEEPEST_IN_A_RUN]]
     return next((folder for folder in nearby if (folder / SETTINGS).is_file()), path)
 
@@ -68,19 +69,20 @@ class _Shelf:
         return self._paths.get(wanted)
 
 
-def verify(path: Path, parents: Sequence[Path] = ()) -> dict[str, Any]:
+def verify(path: str | Path, parents: Sequence[str | Path] = ()) -> dict[str, Any]:
     """Check each artefact at or under `path`, and its ancestors in its run's folder or under `parents`.
 
     Damage raises an error. An ancestor that is not found is listed under `unchecked`.
     """
-    for folder in (path, *parents):
+    path, shelves = user_path(path), [user_path(each) for each in parents]
+    for folder in (path, *shelves):
         if not folder.is_dir():
             raise HeadwayError(
                 f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}; check the path"
             )
     if not (due := list(_artefacts_in(path))):
         raise HeadwayError(f"{path} holds no corpus, checkpoint or evaluation; check the path")
-    shelf, seen = _Shelf([_run_folder(path), *parents]), {each.resolve() for each in due}
+    shelf, seen = _Shelf([_run_folder(path), *shelves]), {each.resolve() for each in due}
     checked, unchecked = [], {}
     for artefact in due:
         manifest = _check(artefact)

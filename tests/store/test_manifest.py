@@ -1,5 +1,7 @@
 """A manifest proves its artefact whole."""
 
+import contextlib
+
 import pytest
 
 from headway.store import HeadwayError
@@ -80,3 +82,19 @@ def test_a_manifest_that_is_a_link_out_of_its_folder_is_not_read(folder):
     (folder / MANIFEST).symlink_to((folder / MANIFEST).rename(folder.parent / "other"))
     with pytest.raises(HeadwayError, match="lies outside"):
         read_manifest(folder, "corpus", 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "changed", "message"),
+    [
+        ("a.json", b"[\r\n1]", None),
+        ("a.json", b"[\r\n2]", "does not match its digest"),
+        ("chunk", b"[\r\n1]", "autocrlf"),
+    ],
+)
+def test_changed_line_ends_pass_in_json_and_are_named_in_other_files(tmp_path, name, changed, message):
+    (tmp_path / name).write_bytes(b"[\n1]")
+    manifest = write_manifest(tmp_path, Manifest(kind="thing", format=1, id="1", rules="", settings={}))
+    (tmp_path / name).write_bytes(changed)
+    with pytest.raises(HeadwayError, match=message) if message else contextlib.nullcontext():
+        verify_files(tmp_path, manifest)

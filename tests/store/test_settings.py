@@ -1,5 +1,7 @@
 """Typed settings, and the files that users write."""
 
+from typing import Literal
+
 import pydantic
 import pytest
 
@@ -79,3 +81,38 @@ def test_later_layers_win_key_by_key_and_none_leaves_a_value():
 def test_differences_name_each_nested_key_that_changed():
     found = differences({"a": 1, "inner": {"b": 2}}, {"a": 1, "inner": {"b": 3}, "c": 4})
     assert found == ["inner.b was 2 and is now 3", "c was None and is now 4"]
+
+
+class Shape(Settings):
+    count: int = 1
+    scale: float = 1
+    speed: Literal[1, 2] = 1
+    centre: tuple[int, int] = (0, 0)
+    outline: tuple[tuple[float, float], ...] = ()
+
+
+def shape(tmp_path, text):
+    (tmp_path / "shape.toml").write_text(text)
+    return Shape.parse(read_toml(tmp_path / "shape.toml"), "shape.toml")
+
+
+@pytest.mark.parametrize(
+    "text", ["count = true", "speed = true", "centre = [true, false]", "outline = [[1, 2], [3, false]]"]
+)
+def test_a_boolean_is_not_a_number_at_any_depth(tmp_path, text):
+    with pytest.raises(HeadwayError, match=f"{text.split()[0]}: expected a number, not true or false"):
+        shape(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    "text", ['count = "1.000"', "count = 1.000", 'scale = " 1.000"', "centre = [1.000, 2]"]
+)
+def test_a_point_that_may_separate_thousands_is_refused(tmp_path, text):
+    with pytest.raises(HeadwayError, match=r"1\.000 may mean 1 or 1000"):
+        shape(tmp_path, text)
+
+
+def test_numbers_with_one_meaning_are_accepted(tmp_path):
+    read = shape(tmp_path, 'count = 1e3\nscale = 1.250\ncentre = ["7", 2.0]\noutline = [["0.500", 1_000]]')
+    assert read.checked() == Shape(count=1000, scale=1.25, centre=(7, 2), outline=((0.5, 1000),))
+    assert type(read.scale) is float

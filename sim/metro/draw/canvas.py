@@ -10,11 +10,9 @@ from typing import Any, Literal, cast
 
 import numpy as np
 import pygame
-from matplotlib.backends.backend_agg import RendererAgg
-from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
 
 from . import theme
+from .agg import Affine2D, Path, RendererAgg
 from .camera import Box, Camera
 from .lettering import CAP_HEIGHT, Lettering
 from .shapes import arc, rounded_box

@@ -3,9 +3,9 @@
 import functools
 
 import numpy as np
-from matplotlib.path import Path
 
 from . import theme
+from .agg import Path
 from .shapes import distances, rounded
 
 _SHORE_RADIUS = 26.0

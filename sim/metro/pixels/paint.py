@@ -7,10 +7,10 @@ import functools
 from typing import Any, cast
 
 import numpy as np
-from matplotlib.path import Path
 
 from ....store.errors import HeadwayError
 from ...compiled.jit import entry, kernel
+from ..draw.agg import Path
 from ..draw.shapes import outlines
 from ..engine.classic_trains import distance_left
 from ..engine.names import NONE, Phase

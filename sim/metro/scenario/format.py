@@ -22,6 +22,7 @@ from pydantic import (
 
 from ....store.atomic import write_text
 from ....store.errors import HeadwayError
+from ....store.paths import user_path
 from ....store.settings import Settings, read_document, unknown
 from ..actions.space import Action, Place, Verb
 from ..city import as_city, city_names, load_city
@@ -284,7 +285,7 @@ def read_scenario(path: Path, rules: str | None = None) -> Scenario:
             raise HeadwayError(f"{path} says that its rules are {values['rules']!r:.20}; leave out --rules")
     city = values.get("city")
     if isinstance(city, str) and city.strip().lower().endswith(".toml"):
-        values = {**values, "city": path.parent / city.strip()}
+        values = {**values, "city": path.parent / user_path(city.strip())}
     return Scenario.parse(values, str(path))
 
 
