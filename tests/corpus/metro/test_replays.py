@@ -1,5 +1,6 @@
 """Saved games as a corpus."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +61,7 @@ def save(*scenarios, folder="games"):
 def test_a_saved_game_of_the_planner_gives_back_its_rows(raw):
     played = whole_game("planner")
     scenario = with_raw_edits(played) if raw else played.scenario()
-    corpus = collect_replays(save(scenario), Path("data"))
+    corpus = collect_replays(save(scenario), Path("data"), include_test_games=True)
     corpus.verify()
     (states, rows), truth = corpus.read_block(0), play_episodes(load_teacher("planner"), GameSettings(), [0])
 
@@ -109,6 +110,27 @@ def test_games_that_are_left_out_are_counted_and_file_names_do_not_change_the_id
     assert made["dropped"] == {"duplicate": 1, "no_edit": 1, "no_delivery": 1, "other_settings": 1}
     assert (made["games"], made["teacher"], made["city"]) == (2, "replays", "Town")
     assert collect_replays(save(*kept[::-1], folder="swapped"), Path("again")).id == made["id"]
+
+
+def test_test_games_are_left_out_unless_they_are_asked_for(capsys):
+    record = "record greedy --difficulty 0.3"
+    for seed in (0, 1):
+        result_of(capsys, f"{record} --city paris --seed {seed} --out games/test{seed}.json")
+    command = "collect --from-replays games --out data"
+    assert "(2 for test_split)" in (refusal := refusal_of(capsys, command))
+    assert "--include-test-games" in refusal
+
+    result_of(capsys, f"{record} --split validation --out games/validation.json")
+    made = result_of(capsys, command)
+    assert (made["games"], made["city"], +Counter(made["dropped"])) == (1, "London", {"test_split": 2})
+    made = result_of(capsys, f"{command} --include-test-games")
+    assert (made["games"], made["city"], +Counter(made["dropped"])) == (2, "Paris", {"other_settings": 1})
+
+
+def test_saved_games_may_be_a_list_of_paths_from_the_home_folder(home):
+    folder = save(game(LINE, until_ms=50_000), game(LINE, until_ms=55_000), folder=home / "games")
+    corpus = collect_replays(["~/games/0.json", folder / "1.json"], "~/data")
+    assert (corpus.path.parent, corpus.id) == (home / "data", collect_replays("~/games", "again").id)
 
 
 def test_cloning_ignores_the_guess_in_an_undetermined_factor(monkeypatch):
