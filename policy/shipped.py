@@ -6,17 +6,40 @@ from pathlib import Path
 from ..store.atomic import discard, publish, staging_folder
 from ..store.errors import HeadwayError
 from ..store.manifest import MANIFEST, write_manifest
+from ..store.paths import user_path
 
 BEST, BEST_PIXELS = "best", "best-pixels"
+BUILT_IN = "headway:"
+"""Before a player's name, this means Headway's own, even beside a folder of that name."""
+_SIGNS_OF_A_CORPUS = ("*/data.zarr", ".unfinished-*/*.shard")
 _FOLDER = Path(__file__).with_name(BEST)
 
 
+def is_shipped(name: str) -> bool:
+    """Whether a name is that of a network in the package."""
+    return name.lower().removeprefix(BUILT_IN) in (BEST, BEST_PIXELS)
+
+
+def built_in_name(name: str) -> str:
+    """Return the plain name of one of Headway's own players, and refuse it if it also names a folder here.
+
+    A corpus's folder is no player, so `collect --teacher greedy --out greedy` stands in nobody's way.
+    """
+    plain, folder = name.lower().removeprefix(BUILT_IN), Path(name)
+    if folder.is_dir() and not any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_CORPUS):
+        raise HeadwayError(
+            f"{name} is both a folder here and one of Headway's own players; "
+            f"write ./{name} for the folder, or {BUILT_IN}{plain} for Headway's"
+        )
+    return plain
+
+
 def checkpoint_path(name: str, rules: str) -> Path:
-    """Where a checkpoint's name leads. `best` is the rule set's shipped policy; `./best` is a folder."""
-    if name.lower() == BEST_PIXELS:
+    """Return where a checkpoint's name leads. `best` is the rules' shipped policy, and `./best` a folder."""
+    if not is_shipped(name):
+        return user_path(name)
+    if built_in_name(name) == BEST_PIXELS:
         return _FOLDER / "pixels"
-    if name.lower() != BEST:
-        return Path(name)
     if not (_FOLDER / rules / MANIFEST).is_file():
         raise HeadwayError(
             f"no `best` policy is shipped for the {rules} rules; train one with `headway run`, or use planner"

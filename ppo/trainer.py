@@ -10,12 +10,14 @@ from ..policy.metro.batches import choose_device
 from ..policy.metro.execution import check_compiler
 from ..policy.networks import task_of
 from ..policy.shipped import checkpoint_path
+from ..sim.metro.engine.state import GAME
 from ..sim.metro.pixels.task import with_controls_of
 from ..store import ranks
 from ..store.atomic import discard, sweep
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
 from ..store.manifest import read_manifest, verify_files
+from ..store.memory import require_memory
 from ..store.progress import Progress
 from ..store.settings import differences
 from ..store.signals import stop_deferred
@@ -42,6 +44,12 @@ def check_machine(config: TrainConfig) -> None:
     device = choose_device(config.device)
     if config.compile:
         check_compiler(device)
+    # A row is a frame, or a state and its copy. Each lane also holds three states of its own.
+    rows = config.lanes * (config.steps + 2)
+    needed = rows * (60_000 if config.pixels else 2 * GAME.itemsize)
+    require_memory(
+        needed, f"a rollout of {config.lanes:,} lanes x {config.steps:,} steps", "lower one of them"
+    )
 
 
 def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus | None) -> None:

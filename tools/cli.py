@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -10,8 +11,12 @@ from typing import Annotated
 import typer
 
 from ..store.errors import HeadwayError
+from ..store.memory import explaining_memory_errors
+from ..store.paths import user_path
 from ..store.signals import on_stop
 from .commands import checks, deploy, replay, report, show, stages
+
+_WITH_A_TILDE = re.compile(r"(?P<flag>--[\w-]+=|)(?P<path>(\.[/\\])*~.*)", re.DOTALL)
 
 app = typer.Typer(
     help="Teach a neural network to run a metro.",
@@ -65,13 +70,20 @@ def main(args: Sequence[str] | None = None) -> int:
     return status
 
 
+def _expanded(argument: str) -> str:
+    """Expand `~`, which a shell leaves alone after `--flag=` and in quotes, and always on Windows."""
+    match = _WITH_A_TILDE.fullmatch(argument)
+    return f"{match['flag']}{user_path(match['path'])}" if match else argument
+
+
 def _run(args: Sequence[str]) -> int:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")  # its banner would go to stdout
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log would repeat each error
     if isinstance(sys.stdout, io.TextIOWrapper):  # a city's name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return app(list(args) or ["--help"], prog_name="headway", standalone_mode=False) or 0
+        with explaining_memory_errors():
+            return app([*map(_expanded, args)] or ["--help"], prog_name="headway", standalone_mode=False) or 0
     except typer.TyperException as error:
         message, status = f"{error.format_message().rstrip('.')} (see --help)", 2
     except HeadwayError as error:

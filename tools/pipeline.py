@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..corpus.collector import collect
+from ..corpus.config import CollectConfig
 from ..corpus.reader import Corpus
 from ..eval.play import evaluate
 from ..eval.results import load_evaluation, save_evaluation
@@ -19,23 +20,31 @@ from ..policy.networks import player_of
 from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
 from ..sim.metro.pixels.task import with_controls_of
+from ..sim.metro.player import Player
 from ..store.lock import sole_writer
+from ..store.memory import explaining_memory_errors
+from ..store.paths import user_path
 from ..teacher.metro.players import PIXEL_TEACHERS, TEACHERS, load_teacher
 from .players import load_named_players
 from .report.page import write_report
-from .run_config import RunConfig
+from .run_config import RunConfig, check_whole_run
 from .run_folder import RunSettings, started, stored_task
+from .run_players import check_players, code_digests
 from .video.recorder import record
 
 
-def run(config: RunConfig, out: Path) -> dict[str, Any]:
-    """Gives the paths of what the folder holds, and the evaluation."""
-    with sole_writer(out):
-        return _run(config, out)
+def run(config: RunConfig, out: str | Path) -> dict[str, Any]:
+    """Run each stage that `out` lacks. Return the paths of what the folder then holds, and the evaluation."""
+    config, out = config.checked(), user_path(out)
+    check_whole_run(config)
+    players = load_named_players(config.collect)  # before `out` exists, as it may have a teacher's name
+    with sole_writer(out), explaining_memory_errors():
+        return _run(config, out, *players)
 
 
-def _run(config: RunConfig, out: Path) -> dict[str, Any]:
-    teacher, student, collection = load_named_players(config.collect)
+def _run(
+    config: RunConfig, out: Path, teacher: Player, student: Player | None, collection: CollectConfig
+) -> dict[str, Any]:
     tasks = stored_task(out), *(getattr(each, "task", None) for each in (student, teacher))
     config = config.model_copy(
         update={stage: with_controls_of(getattr(config, stage), *tasks) for stage in ("collect", "train")}
@@ -44,7 +53,10 @@ def _run(config: RunConfig, out: Path) -> dict[str, Any]:
     check_machine(config.train)
     stages, log = RunSettings(out, config), out / "tensorboard"
 
-    if not stages.is_done("collect", {}):
+    players = {"teacher": teacher, "student": student}
+    if started(out, "collect"):
+        check_players(out, Corpus(out / "corpus"), players, stages.parents("collect"))
+    if not stages.is_done("collect", code_digests(players)):
         collect(teacher, collection, out / "corpus", log=log / "collect", student=student)
     corpus = Corpus(out / "corpus")
 

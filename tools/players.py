@@ -1,21 +1,27 @@
 """From a PLAYER's name to a `Player`."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+import json
+import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from ..corpus.config import CollectConfig
-from ..policy.shipped import BEST, BEST_PIXELS, checkpoint_path
+from ..policy.own_game import parse_games, stored_games
+from ..policy.shipped import BEST, BEST_PIXELS, BUILT_IN, built_in_name, checkpoint_path, is_shipped
 from ..sim.metro.deciders import Decider
-from ..sim.metro.player import Player
+from ..sim.metro.player import Player, plays_pixels
+from ..sim.metro.settings import GameSettings
 from ..store.errors import HeadwayError
 from ..store.extras import require_extra
-from ..store.manifest import read_manifest
+from ..store.paths import user_path
 from ..store.settings import unknown
-from ..teacher.metro.players import NAMES, PIXEL_TEACHERS, is_teacher, load_teacher
-from ..teacher.scripts import SCRIPT_NAME, load_script
+from ..teacher.metro.players import NAMES, is_teacher, load_teacher
+from ..teacher.scripts import SCRIPT_NAME, Script, load_script
 from ..teacher.scripts import ScriptPlayer as ScriptPlayer
+
+PlayerLike = Player | Script | str | os.PathLike[str]
+"""Whatever `load_player` takes."""
 
 
 @runtime_checkable
@@ -23,86 +29,106 @@ class _CanSample(Protocol):
     def sampling(self) -> Player: ...
 
 
-def load_player(name: str | Path, *, sample: bool = False, rules: str = "city") -> Player:
-    """A teacher by name, a checkpoint, a run folder, an `.onnx` file, `module:name` or `grpc://host:port`.
+def load_player(name: PlayerLike, *, sample: bool = False, rules: str = "city") -> Player:
+    """Load a teacher by name, a checkpoint, a run folder, an `.onnx` file, `module:name` or `grpc://host:port`.
 
     `best` is the network shipped for `rules`. With `sample`, a checkpoint samples its actions.
+    A player is returned as it is, a function of the observation becomes a `ScriptPlayer`, and the result
+    of `pretrain` or `train` stands for its policy.
     """
-    name = str(name.absolute()) if isinstance(name, Path) else name.strip()
-    if is_teacher(name):
-        return load_teacher(name)
+    if isinstance(name, os.PathLike):
+        return _load_named(str(user_path(name).absolute()), sample, rules)
+    if isinstance(name, str):
+        return _load_named(name.strip(), sample, rules)
+    given: Any = name
+    if not isinstance(given, type) and (hasattr(given, "act") or plays_pixels(given)):
+        return given.sampling() if sample and isinstance(given, _CanSample) else given
+    if isinstance(policy := getattr(given, "policy", None), Path):
+        return load_player(policy, sample=sample)
+    if callable(given) and not isinstance(given, type):
+        return ScriptPlayer(given)
+    raise HeadwayError(
+        f"{name!r:.60} is not one player; give a player's name, a path, a Player or a function"
+    )
+
+
+def _load_named(name: str, sample: bool, rules: str) -> Player:
+    if is_teacher(name.lower().removeprefix(BUILT_IN)):
+        return load_teacher(built_in_name(name))
     if name.lower().startswith("grpc://"):
         require_extra("grpc")
         from .serving.client import connect
 
         return connect(name)
-    if (script := SCRIPT_NAME.fullmatch(name)) and not Path(name).exists():
+    if name.lower().startswith(BUILT_IN) and not is_shipped(name):
+        raise HeadwayError(unknown("player", name[len(BUILT_IN) :], [*NAMES, BEST, BEST_PIXELS]))
+    if (script := SCRIPT_NAME.fullmatch(name)) and not is_shipped(name) and not user_path(name).exists():
         return load_script(script["module"], script["name"])
-    path = checkpoint_path(name, rules)
+    path = checkpoint_path(name, GameSettings.parse({"rules": rules}, "").rules)
     if not name or not path.exists():
-        if len(path.parts) > 1 or path.suffix:
+        if len(path.parts) > 1 or path.suffix or "/" in name:
             raise HeadwayError(f"{name} does not exist; check the path")
         raise HeadwayError(
             unknown(
                 "player", name, [*NAMES, BEST, BEST_PIXELS, "or the path of a checkpoint or a run folder"]
             )
         )
-    if path.suffix.lower() == ".onnx" and path.is_file():
-        require_extra("onnx")
-        from ..policy.metro.onnx_player import OnnxPlayer
+    player, games = (
+        _load_onnx(path) if path.suffix.lower() == ".onnx" and path.is_file() else _load_network(path, sample)
+    )
+    # A shipped network is for every game under its rules, wherever it was trained.
+    player.trained_on = [{"rules": games[0]["rules"]}] if is_shipped(name) else parse_games(games, str(path))
+    return player  # type: ignore[no-any-return]
 
-        return OnnxPlayer(path)
+
+def _load_onnx(path: Path) -> tuple[Any, Any]:
+    """Give an exported network's player, and its games. An older file holds only their rules."""
+    require_extra("onnx")
+    from ..policy.metro.onnx_player import OnnxPlayer
+
+    player = OnnxPlayer(path)
+    if "headway.games" in player.metadata:
+        return player, json.loads(player.metadata["headway.games"])
+    return player, [{"rules": player.metadata.get("headway.rules", "city-v1").rpartition("-")[0]}]
+
+
+def _load_network(path: Path, sample: bool) -> tuple[Any, Any]:
+    """Give a checkpoint's player, and its games."""
     from ..policy.checkpoint import load_checkpoint  # torch is slow to load, and teachers do without
     from ..policy.networks import player_of
 
-    return player_of(load_checkpoint(path).network, sample=sample)
-
-
-def rules_for(names: Iterable[str]) -> str | None:
-    """`classic` if any of these plays from pixels, which a checkpoint's manifest says."""
-    for name in map(str.strip, names):
-        if name.lower() in (*PIXEL_TEACHERS, BEST_PIXELS):
-            return "classic"
-        if not is_teacher(name) and name.lower() != BEST and Path(name).is_dir():
-            from ..policy.checkpoint import FORMAT, KIND, find_checkpoint
-
-            if "pixels" in read_manifest(find_checkpoint(Path(name)), KIND, FORMAT).details:
-                return "classic"
-    return None
-
-
-def load_players(names: Sequence[str], *, sample: bool = False, rules: str = "city") -> dict[str, Player]:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise HeadwayError(f"the player {repeated[0]!r} is named twice; name each once")
-    return {name: load_player(name, sample=sample, rules=rules) for name in names}
+    checkpoint = load_checkpoint(path)
+    return player_of(checkpoint.network, sample=sample), stored_games(checkpoint.manifest)
 
 
 def sampling_twins(players: Mapping[str, Player]) -> dict[str, Player]:
-    """The checkpoints among them, each sampling its actions."""
+    """Return the checkpoints among these players, each sampling its actions."""
     return {name: player.sampling() for name, player in players.items() if isinstance(player, _CanSample)}
 
 
 def load_decider(name: str, rules: str) -> Decider:
-    """A player that needs only the observation."""
-    if is_teacher(name):
+    """Load a player that needs only the observation, as a server's does."""
+    if is_teacher(name.lower().removeprefix(BUILT_IN)):
         raise HeadwayError(
-            f"{name} reads the game's state, and a request holds only an observation; give a clone of it"
+            f"{built_in_name(name)} reads the game's state, and a request holds only an observation; "
+            "give a clone of it"
         )
     if isinstance(player := load_player(name, rules=rules), Decider):
         return player
     from ..policy.checkpoint import load_checkpoint
     from ..policy.metro.decider import NetworkDecider
 
-    return NetworkDecider(load_checkpoint(checkpoint_path(name, rules)))
+    return NetworkDecider(load_checkpoint(checkpoint_path(name.strip(), rules)))
 
 
 def _named(name: str, rules: str) -> tuple[Player, str]:
     player = load_player(name, rules=rules)
-    return player, getattr(player, "origin", name.lower())
+    return player, getattr(player, "origin", name.lower().removeprefix(BUILT_IN))
 
 
 def load_named_players(config: CollectConfig) -> tuple[Player, Player | None, CollectConfig]:
-    """The config's teacher and student, and the config with names for them that hold no path."""
-    teacher, teacher_name = _named(config.teacher, config.game.rules)
+    """Load the config's teacher and student. The config comes back with names for them that hold no path."""
+    default = "teacher" not in config.model_fields_set  # which no folder of its name may stand in the way of
+    teacher, teacher_name = _named(BUILT_IN * default + config.teacher, config.game.rules)
     student, student_name = _named(config.student, config.game.rules) if config.student else (None, None)
     return teacher, student, config.model_copy(update={"teacher": teacher_name, "student": student_name})

@@ -20,6 +20,7 @@ from ..sim.metro.settings import GameSettings
 from ..sim.seeds import RunSeed
 from ..sim.threads import Threads, available_cores
 from ..store.errors import HeadwayError
+from ..store.paths import user_path
 from ..store.settings import Settings, merged, read_toml, unknown
 from .video.config import RecordConfig
 
@@ -82,6 +83,8 @@ class _Shared(Settings):
 
 
 class RunConfig(Settings):
+    """The settings of every stage of a run."""
+
     collect: CollectConfig
     pretrain: PretrainConfig
     train: TrainConfig
@@ -106,7 +109,7 @@ def _find_cities_beside(file: Path, table: dict[str, Any]) -> None:
 
     def beside(city: Any) -> Any:
         is_file = isinstance(city, str) and city.strip().lower().endswith(".toml")
-        return file.parent / city.strip() if is_file else city
+        return file.parent / user_path(city.strip()) if is_file else city
 
     for key, value in table.items():
         if isinstance(value, dict):
@@ -132,8 +135,26 @@ def check_whole_run(config: RunConfig) -> None:
         raise HeadwayError("an MP4 needs even sides; change record.size")
 
 
-def run_config(preset: str, file: Path | None, flags: Mapping[str, Any]) -> RunConfig:
-    """`flags` is nested like the file, with None for a flag that was not given."""
+def _teachers_game(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Give what a teacher or a student that is a checkpoint adds to the game that these layers set."""
+    from .lineup import game_of_networks  # it loads the engine
+
+    tables = [table for layer in layers for table in (layer, layer.get("collect", {}))]
+    collect = merged({}, *tables)
+    if not isinstance(given := collect.get("game", {}), Mapping):
+        return {}
+    game = game_of_networks([collect.get("teacher"), collect.get("student")], given)
+    return {key: value for key, value in game.items() if key not in given}
+
+
+def run_config(
+    preset: str, file: Path | None, flags: Mapping[str, Any], *, collecting: bool = False
+) -> RunConfig:
+    """Lay the file over the preset, and the flags over both.
+
+    `flags` is nested like the file, with None for a flag that was not given. If the command is `collecting`,
+    a teacher that is a checkpoint brings its own game, for the settings that nothing else gives.
+    """
     if preset.lower() not in PRESETS:
         raise HeadwayError(unknown("preset", preset, PRESETS))
     written = read_toml(file) if file else {}
@@ -147,12 +168,15 @@ def run_config(preset: str, file: Path | None, flags: Mapping[str, Any]) -> RunC
     if shared.pixels and shared.observation != "pixels":
         raise HeadwayError(f"{file} has a [pixels] table; leave it out, or use --observation pixels")
     presets = PIXEL_PRESETS if shared.observation == "pixels" else PRESETS
+    sources = [presets[preset.lower()], written, flags]
+    if collecting and (game := _teachers_game(*sources)):
+        sources.insert(0, {"game": game})
     stages: dict[str, Any] = {}
     for stage, field in RunConfig.model_fields.items():
         takes = set(_Shared.model_fields) & set(getattr(field.annotation, "model_fields", ()))
         takes -= {"seed"} if stage == "record" else set()  # a video's seed names one game
         layers = []
-        for layer in (presets[preset.lower()], written, flags):
+        for layer in sources:
             layers += [{key: layer[key] for key in takes & set(layer)}, layer.get(stage, {})]
         stages[stage] = merged({}, *layers)
     return RunConfig.parse(stages, source)

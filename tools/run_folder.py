@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..policy.shipped import BUILT_IN
 from ..sim.metro.pixels.task import PixelTask
 from ..store.atomic import refuse_existing, write_text
 from ..store.errors import HeadwayError
@@ -25,11 +26,12 @@ _PRODUCTS = {
 
 
 def started(out: Path, stage: str) -> bool:
+    """Whether a stage of the run in `out` has left its product there."""
     return any(out.glob(_PRODUCTS[stage]))
 
 
 def read_run_settings(out: Path) -> dict[str, Any]:
-    """Each stage's settings, and under `parents` the ids that the later stages were made from."""
+    """Read each stage's settings, and under `parents` the ids of what each was made from."""
     try:
         stored = json.loads(read_text(out / SETTINGS, 1 << 24))
         newer = stored["format"] > _FORMAT
@@ -52,10 +54,13 @@ def stored_task(out: Path) -> PixelTask | None:
 
 
 class RunSettings:
-    """It refuses to let a stage that has left something be run with other inputs."""
+    """A run's record of its stages. One that has left something may not be run with other inputs."""
 
     def __init__(self, out: Path, config: RunConfig) -> None:
         self._out, self._settings = out, config.model_dump(mode="json")
+        for role in ("teacher", "student"):
+            if name := self._settings["collect"][role]:
+                self._settings["collect"][role] = name.removeprefix(BUILT_IN)
         self._parents: dict[str, Any] = {}
         if (out / SETTINGS).exists():
             stored = read_run_settings(out)
@@ -84,8 +89,13 @@ class RunSettings:
         body = {"format": _FORMAT, **self._settings, "parents": self._parents}
         write_text(self._out / SETTINGS, json.dumps(body, indent=1))
 
+    def parents(self, stage: str) -> dict[str, str]:
+        """Return the ids of what a stage was made from, by role. Those of `collect` are scripts' digests."""
+        return dict(self._parents.get(stage, {}))
+
     def is_done(self, stage: str, parents: dict[str, str]) -> bool:
-        self._check(stage, self._parents.get(stage, parents), parents)
+        """Record a stage's parents, and say whether it is done. It is refused if it was made from others."""
+        self._check(stage, self.parents(stage) or parents, parents)
         self._parents[stage] = parents
         self._save()
         done = started(self._out, stage)

@@ -15,6 +15,7 @@ def _as_text(name: str) -> str:
 
 
 def write_scores(evaluation: Evaluation, path: Path) -> None:
+    """Write the CSV file, replacing any at `path`."""
     config = evaluation.config
     game = (config.game.rules_version, _as_text(config.game.city.name), config.split)
     with (

@@ -16,7 +16,7 @@ def _interval(figure: Mapping[str, Any], games: int, sign: str = "") -> str:
 
 
 def print_players(results: Mapping[str, Any]) -> None:
-    """`results` is `Evaluation.to_json()`."""
+    """Print the game, and a row for each player. `results` is `Evaluation.to_json()`."""
     first, games = results["first_seed"], results["games"]
     figures = ("deliveries" + " [95%]" * (games > 1), "less the row above", "cut\nshort", "illegal")
     table = Table(

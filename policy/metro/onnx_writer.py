@@ -19,6 +19,7 @@ from ...store.atomic import atomic_file
 from ...store.paths import user_path
 from ..checkpoint import Checkpoint
 from ..networks import of_states
+from ..own_game import stored_games
 from .network import ActorCritic
 from .onnx_player import OUTPUTS
 
@@ -83,6 +84,7 @@ def write_onnx(checkpoint: Checkpoint, out: str | Path) -> None:
         "headway.fingerprint": fingerprint(),
         "headway.checkpoint": checkpoint.manifest.id,
         "headway.rules": checkpoint.manifest.rules,
+        "headway.games": json.dumps(stored_games(checkpoint.manifest), separators=(",", ":")),
     }
     onnx.helper.set_model_props(model, metadata)
     with atomic_file(user_path(out)) as partial:

@@ -4,12 +4,18 @@ import contextlib
 import io
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 from stage_scenes import TINY_RUN, contents, flip_a_byte
 
+from headway.policy.shipped import checkpoint_path
+from headway.store import HeadwayError
+from headway.tools import pipeline
 from headway.tools.cli import main
+from headway.tools.run_config import run_config
+from headway.tools.verify import verify
 
 
 def run(out, *flags, text=TINY_RUN):
@@ -173,3 +179,95 @@ def test_until_it_is_evaluated_ppo_may_run_longer_and_other_changes_name_their_f
     status, stdout, stderr = run(copied, "--json", text=TINY_RUN.replace("updates = 2", "updates = 3"))
     assert status == 0, stderr
     assert json.loads(stdout)["policy"].endswith("00000003")
+
+
+SCRIPT = """
+from headway.sim import FEATURES, Action, Verb
+from picks import PICK
+def act(observation):
+    legal = [Action.from_index(i) for i in observation["action_mask"].nonzero()[0]]
+    alone = observation["stations"][:, FEATURES["stations"].index("unserved")]
+    joins = [a for a in legal if a.verb in (Verb.OPEN_LINE, Verb.ADD_STOP) and alone[a.station]]
+    return joins[PICK] if joins else legal[0]
+"""
+
+
+def collected(out, text, monkeypatch):
+    """Run as far as the corpus. Gives stderr."""
+
+    def stop(*_):
+        raise HeadwayError("reached pretrain")
+
+    monkeypatch.setattr("headway.tools.pipeline.pretrain", stop)
+    return run(out, text=text)[2]
+
+
+@pytest.mark.parametrize(("role", "has_digest"), [("teacher", True), ("student", True), ("teacher", False)])
+def test_an_edited_script_is_refused(workplace, monkeypatch, role, has_digest):
+    out, text = workplace / "out", TINY_RUN.replace('teacher = "greedy"', f'{role} = "mine:act"')
+    Path("mine.py").write_text(SCRIPT)
+    Path("picks.py").write_text("PICK = 0")
+    assert "reached pretrain" in collected(out, text, monkeypatch)
+    if not has_digest:
+        stored = json.loads((out / "settings.json").read_text())
+        stored["parents"]["collect"] = {}
+        (out / "settings.json").write_text(json.dumps(stored, indent=1))
+
+    before = contents(out)
+    Path("picks.py").write_text("PICK = -1")
+    assert f"different run: its {role}, mine:act," in collected(out, text, monkeypatch)
+    assert contents(out) == before
+    Path("picks.py").write_text("PICK = 0  # as it was")
+    assert "collect: already done" in collected(out, text, monkeypatch)
+
+
+def test_a_teacher_whose_weights_were_replaced_is_refused(workplace, monkeypatch, clone):
+    out, text = workplace / "out", TINY_RUN.replace('"greedy"', '"net"')
+    shutil.copytree(clone.policy, "net")
+    assert "reached pretrain" in collected(out, text, monkeypatch)
+    assert "collect: already done" in collected(out, text, monkeypatch)
+    shutil.rmtree("net")
+    shutil.copytree(checkpoint_path("best", "city"), "net")
+    assert "has been replaced by checkpoint" in collected(out, text, monkeypatch)
+
+
+def test_a_run_may_pass_through_git_with_autocrlf_and_a_macs_zip(finished, tmp_path):
+    source, copy = shutil.copytree(finished[0], tmp_path / "source"), tmp_path / "copy"
+    git = ["git", "-c", "core.autocrlf=true", "-C", source]
+    for command in ("init -q", "add -f .", f"checkout-index -a --prefix={copy.as_posix()}/"):
+        subprocess.run([*git, *command.split(" ", 2)], check=True, capture_output=True)
+    assert b"\r\n" in next(copy.rglob("zarr.json")).read_bytes()
+    for path in list(copy.rglob("*")):
+        twin = copy / "__MACOSX" / path.relative_to(copy).with_name(f"._{path.name}")
+        twin.parent.mkdir(parents=True, exist_ok=True)
+        for clutter in (twin, path.with_name(twin.name), path.with_name(".DS_Store")):
+            clutter.write_bytes(b"\0\5\26\7")
+
+    assert [each["id"] for each in verify(copy)["checked"]] == [
+        each["id"] for each in verify(source)["checked"]
+    ]
+    status, stdout, stderr = run(copy, "--json")
+    assert (status, stderr.count("already done")) == (0, 5)
+    assert json.loads(stdout)["players"] == finished[1]["players"]
+
+
+def test_an_out_that_holds_only_a_file_managers_files_is_empty(workplace, monkeypatch):
+    (workplace / "out").mkdir()
+    (workplace / "out/.DS_Store").touch()
+    assert "reached pretrain" in collected(workplace / "out", TINY_RUN, monkeypatch)
+
+
+def test_copied_settings_are_checked_before_a_run_starts(tmp_path):
+    config = run_config("quick", None, {})
+    config = config.model_copy(update={"eval": config.eval.model_copy(update={"games": -1})})
+    with pytest.raises(ValueError, match="games"):
+        pipeline.run(config, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_rollout_that_cannot_fit_in_memory_is_refused_before_the_first_stage(tmp_path, monkeypatch):
+    monkeypatch.setattr("headway.store.memory.total_memory", lambda: 16 << 30)
+    text = TINY_RUN.replace("lanes = 4", "lanes = 65536").replace("steps = 4", "steps = 32")
+    status, _, stderr = run(tmp_path / "out", text=text)
+    assert (status, (tmp_path / "out").exists()) == (1, False)
+    assert "65,536 lanes x 32 steps needs about" in stderr

@@ -10,12 +10,17 @@ import typer
 from ...store.errors import HeadwayError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
-Rules = Annotated[str | None, typer.Option(help="The rule set.", show_default="city")]
+_OWN = "a checkpoint's own, or "
+Rules = Annotated[str | None, typer.Option(help="The rule set.", show_default=f"{_OWN}city")]
 City = Annotated[
-    str | None, typer.Option(help="A city's name, or a path to a .toml file.", show_default="london")
+    str | None, typer.Option(help="A city's name, or a path to a .toml file.", show_default=f"{_OWN}london")
 ]
 Difficulty = Annotated[
-    float | None, typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default="1")
+    float | None,
+    typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default=f"{_OWN}1"),
+]
+MaxSeconds = Annotated[
+    int | None, typer.Option(help="Cut a game short at this time.", show_default=f"{_OWN}the rules' limit")
 ]
 Threads = Annotated[int | None, typer.Option(help="Threads to use.", show_default="one for each core")]
 Split = Annotated[
@@ -45,6 +50,7 @@ PLAYER_HELP = (
 
 
 def check_output(path: Path, overwrite: bool) -> None:
+    """Refuse, before any work, a file that cannot be written or that should not be replaced."""
     if path.is_dir():
         raise HeadwayError(f"{path} is a folder; give a file's name")
     if path.exists() and not overwrite:
@@ -53,7 +59,13 @@ def check_output(path: Path, overwrite: bool) -> None:
         raise HeadwayError(f"cannot write {path}: {folder} is not a folder; choose another place")
 
 
+def given(**flags: Any) -> dict[str, Any]:
+    """Return those of the flags that the user gave."""
+    return {name: value for name, value in flags.items() if value is not None}
+
+
 def show(result: Mapping[str, Any], as_json: bool) -> None:
+    """Print a command's result, as JSON or with a line for each key."""
     from ...store import ranks
 
     if not ranks.writes():

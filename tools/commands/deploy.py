@@ -11,7 +11,7 @@ import typer
 from ...store.errors import HeadwayError
 from ...store.extras import require_extra
 from ...store.paths import user_path
-from .common import City, Json, Overwrite, Rules, Threads, check_output, show
+from .common import City, Json, Overwrite, Rules, Threads, check_output, given, show
 
 app = typer.Typer()
 
@@ -49,8 +49,11 @@ def export(
 @app.command()
 def serve(
     player: Annotated[
-        str, typer.Argument(help="The policy: a checkpoint, a run folder, an .onnx file or module:name.")
-    ] = "best",
+        str,
+        typer.Argument(
+            help="The policy: a checkpoint, a run folder, an .onnx file or module:name.", show_default="best"
+        ),
+    ] = "headway:best",
     host: Annotated[
         str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
     ] = None,
@@ -76,10 +79,14 @@ def serve(
     )
     require_extra("grpc")
     from ...sim.metro.contract import fingerprint
+    from ...sim.metro.settings import GameSettings
+    from ..lineup import game_of_networks
     from ..players import load_decider
     from ..serving.server import serving
     from ..serving.wire import PROTO
 
+    game = GameSettings.parse(game_of_networks([player], given(rules=rules, city=city)), "flags")
+    config = config.model_copy(update={"game": game})
     decider = load_decider(player, config.game.rules)
     with serving(config, decider) as address, contextlib.suppress(KeyboardInterrupt):
         about = {"policy": decider.origin, "fingerprint": fingerprint(), "proto": PROTO}

@@ -2,16 +2,26 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from ...policy.shipped import BUILT_IN
 from ...store.errors import HeadwayError
-from .common import PLAYER_HELP, City, Difficulty, Json, Overwrite, Rules, Split, Threads, check_output, show
-
-if TYPE_CHECKING:
-    from ...sim.metro.player import Player
-    from ...sim.metro.scenario.format import Scenario
+from .common import (
+    PLAYER_HELP,
+    City,
+    Difficulty,
+    Json,
+    MaxSeconds,
+    Overwrite,
+    Rules,
+    Split,
+    Threads,
+    check_output,
+    given,
+    show,
+)
 
 app = typer.Typer()
 
@@ -26,71 +36,71 @@ Unthreaded = Annotated[int | None, typer.Option(min=1, help="Has no effect: one 
 _PLAYER_OR_SCENARIO_HELP = f"{PLAYER_HELP} Or a scenario, which ends in .json."
 
 
-def _given(**flags: Any) -> dict[str, Any]:
-    return {name: value for name, value in flags.items() if value is not None}
-
-
-def _is_scenario(name: str) -> bool:
-    return name.lower().endswith(".json") and Path(name).name != "manifest.json"
-
-
-def _load(name: str, game_flags: dict[str, Any], rules: str) -> "tuple[str, Player | Scenario]":
-    """A player or a scenario, and what to call it on screen."""
-    if not _is_scenario(name):
-        from ..players import load_player
-
-        return name, load_player(name, rules=rules)
-    from ...sim.metro.scenario.format import read_scenario
-
-    if game_flags:
-        raise HeadwayError(f"{name} says which game it is; leave out --{next(iter(game_flags))}")
-    scenario = read_scenario(Path(name))
-    return scenario.player or Path(name).stem, scenario
-
-
 def _open_window(
     name: str, watching: bool, game: dict[str, Any], which: dict[str, Any], overwrite: bool, **flags: Any
 ) -> None:
-    from ...sim.metro.scenario.format import Scenario
+    from ...sim.metro.scenario.format import read_scenario
+    from ...teacher.metro.players import load_teacher
+    from ..lineup import line_up
     from ..metro.window.config import WindowConfig
-    from ..players import load_player, rules_for
+    from ..video.cast import is_scenario
 
-    game = _given(rules=rules_for([name])) | game
-    config = WindowConfig.parse({"game": game} | which | _given(**flags), "")
+    config = WindowConfig.parse({"game": game} | which | given(**flags), "")
     if config.save:
         if config.save.suffix.lower() != ".json":
             raise HeadwayError(f"cannot save a scenario as {config.save}; end --save in .json")
         check_output(config.save, overwrite)
-    label, loaded = _load(name, game | which if watching else {}, config.game.rules)
-    if isinstance(loaded, Scenario) and not watching:
+    if is_scenario(name) and not watching:
         raise HeadwayError(f"{name} is a scenario, not a player; run `headway watch {name}`, and press A")
+    _refuse_game_flags([name], game | which)
 
     from ..metro.window.display import open_window
 
-    if isinstance(loaded, Scenario):
-        replay = loaded.model_copy(update={"player": label})
-        open_window(config, "planner", load_player("planner"), watching, replay)
+    if is_scenario(name):
+        saved = read_scenario(Path(name))
+        replay = saved.model_copy(update={"player": saved.player or Path(name).stem})
+        open_window(config, "planner", load_teacher("planner"), watching, replay)
     else:
-        open_window(config, label, loaded, watching)
+        players, chosen = line_up({name: name}, game)
+        label = name.removeprefix(BUILT_IN)
+        open_window(config.model_copy(update={"game": chosen}), label, players[name], watching)
+
+
+def _refuse_game_flags(names: list[str], flags: dict[str, Any]) -> None:
+    from ..video.cast import is_scenario
+
+    if flags and (scenario := next(filter(is_scenario, names), None)):
+        flag = next(iter(flags)).replace("_", "-")
+        raise HeadwayError(f"{scenario} says which game it is; leave out --{flag}")
 
 
 @app.command()
 def play(
     autopilot: Annotated[
-        str, typer.Option(metavar="PLAYER", help=f"Who takes over on A and gives hints on H. {PLAYER_HELP}")
-    ] = "planner",
+        str,
+        typer.Option(
+            metavar="PLAYER",
+            help=f"Who takes over on A and gives hints on H. {PLAYER_HELP}",
+            show_default="planner",
+        ),
+    ] = f"{BUILT_IN}planner",
     seed: WindowSeed = None,
     size: WindowSize = None,
     save: Save = None,
     rules: Rules = None,
     city: City = None,
     difficulty: Difficulty = None,
-    split: Split = None,
+    max_seconds: MaxSeconds = None,
+    split: Annotated[
+        str | None,
+        typer.Option(help="Which games: validation, or eval's own test.", show_default="validation"),
+    ] = None,
     threads: Unthreaded = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Play the game yourself, in a window."""
-    game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
+    game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    which = given(seed=seed, split=split)
     _open_window(autopilot, False, game, which, overwrite, size=size, save=save)
 
 
@@ -104,12 +114,14 @@ def watch(
     rules: Rules = None,
     city: City = None,
     difficulty: Difficulty = None,
+    max_seconds: MaxSeconds = None,
     split: Split = None,
     threads: Unthreaded = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Watch a player in a window, with the moves that it weighs."""
-    game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
+    game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    which = given(seed=seed, split=split)
     _open_window(player, True, game, which, overwrite, size=size, save=save, speed=speed)
 
 
@@ -132,29 +144,25 @@ def record(
     rules: Rules = None,
     city: City = None,
     difficulty: Difficulty = None,
+    max_seconds: MaxSeconds = None,
     split: Split = None,
     threads: Threads = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Film whole games as a time lapse, side by side on one seed. Needs no display."""
-    from ...sim.metro.scenario.format import read_scenario
-    from ..players import rules_for
     from ..video.config import RecordConfig
 
-    game, which = _given(rules=rules, city=city, difficulty=difficulty), _given(seed=seed, split=split)
-    flags = _given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
-    config = RecordConfig.parse({"game": _given(rules=rules_for(players)) | game} | which | flags, "")
+    game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    which = given(seed=seed, split=split)
+    flags = given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
+    config = RecordConfig.parse({"game": game} | which | flags, "")
     check_output(out, overwrite)
-    cast: dict[str, Player | Scenario] = {}
-    saved = next((read_scenario(Path(name)) for name in players if _is_scenario(name)), config.game)
-    for name in players:
-        label, player = _load(name, game | which, saved.rules)
-        cast[f"{label} ({len(cast) + 1})" if label in cast else label] = player
+    _refuse_game_flags(players, game | which)
 
     from ..video import recorder
 
-    result = asdict(recorder.record(cast, config, out))
+    result = asdict(recorder.record_game(players, config, game, out))
     if not as_json:
         result["scores"] = dict(zip(result.pop("players"), result["scores"], strict=True))
     show(result, as_json)

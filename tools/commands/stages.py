@@ -18,6 +18,7 @@ from .common import (
     Device,
     Difficulty,
     Json,
+    MaxSeconds,
     Overwrite,
     Rules,
     RuntimeDrift,
@@ -26,6 +27,7 @@ from .common import (
     Threads,
     TrainingDrift,
     check_output,
+    given,
     show,
 )
 
@@ -93,9 +95,8 @@ def run(
         "device": device,
         "threads": threads,
     }
-    settings = run_config(
-        preset, config, flags | {"train": {"compile": compile} | _drift(content, training, runtime)}
-    )
+    own = {"compile": compile} | _drift(content, training, runtime)
+    settings = run_config(preset, config, flags | {"train": own}, collecting=True)
     check_whole_run(settings)
     _check_out(out)
     from .. import pipeline, table
@@ -117,6 +118,10 @@ def collect(
     from_replays: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Take the games saved in DIR, in place of a teacher's.")
     ] = None,
+    include_test_games: Annotated[
+        bool,
+        typer.Option("--include-test-games", help="With --from-replays: keep games that eval scores on."),
+    ] = False,
     games: Games = None,
     seed: Seed = None,
     rules: Rules = None,
@@ -138,9 +143,13 @@ def collect(
         _check_out(out)
         from ...corpus.metro.replays import collect_replays
 
-        return show(collect_replays(from_replays, out).info(), as_json)
+        return show(collect_replays(from_replays, out, include_test_games=include_test_games).info(), as_json)
+    if include_test_games:
+        raise HeadwayError(
+            "a teacher plays no test games; leave out --include-test-games, or add --from-replays"
+        )
     flags = {"game": {"rules": rules, "city": city}, "seed": seed, "threads": threads, "collect": own}
-    settings = run_config("quick", config, flags | {"observation": observation}).collect
+    settings = run_config("quick", config, flags | {"observation": observation}, collecting=True).collect
     _check_out(out)
     from ...corpus import collector
     from ..players import load_named_players
@@ -280,25 +289,26 @@ def evaluate(
     rules: Rules = None,
     city: City = None,
     difficulty: Difficulty = None,
+    max_seconds: MaxSeconds = None,
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
     """Play every player on the same seeds, and give scores with 95% intervals."""
     from ...eval.config import EvalConfig
-    from ...store.settings import merged
-    from ..players import rules_for
 
-    flags = {"games": games, "first_seed": first_seed, "split": split, "threads": threads}
-    game = {"rules": rules or rules_for(players), "city": city, "difficulty": difficulty}
-    settings = EvalConfig.parse(merged({}, flags, {"game": game}), "flags")
+    flags = given(games=games, first_seed=first_seed, split=split, threads=threads)
+    game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    settings = EvalConfig.parse(flags | {"game": game}, "flags")
     if csv:
         check_output(csv, overwrite)
     from ...eval import play
     from .. import table
-    from ..players import load_players, sampling_twins
+    from ..lineup import each_once, line_up
+    from ..players import sampling_twins
     from ..scores import write_scores
 
-    loaded = load_players(players, sample=bool(sample), rules=settings.game.rules)
+    loaded, chosen = line_up(each_once(players), game, sample=bool(sample))
+    settings = settings.model_copy(update={"game": chosen})
     evaluation = play.evaluate(loaded, settings)
     twins = sampling_twins(loaded) if sample is None else {}
     sampled = play.evaluate(twins, settings).players if twins else []

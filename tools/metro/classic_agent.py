@@ -27,7 +27,7 @@ class ClassicAgent:
     `headway eval` asks it, and its edits are then handed out, one action a call.
     """
 
-    def __init__(self, player: str | Path | Player = "best") -> None:
+    def __init__(self, player: str | Path | Player = "headway:best") -> None:
         self.player = load_player(player, rules="classic") if isinstance(player, str | Path) else player
         self._games = Games(GameSettings(rules="classic"), [0])
         self._tick_ms = int(self._games.states["rules"]["tick_ms"][0])

@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from ...store.atomic import atomic_file
+from ...store.paths import user_path
 from . import canvas, charts, tables
 from .folder import RunFolder, read_run
 from .scores import gaps_of, rivals_of, scores_of, teachers_of
@@ -36,9 +37,10 @@ def _render(run: RunFolder) -> str:
     )
 
 
-def write_report(run: Path, out: Path | None = None, *, skip_damaged_logs: bool = False) -> Path:
+def write_report(run: str | Path, out: str | Path | None = None, *, skip_damaged_logs: bool = False) -> Path:
     """Write the page of `run`, the `--out` of `run`, `train` or `pretrain`. It replaces any file at `out`."""
-    out = out or run / REPORT
+    run = user_path(run)
+    out = user_path(out) if out else run / REPORT
     page = _render(read_run(run, skip_damaged_logs))
     with atomic_file(out) as partial:
         partial.write_text(page, encoding="utf-8", errors="replace")  # a folder's name may not be UTF-8

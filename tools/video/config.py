@@ -38,7 +38,10 @@ GameNumber = Annotated[int, Field(ge=0, le=500_000_000)]
 
 
 class RecordConfig(Settings):
+    """Which game to film, and the video's size and length."""
+
     game: GameSettings = Field(default_factory=GameSettings)
+    """Left out, it is the game that the networks among the players were trained on."""
     seed: GameNumber = 0
     """The game's number within the split, as `eval` counts them."""
     split: Literal["test", "validation"] = "test"

@@ -50,11 +50,12 @@ def _piped(size: tuple[int, int], fps: int) -> list[str]:
 
 
 def write_mp4(frames: Iterable[memoryview], size: tuple[int, int], fps: int, threads: int, out: Path) -> None:
+    """Encode frames of BGR0 pixels as H.264."""
     _ffmpeg([*_piped(size, fps), "-threads", str(threads), *_H264.split(), out.absolute()], frames)
 
 
 def write_gif(frames: Iterable[memoryview], size: tuple[int, int], fps: int, threads: int, out: Path) -> None:
-    """The palette depends on every frame, so they wait on the disk while it is chosen."""
+    """Encode frames as a GIF. Its palette depends on them all, so they wait on the disk meanwhile."""
     with tempfile.TemporaryDirectory() as folder:
         film, palette = Path(folder, "film.mkv"), Path(folder, "palette.png")
         _ffmpeg([*_piped(size, fps), "-threads", str(threads), *_LOSSLESS.split(), film], frames)

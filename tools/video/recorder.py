@@ -4,12 +4,14 @@ import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pygame
 
 from ...eval.config import EvalConfig
 from ...eval.play import play
+from ...policy.own_game import Game
 from ...sim.metro.pixels.game import PixelPlayer, Touch, played_by_hand
 from ...sim.metro.player import Player
 from ...sim.metro.scenario.drivers import Playback, played_by
@@ -18,8 +20,11 @@ from ...sim.metro.scenario.match import Match
 from ...sim.seeds import game_seeds
 from ...store.atomic import atomic_file
 from ...store.errors import HeadwayError
+from ...store.memory import explaining_memory_errors
+from ...store.paths import user_path
 from ...store.progress import Progress
 from ..metro.captions import caption
+from .cast import Players, by_caption, load_cast
 from .config import MOST_PLAYERS, RecordConfig
 from .encode import write_gif, write_mp4
 from .film import Film
@@ -30,6 +35,8 @@ _GIF_FPS = (1, 2, 4, 5, 10, 20, 25, 50)
 
 @dataclass(frozen=True)
 class Recording:
+    """The file that `record` wrote, and the games in it."""
+
     video: Path
     frames: int
     scores: list[int]
@@ -40,7 +47,7 @@ class Recording:
 
 
 def _format(out: Path, config: RecordConfig, players: int) -> tuple[str, tuple[int, int], int]:
-    """The kind of file, its size and its frames a second."""
+    """Give the kind of file, its size and its frames a second."""
     kind = out.suffix.lower()
     if kind not in (".mp4", ".gif", ".png", ".json"):
         raise HeadwayError(f"cannot write {out}; end --out in .mp4, .gif, .png or, for a scenario, .json")
@@ -72,7 +79,7 @@ def _best_seed(player: Player, config: RecordConfig) -> int:
 
 
 def _whole_game(player: Player | Scenario, start: Scenario) -> tuple[Match, list[Touch]]:
-    """With the pointer's trail, for a player of pixels."""
+    """Play a game out. A player of pixels also leaves its pointer's trail."""
     if isinstance(player, PixelPlayer):
         game, trail = played_by_hand(player, start)
         return game.match, trail
@@ -83,13 +90,25 @@ def _whole_game(player: Player | Scenario, start: Scenario) -> tuple[Match, list
     return playback.match, []
 
 
-def record(players: Mapping[str, Player | Scenario], config: RecordConfig, out: str | Path) -> Recording:
-    """Write `out`, replacing any file there. Its suffix says what it is.
+def record(players: Players, config: RecordConfig | Mapping[str, Any], out: str | Path) -> Recording:
+    """Film the players' games side by side, and write `out`, replacing any file. Its suffix says what it is.
 
-    A scenario is shown as it was played. If there is one, the other players play its game, not `config`'s.
+    `players` is one player, a list, or a mapping from captions. Each may be a name or a path.
+    If `config` sets no game, a checkpoint plays its own. A scenario is shown as it was played, and if there
+    is one, the other players play its game.
     """
-    out = Path(out)
-    kind, size, fps = _format(out, config, len(players))
+    config = config.checked() if isinstance(config, RecordConfig) else RecordConfig.parse(config, "config")
+    with explaining_memory_errors():
+        game = vars(config.game) if "game" in config.model_fields_set else {}
+        return record_game(players, config, game, user_path(out))
+
+
+def record_game(wanted: Players, config: RecordConfig, game: Game, out: Path) -> Recording:
+    """Record as `record` does, with only these `game` settings fixed and the rest left to the players."""
+    named = by_caption(wanted)
+    kind, size, fps = _format(out, config, len(named))
+    players, chosen = load_cast(named, game)
+    config = config.model_copy(update={"game": chosen})
     saved = [player for player in players.values() if isinstance(player, Scenario)]
     first_name, first = next(iter(players.items()))
     if saved or isinstance(first, Scenario):

@@ -79,7 +79,8 @@ def test_eval_lists_its_players_in_order_with_scores_by_seed(headway, clone):
     for player in players:
         assert set(player) >= {"name", "mean", "ci95", "scores", "truncated", "illegal_actions"}
         assert player["ci95"][0] <= player["mean"] <= player["ci95"][1]
-    assert headway("eval greedy --games 2 --first-seed 1")["players"][0]["scores"] == players[0]["scores"][1:]
+    [later] = headway("eval greedy --games 2 --first-seed 1 --difficulty 0.3")["players"]  # as for the clone
+    assert later["scores"] == players[0]["scores"][1:]
 
 
 @pytest.mark.parametrize("flag", ["--sample", "--split validation", "--city cairo"])

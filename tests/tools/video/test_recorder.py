@@ -108,3 +108,23 @@ def test_panels_tile_the_picture():
     assert panel_grid((1920, 1080), 2) == [(0, 0, 960, 1080), (960, 0, 960, 1080)]
     assert panel_grid((1080, 1920), 2) == [(0, 0, 1080, 960), (0, 960, 1080, 960)]
     assert panel_grid((101, 61), 4) == [(0, 0, 50, 30), (50, 0, 51, 30), (0, 30, 50, 31), (50, 30, 51, 31)]
+
+
+def test_players_may_be_names_paths_or_a_list(home):
+    score = whole_game().score
+    for players in ("greedy", ["greedy"], load_teacher("greedy"), {"greedy": "Greedy"}):
+        recording = recorder.record(players, RecordConfig(), "~/game.json")
+        assert (recording.video, recording.players, recording.scores) == (
+            home / "game.json",
+            ["greedy"],
+            [score],
+        )
+    recording = recorder.record([home / "game.json", "greedy"], {"size": "160x90"}, "~/both.png")
+    assert (recording.players, recording.scores) == (["greedy", "greedy (2)"], [score, score])
+
+
+def test_copied_settings_are_checked(tmp_path):
+    config = RecordConfig()
+    game = config.game.model_copy(update={"city": config.game.city.model_copy(update={"max_lines": 99})})
+    with pytest.raises(ValueError, match="max_lines"):
+        recorder.record("greedy", config.model_copy(update={"game": game}), tmp_path / "game.json")

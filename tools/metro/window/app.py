@@ -1,8 +1,6 @@
 """The window's contents: events in, ticks of the clock, pictures out. It needs no display."""
 
-import itertools
 import random
-from pathlib import Path
 
 import pygame
 
@@ -16,12 +14,13 @@ from ....sim.metro.draw.layout import Layout, layout_of
 from ....sim.metro.player import Player
 from ....sim.metro.pointer.pace import HUMAN_SPEEDS
 from ....sim.metro.scenario.drivers import played_by
-from ....sim.metro.scenario.format import Scenario, write_scenario
-from ....sim.seeds import game_seeds
+from ....sim.metro.scenario.format import Scenario
+from ....sim.seeds import Split, game_seeds
 from ....teacher.metro.players import load_teacher
 from ..captions import caption
 from .config import WindowConfig
 from .menu import Menu
+from .saves import Saves
 from .session import TOP_HUMAN_SPEED, Session
 from .view import SIDEBAR, draw_message, draw_session
 from .widgets import CONTROLS_SIZE, Button, button_row, draw_buttons, draw_controls
@@ -34,12 +33,18 @@ _BUTTON_ROW = 78
 
 
 class App:
-    """`player` flies the autopilot and gives hints. With `watching`, it has each game from the start."""
+    """The menu and the games in a window.
+
+    `player` flies the autopilot and gives hints. With `watching`, it has each game from the start.
+    """
 
     def __init__(
         self, config: WindowConfig, name: str, player: Player, watching: bool, replay: Scenario | None = None
     ) -> None:
+        config = config.checked()
         self.config, self.size = config, config.size or (1280, 800)
+        self._split: Split = config.split or ("test" if watching else "validation")
+        self._saves = Saves(config.save)
         self.open = True
         self._game = replay if replay and replay.rules != config.game.rules else config.game
         self.menu = Menu(replay or config.game)
@@ -57,6 +62,7 @@ class App:
             self._begin_in(config.game.city)
 
     def handle(self, event: pygame.event.Event) -> None:
+        """Act on one event from the keyboard, the mouse or the window."""
         if event.type == pygame.QUIT:
             self.open = False
         elif event.type == pygame.KEYDOWN:
@@ -70,6 +76,7 @@ class App:
                 self._point(event.type, getattr(event, "button", 0))
 
     def tick(self) -> None:
+        """Move the window's clock on by a sixtieth of a second."""
         if session := self.session:
             session.tick(running=not self.helping)
             self._ticks_over += session.over
@@ -78,15 +85,16 @@ class App:
 
     def close(self) -> None:
         """Write the file that `save` asks for, unless the game has hardly begun."""
-        if self.config.save and self.session and (self.session.match.moves or self.session.over):
-            write_scenario(self.session.match.scenario(self.session.credit), self.config.save)
+        if self.session:
+            self._saves.keep_latest(self.session)
 
     def layout(self, session: Session) -> Layout:
+        """Return where the map and the controls lie in the window at its present size."""
         sidebar = SIDEBAR if self._thoughts and session.opinion else 0
         return layout_of(session.match.state, self.size, sidebar=sidebar)
 
     def buttons(self, session: Session) -> list[Button]:
-        """Those of the card that is up, if one is."""
+        """Return the buttons of the card that is up, if one is."""
         if not (self.helping or (self.standings and not self._peeking)):
             return []
         actions = [("Resume", self._toggle_help), ("Restart", self._restart), ("New map", self._new_map)]
@@ -94,6 +102,7 @@ class App:
         return button_row(self._card(session), actions[1:] if self.standings else actions)
 
     def draw(self, canvas: Canvas) -> None:
+        """Draw the menu, or the game with any card that is up."""
         if (session := self.session) is None:
             self.menu.draw(canvas)
             return
@@ -203,7 +212,7 @@ class App:
         number = random.randrange(100_000) if self._seed is None else self._seed
         self._seed = None if self._seed is None else number + 1
         settings = self._game.model_copy(update={"city": city})
-        self._begin(Scenario.fresh(settings, game_seeds(self.config.split, number, 1)[0]))
+        self._begin(Scenario.fresh(settings, game_seeds(self._split, number, 1)[0]))
 
     def _new_map(self) -> None:
         assert self.session
@@ -236,20 +245,13 @@ class App:
             self.close()
         except OSError as error:
             assert self.session
-            self.session.say(f"Cannot save {self.config.save}: {error.strerror}", is_refusal=True)
+            self.session.say(f"Cannot save {self._saves.path}: {error.strerror}", is_refusal=True)
 
     def _save(self) -> None:
-        """Without `save`, to a new file in the working folder."""
         assert self.session
-        match = self.session.match
-        stem = "-".join(
-            ["headway", "".join(filter(str.isalnum, match.start.city.name)).lower(), str(match.score)]
-        )
-        names = (Path(f"{stem}{f'-{n}' * (n > 1)}.json") for n in itertools.count(1))
-        path = self.config.save or next(name for name in names if not name.exists())
         try:
-            write_scenario(match.scenario(self.session.credit), path)
+            path = self._saves.keep(self.session)
         except OSError as error:
-            self.session.say(f"Cannot save {path}: {error.strerror}", is_refusal=True)
+            self.session.say(f"Cannot save {self._saves.path or 'here'}: {error.strerror}", is_refusal=True)
         else:
             self.session.say(f"Saved {path}")

@@ -60,6 +60,7 @@ def _first_size() -> tuple[int, int]:
 
 
 def run(app: App, window: pygame.Window) -> None:
+    """Pass events to the app, tick its clock and draw it, at 60 Hz, until it closes."""
     canvas, ticks, start = Canvas(app.size), 0, time.monotonic()
     while app.open:
         for event in pygame.event.get():
@@ -83,6 +84,7 @@ def open_window(
     config: WindowConfig, name: str, player: Player, watching: bool, replay: Scenario | None = None
 ) -> None:
     """Show an `App` until its window is closed."""
+    config = config.checked()
     _connect()
     try:
         print("Opening the window. The first run compiles the game, which takes a minute.", file=sys.stderr)

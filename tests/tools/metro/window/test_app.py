@@ -12,6 +12,7 @@ from headway.sim.metro.draw.network import network_of, routes_of
 from headway.sim.metro.scenario.drivers import replay
 from headway.sim.metro.scenario.format import Scenario, read_scenario
 from headway.sim.metro.snapshots import state_sha256
+from headway.sim.seeds import game_seeds
 from headway.teacher.metro.players import load_teacher
 from headway.tools.metro.window.app import App
 from headway.tools.metro.window.config import WindowConfig
@@ -178,7 +179,7 @@ def test_the_game_pauses_while_a_remote_player_is_away_and_then_goes_on(watching
 
 
 def test_the_menu_starts_the_chosen_city_and_can_be_returned_to():
-    me = Person(game={"city": "osaka"})
+    me = Person(game={"city": "osaka"}, split="test")
     me.press(pygame.K_RIGHT, pygame.K_RETURN)
     assert (me.match.start.city.name, me.match.start.seed) == ("Paris", 0)
     me.press(pygame.K_ESCAPE)
@@ -354,3 +355,54 @@ def test_any_stream_of_events_leaves_a_game_that_replays(rules):
             break
     assert me.match.moves > (30 if rules == "city" else 15)
     assert replay(me.match.scenario()).state_sha256 == state_sha256(me.match.games.states)
+
+
+def draw_a_line(me):
+    me.drag(me.station(0), me.station(1))
+    assert me.match.moves
+
+
+@pytest.mark.parametrize("button", ["New map", "Restart", "Cities"])
+def test_a_game_saved_with_s_survives_the_next_ones(tmp_path, button):
+    def next_game():
+        me.press(pygame.K_ESCAPE)
+        me.click(button)
+        me.press(*[pygame.K_RETURN] * (button == "Cities"))
+        draw_a_line(me)
+
+    me, kept = Person(save=tmp_path / "mine.json"), {}
+    me.press(pygame.K_RETURN)
+    draw_a_line(me)
+    for name in ("mine.json", "mine-2.json"):
+        me.press(pygame.K_s)
+        kept[name] = (tmp_path / name).read_bytes()
+        next_game()
+        next_game()
+    me.app.close()
+    assert {name: (tmp_path / name).read_bytes() for name in kept} == kept
+    assert {path.name for path in tmp_path.iterdir()} == {*kept, "mine-3.json"}
+    assert read_scenario(tmp_path / "mine-3.json").until_ms == me.match.time_ms
+
+
+def test_a_saved_game_that_goes_on_stays_in_its_file(home):
+    me = Person(save="~/mine.json")
+    me.press(pygame.K_RETURN, pygame.K_s)
+    draw_a_line(me)
+    me.app.close()
+    [path] = home.iterdir()
+    assert replay(read_scenario(path)).state_sha256 == state_sha256(me.match.games.states)
+
+
+@pytest.mark.parametrize(
+    ("watching", "split", "dealt"),
+    [(False, None, "validation"), (True, None, "test"), (False, " Test", "test")],
+)
+def test_a_person_plays_no_test_game_unless_they_ask(watching, split, dealt):
+    me = Person(watching=watching, split=split, seed=3)
+    me.press(pygame.K_RETURN)
+    assert me.match.start.seed == game_seeds(dealt, 3, 1)[0]
+
+
+def test_copied_settings_are_checked():
+    with pytest.raises(ValueError, match="speed"):
+        App(WindowConfig().model_copy(update={"speed": 0}), "planner", load_teacher("planner"), True)

@@ -1,0 +1,60 @@
+"""Loading several players, and choosing the one game that they all play."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from ..policy.own_game import Game, announce_game, games_of, inherited_game
+from ..policy.shipped import BEST, BUILT_IN
+from ..sim.metro.player import Player
+from ..sim.metro.settings import GameSettings
+from ..store.errors import HeadwayError
+from ..store.paths import user_path
+from .players import PlayerLike, load_player
+
+
+class Lineup(NamedTuple):
+    """Players by name, and their game."""
+
+    players: dict[str, Player]
+    game: GameSettings
+
+
+def _is_best(player: object) -> bool:
+    return isinstance(player, str) and player.strip().lower().removeprefix(BUILT_IN) == BEST
+
+
+def line_up(players: Mapping[str, PlayerLike], given: Game, *, sample: bool = False) -> Lineup:
+    """Load the players, and fill in the game settings that are not `given` from the players' own games.
+
+    A line on stderr says what was filled in. `best` has no say: it is the shipped network for the rules
+    that come out.
+    """
+    loaded = {name: load_player(each, sample=sample) for name, each in players.items() if not _is_best(each)}
+    own = {name: games_of(player) for name, player in loaded.items()}
+    game = GameSettings.parse({**inherited_game(own, given), **given}, "")
+    loaded = {
+        name: loaded[name] if name in loaded else load_player(each, sample=sample, rules=game.rules)
+        for name, each in players.items()
+    }
+    announce_game(game, own, given)
+    return Lineup(loaded, game)
+
+
+def game_of_networks(names: Iterable[Any], given: Game) -> dict[str, Any]:
+    """Return `given`, with the rest filled in from those of the named players that are files or folders."""
+    paths = [name for name in names if isinstance(name, str) and user_path(name.strip()).exists()]
+    own = {name: games_of(load_player(name)) for name in paths if not _is_best(name)}
+    game = {**inherited_game(own, given), **given}
+    if own:
+        announce_game(GameSettings.parse(game, ""), own, given)
+    return game
+
+
+def each_once(names: Iterable[str]) -> dict[str, str]:
+    """Return the names as a mapping to themselves, and refuse one that is repeated."""
+    found: dict[str, str] = {}
+    for name in names:
+        if name in found:
+            raise HeadwayError(f"the player {name!r} is named twice; name each once")
+        found[name] = name
+    return found

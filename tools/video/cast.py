@@ -1,0 +1,61 @@
+"""Who is in a video: players and saved games, each with its caption."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ...policy.own_game import Game
+from ...policy.shipped import BUILT_IN
+from ...sim.metro.player import Player
+from ...sim.metro.scenario.format import Scenario, read_scenario
+from ...sim.metro.settings import GameSettings
+from ...store.manifest import MANIFEST
+from ...store.paths import user_path
+from ...teacher.metro.players import TEACHERS
+from ..lineup import line_up
+from ..players import PlayerLike
+
+Member = PlayerLike | Scenario
+Players = Member | Iterable[Member] | Mapping[str, Member]
+
+
+def is_scenario(name: object) -> bool:
+    """Whether this is the path of a saved game, and not of a player."""
+    path = Path(name) if isinstance(name, str | os.PathLike) else Path()
+    return path.suffix.lower() == ".json" and path.name != MANIFEST
+
+
+def _read(member: Any) -> Any:
+    return read_scenario(user_path(member)) if is_scenario(member) else member
+
+
+def _caption(member: Any, given: Any) -> str:
+    if isinstance(member, Scenario):
+        return member.player or ("replay" if member is given else Path(given).stem)
+    if isinstance(member, str | os.PathLike):
+        return os.fspath(member).removeprefix(BUILT_IN)
+    teacher = next((name for name, each in TEACHERS.items() if each is member), None)
+    return teacher or str(getattr(member, "origin", getattr(member, "__name__", type(member).__name__)))[:23]
+
+
+def by_caption(players: Any) -> dict[str, Member]:
+    """Read the saved games among `players`, and give everyone a caption that no other has."""
+    if isinstance(players, Mapping):
+        return {str(caption): _read(member) for caption, member in players.items()}
+    several = isinstance(players, Iterable) and not isinstance(players, str | Scenario)
+    cast: dict[str, Member] = {}
+    for given in players if several else [players]:
+        caption = _caption(member := _read(given), given)
+        cast[f"{caption} ({len(cast) + 1})" if caption in cast else caption] = member
+    return cast
+
+
+def load_cast(cast: Mapping[str, Member], game: Game) -> tuple[dict[str, Player | Scenario], GameSettings]:
+    """Load the players and choose their game: the first saved game's, or `game` filled in by their own."""
+    saved = {caption: each for caption, each in cast.items() if isinstance(each, Scenario)}
+    if first := next(iter(saved.values()), None):
+        game = {key: getattr(first, key) for key in GameSettings.model_fields}
+    live = {caption: each for caption, each in cast.items() if not isinstance(each, Scenario)}
+    players, chosen = line_up(live, game)
+    return {caption: saved[caption] if caption in saved else players[caption] for caption in cast}, chosen
