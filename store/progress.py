@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 20
 
 
 class Progress:
-    """A bar with the time left. Where stderr is not a terminal, a plain line now and then.
+    """Shows a bar with the time left, or a plain line now and then where stderr is not a terminal.
 
     With a `log` folder, scalars go to TensorBoard. Starting from `done` hides any logged after that step.
     Only rank 0 shows or logs anything.
@@ -50,7 +50,7 @@ class Progress:
             self._writer.close()
 
     def advance(self, steps: int = 1, note: str | None = None) -> None:
-        """Safe to call from any thread."""
+        """Count some steps as done, and show `note` beside the bar. Any thread may call it."""
         task = self._bar.tasks[0]
         self._bar.update(self._task, advance=steps, note=task.fields["note"] if note is None else note)
         if self._bar.disable and time.monotonic() > self._last_line + _SECONDS_BETWEEN_LINES:

@@ -35,24 +35,27 @@ def _variable(name: str, default: int) -> int:
 
 
 def count() -> int:
+    """Return how many ranks the job has."""
     return max(1, _variable("WORLD_SIZE", 1))
 
 
 def rank() -> int:
+    """Return this process's rank, from 0."""
     return _variable("RANK", 0) if count() > 1 else 0
 
 
 def on_this_machine() -> tuple[int, int]:
-    """This rank's place among those that share its machine, and how many they are."""
+    """Return this rank's place among those that share its machine, and how many they are."""
     return _variable("LOCAL_RANK", 0), max(1, _variable("LOCAL_WORLD_SIZE", 1))
 
 
 def writes() -> bool:
-    """Only rank 0 writes files and reports."""
+    """Whether this is rank 0, which alone writes files and reports."""
     return rank() == 0
 
 
 def require_one(work: str) -> None:
+    """Refuse to do this work in a job of several ranks."""
     if count() > 1:
         raise HeadwayError(
             f"{work} does not split across ranks; run it without torchrun, with RANK and WORLD_SIZE unset"
@@ -60,7 +63,7 @@ def require_one(work: str) -> None:
 
 
 def seconds_sharing() -> float:
-    """So far, in this process. Waiting for slower ranks is part of it."""
+    """Return the time that this process has spent communicating, waiting for slower ranks included."""
     return _seconds
 
 
@@ -101,25 +104,26 @@ def _exchange(message: bytes, *, to_all: bool) -> list[bytes]:
 
 
 def packed(arrays: Arrays) -> bytes:
+    """Encode named arrays as the bytes of a safetensors file."""
     return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
 
 
 def add_up(tensor: "Tensor") -> None:
-    """Replace it with its sum over the ranks."""
+    """Replace a tensor's values with their sum over the ranks."""
     if count() > 1:
         with _talking() as dist:
             dist.all_reduce(tensor)
 
 
 def share(value: T) -> list[T]:
-    """Each rank's value, which JSON must be able to hold."""
+    """Return each rank's value, which JSON must be able to hold."""
     if count() == 1:
         return [value]
     return [json.loads(each) for each in _exchange(json.dumps(value).encode(), to_all=True)]
 
 
 def joined(array: np.ndarray) -> np.ndarray:
-    """Every rank's array, side by side along the last axis."""
+    """Return every rank's array, side by side along the last axis."""
     if count() == 1:
         return array
     messages = _exchange(packed({"array": array}), to_all=True)
@@ -127,7 +131,7 @@ def joined(array: np.ndarray) -> np.ndarray:
 
 
 def gather(parts: Sequence[Arrays]) -> list[Arrays]:
-    """On rank 0, its own parts and then each other rank's. The others get nothing."""
+    """Return, on rank 0, its own parts and then each other rank's. The others get nothing."""
     if count() == 1:
         return list(parts)
     sent = [] if writes() else parts
@@ -141,7 +145,7 @@ def gather(parts: Sequence[Arrays]) -> list[Arrays]:
 
 
 def own_share(items: range) -> range:
-    """This rank's run of the items. The runs differ in length by one at most."""
+    """Return this rank's run of the items. The runs differ in length by one at most."""
     return items[len(items) * rank() // count() : len(items) * (rank() + 1) // count()]
 
 

@@ -18,7 +18,7 @@ from .sources import hash_sources, is_headways, is_local, local_sources
 
 
 def code_digest(player: object) -> str | None:
-    """A hash that changes when a user's player is edited, or None for one of Headway's own.
+    """Return a hash that changes when a user's player is edited, or None for one of Headway's own.
 
     It covers the player's source file and the local modules that it imports, wherever they are kept.
     A player that was built in Python may have no file, or be older than its file. So its hash also covers

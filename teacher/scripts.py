@@ -55,6 +55,7 @@ class ScriptPlayer(Decider):
         self.script, self.origin = script, origin or str(getattr(script, "__name__", "the script"))
 
     def decide(self, observation: Observation) -> Decisions:
+        """Ask the script about each game of a batch in turn."""
         count = len(observation["action_mask"])
         with _ONE_AT_A_TIME, contextlib.redirect_stdout(sys.stderr):
             actions = [self._ask({key: array[i] for key, array in observation.items()}) for i in range(count)]
@@ -141,7 +142,7 @@ def _import_as_written(source: str) -> tuple[ModuleType, dict[str, Path]]:
 
 
 def load_script(source: str, name: str) -> ScriptPlayer:
-    """`source` is a module's name, or a path that ends in `.py`."""
+    """Load the function `name` from `source`, which is a module's name or a path that ends in `.py`."""
     module, sources = _import_as_written(source)
     if not hasattr(module, name):
         functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]

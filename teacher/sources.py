@@ -87,7 +87,7 @@ def _held_imports(name: str) -> Iterator[str]:
 
 
 def local_sources(modules: Iterable[str], package: str = "") -> dict[str, Path]:
-    """The files of the local ones among `modules`, and of all that they import in turn, by module name.
+    """Find the files of the local ones among `modules`, and of all that they import, by module name.
 
     The modules of `package` count as local even where it is installed.
     """
@@ -107,7 +107,7 @@ def local_sources(modules: Iterable[str], package: str = "") -> dict[str, Path]:
 
 
 def hash_sources(sources: Mapping[str, Path]) -> str:
-    """A hash of the modules' names and code. Their folders, comments, layout and line ends do not count."""
+    """Hash the modules' names and code. Their folders, comments, layout and line ends do not count."""
     return hash_json(
         {
             name: ast.unparse(tree) if (tree := _tree(file)) else hash_file(file)

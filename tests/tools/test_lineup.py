@@ -12,6 +12,7 @@ from headway.policy.checkpoint import load_checkpoint, save_checkpoint
 from headway.policy.shipped import checkpoint_path
 from headway.sim import GameSettings
 from headway.sim.metro.scenario.format import read_scenario
+from headway.store import HeadwayError
 from headway.tools import RecordConfig, load_player, record
 from headway.tools.cli import main
 from headway.tools.lineup import line_up
@@ -110,3 +111,12 @@ def test_the_window_opens_on_the_checkpoints_game(monkeypatch, command):
     monkeypatch.setattr(pygame.event, "get", lambda: [*keys, pygame.event.Event(pygame.QUIT)])
     assert main(f"{command} --size 480x320 --save game.json".split()) == 0
     assert read_scenario(Path("game.json")).city.name == "Tokyo"
+
+
+def test_a_server_offers_its_checkpoints_game(monkeypatch, capsys):
+    def serving(config, _):
+        raise HeadwayError(f"would serve {config.game.city.name}")
+
+    monkeypatch.setattr("headway.tools.serving.server.serving", serving)
+    assert main(["serve", "tokyo"]) == 1
+    assert "would serve Tokyo" in capsys.readouterr().err

@@ -50,16 +50,18 @@ _STYLE: dict[str, Any] = {
 
 
 def colour(player: str) -> str:
+    """Return the colour that stands for a player in every chart."""
     return _COLOURS.get(player, _OTHER)
 
 
 def label(name: str) -> str:
-    """Short and on one line, so that it cannot squeeze the plot out. The tables give names in full."""
+    """Cut a name to one short line, so that it cannot squeeze the plot out."""
     name = "".join(letter if letter.isprintable() else " " for letter in name)
     return name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "\u2026"
 
 
 def count_along(axes: Axes, unit: str) -> None:
+    """Make the x axis a count of `unit` from zero, with ticks such as 20k."""
     axes.set_xlabel(unit)
     axes.set_xlim(left=0)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 2.5, 5, 10]))
@@ -68,7 +70,7 @@ def count_along(axes: Axes, unit: str) -> None:
 
 
 def chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, Markup]:
-    """From a function that draws on axes to one that gives an `<svg>` element."""
+    """Turn a function that draws on axes into one that gives an `<svg>` element."""
 
     @functools.wraps(draw)
     def drawn(*args: P.args, **kwargs: P.kwargs) -> Markup:

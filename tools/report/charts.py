@@ -20,7 +20,7 @@ _DASHES = ((1, 1.5), (5, 2), (6, 1.5, 1, 1.5), (2.5, 1.5), (9, 1.5))
 
 
 def running_mean(values: np.ndarray, reach: int) -> np.ndarray:
-    """Of each value and up to `reach` on either side, evenly, so that a trend is not bent at its ends."""
+    """Average each value with up to `reach` on either side, evenly, so a trend is not bent at its ends."""
     index, sums = np.arange(len(values)), np.concatenate([[0], np.cumsum(values)])
     side = np.minimum(reach, np.minimum(index, index[::-1]))
     return np.asarray((sums[index + side + 1] - sums[index - side]) / (2 * side + 1))
@@ -44,6 +44,7 @@ def _rows(axes: Axes, names: Sequence[str]) -> None:
 
 @chart
 def learning(axes: Axes, curve: Curve, player: str, unit: str, teachers: Sequence[Score]) -> None:
+    """Plot a score during training, against a band for each teacher."""
     _trace(axes, curve, player)
     top = 1.08 * max(1, curve.values.max(), *(teacher.ci95[1] for teacher in teachers))
     height = -np.inf
@@ -59,6 +60,7 @@ def learning(axes: Axes, curve: Curve, player: str, unit: str, teachers: Sequenc
 
 @chart
 def loss(axes: Axes, curve: Curve, player: str, unit: str, held_out: Curve | None = None) -> None:
+    """Plot a training loss, with points for the held-out games if there are any."""
     _trace(axes, curve, player)
     if held_out:
         axes.plot(*held_out, "D", color=INK, markersize=5, label="held-out games")
@@ -68,6 +70,7 @@ def loss(axes: Axes, curve: Curve, player: str, unit: str, held_out: Curve | Non
 
 @chart
 def distributions(axes: Axes, players: Sequence[PlayerResult]) -> None:
+    """Plot each player's scores as dots, under a box of their quartiles."""
     for row, player in enumerate(players):
         scores, cut = np.array(player.scores[:_MOST_DOTS]), np.array(player.endings[:_MOST_DOTS])
         heights = row + np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))
@@ -84,6 +87,7 @@ def distributions(axes: Axes, players: Sequence[PlayerResult]) -> None:
 
 @chart
 def game_by_game(axes: Axes, player: PlayerResult, rival: PlayerResult) -> None:
+    """Plot one player's score against a rival's, with a dot for each seed."""
     dots = rival.scores[:_MOST_DOTS], player.scores[:_MOST_DOTS]
     axes.plot(*dots, "o", color=colour(player.name), markersize=5, alpha=0.55, markeredgewidth=0)
     axes.axline((0, 0), slope=1, color=SOFT_INK, linewidth=1, dashes=(5, 3))
@@ -94,7 +98,7 @@ def game_by_game(axes: Axes, player: PlayerResult, rival: PlayerResult) -> None:
 
 @chart
 def differences(axes: Axes, gaps: Sequence[Gap]) -> None:
-    """One player less each of several baselines."""
+    """Plot one player's lead over each of several baselines, with its interval."""
     axes.axvline(0, color=INK, linewidth=1)
     for row, gap in enumerate(gaps):
         axes.plot(gap.ci95, (row, row), color=colour(gap.baseline), linewidth=4, solid_capstyle="round")
@@ -105,6 +109,7 @@ def differences(axes: Axes, gaps: Sequence[Gap]) -> None:
 
 @chart
 def survival(axes: Axes, players: Sequence[PlayerResult]) -> None:
+    """Plot the share of each player's games that are not yet lost, against game time."""
     lines = []
     for player, dashes in zip(players, itertools.cycle(_DASHES)):
         minutes = np.array(player.seconds) / 60

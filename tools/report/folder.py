@@ -20,7 +20,7 @@ _OWN_TAGS = {"train": {"charts/SPS"}, "pretrain": {"losses/label_probability", "
 
 @dataclass
 class RunFolder:
-    """The dictionaries go by stage, and lack the stages that left nothing."""
+    """What a report shows. The dictionaries go by stage, and lack the stages that left nothing."""
 
     name: str
     whole: bool
@@ -81,6 +81,7 @@ def _read_stage(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
 
 
 def read_run(path: Path, skip_damaged_logs: bool = False) -> RunFolder:
+    """Read the `--out` of `run`, `train` or `pretrain`, checking its digests."""
     if not path.is_dir():
         raise HeadwayError(f"{path} {'is not a folder' if path.exists() else 'does not exist'}; {_FIX}")
     run = RunFolder(path.resolve().name, whole=(path / SETTINGS).exists())

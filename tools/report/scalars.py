@@ -13,6 +13,8 @@ from ...store.errors import HeadwayError
 
 
 class Curve(NamedTuple):
+    """One scalar's logged values, and the step of each."""
+
     steps: np.ndarray
     values: np.ndarray
 
@@ -34,7 +36,7 @@ def _events(path: Path) -> Iterator[Any]:
 
 
 def read_scalars(folder: Path) -> dict[str, Curve]:
-    """By tag. A restart hides all that was logged before it at its step or later."""
+    """Read a log's curves by tag. A restart hides all that was logged before it at its step or later."""
     points: dict[str, list[tuple[int, float]]] = {}
     for path in sorted(folder.glob("events.out.tfevents.*")):
         for event in _events(path):

@@ -10,6 +10,8 @@ from .folder import RunFolder
 
 @dataclass(frozen=True)
 class Score:
+    """A player's mean deliveries, with its 95% interval and the games that it rests on."""
+
     name: str
     mean: float
     ci95: tuple[float, float]
@@ -21,7 +23,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Gap:
-    """`player` less `baseline`, seed by seed."""
+    """The mean of `player`'s score less `baseline`'s, taken seed by seed."""
 
     player: str
     baseline: str
@@ -33,13 +35,14 @@ class Gap:
 
     @property
     def bound(self) -> str:
-        """Games that were cut short hide deliveries, on whichever side they fall."""
+        """Words that qualify the gap, since games that were cut short hide deliveries."""
         if self.player_cut and self.baseline_cut:
             return "both cut short:"
         return "at least" if self.player_cut else "at most" if self.baseline_cut else ""
 
 
 def scores_of(evaluation: Evaluation) -> list[Score]:
+    """Return each player's score, in the evaluation's order."""
     games, split = evaluation.config.games, evaluation.config.split
     return [
         Score(player.name, player.mean, player.to_json()["ci95"], games, split, player.truncated)
@@ -48,6 +51,7 @@ def scores_of(evaluation: Evaluation) -> list[Score]:
 
 
 def gaps_of(evaluation: Evaluation) -> list[Gap]:
+    """Return the evaluation's paired differences."""
     cut = {player.name: player.truncated > 0 for player in evaluation.players}
     games = evaluation.config.games
     return [
@@ -57,7 +61,7 @@ def gaps_of(evaluation: Evaluation) -> list[Gap]:
 
 
 def teachers_of(run: RunFolder, scores: list[Score]) -> list[Score]:
-    """The evaluation's teachers, and the corpus's own if the evaluation lacks it and it played the games."""
+    """Return the evaluation's teachers, and the corpus's own if that is missing and played its games."""
     teachers = [score for score in scores if is_teacher(score.name)]
     if (
         run.corpus
@@ -70,6 +74,6 @@ def teachers_of(run: RunFolder, scores: list[Score]) -> list[Score]:
 
 
 def rivals_of(scores: list[Score]) -> list[Score]:
-    """What the last player has to beat: the best teacher, and the best of the other networks."""
+    """Return what the last player has to beat: the best teacher, and the best of the other networks."""
     groups = ([score for score in scores[:-1] if is_teacher(score.name) == kind] for kind in (True, False))
     return [max(group, key=lambda score: score.mean) for group in groups if group]

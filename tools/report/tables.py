@@ -11,11 +11,12 @@ from .folder import RunFolder
 
 
 def endings(player: PlayerResult) -> dict[str, Any]:
+    """Count how a player's games ended, and give their median length."""
     return {"counts": Counter(player.endings), "median_minutes": float(np.median(player.seconds)) / 60}
 
 
 def action_mix(players: Sequence[PlayerResult]) -> dict[str, Any]:
-    """Each list goes by player. Waiting stands apart, as it would dwarf the other verbs."""
+    """Give each verb's share, in lists by player. Waiting stands apart, as it would dwarf the others."""
     waits = [player.verbs.get("wait", 0) for player in players]
     totals = [sum(player.verbs.values()) for player in players]
     verbs = dict.fromkeys(verb for player in players for verb, count in player.verbs.items() if count)
@@ -35,7 +36,7 @@ def action_mix(players: Sequence[PlayerResult]) -> dict[str, Any]:
 
 
 def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Dotted keys, and values as text. A city's rivers and seas are only counted."""
+    """Yield dotted keys, and values as text. A city's rivers and seas are only counted."""
     for key, value in settings.items():
         if isinstance(value, Mapping):
             yield from flattened(value, f"{prefix}{key}.")
@@ -46,7 +47,7 @@ def flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 
 
 def settings(run: RunFolder) -> dict[str, list[tuple[str, str]]]:
-    """By stage. The game comes once, and again only under a stage that plays another."""
+    """List the settings by stage. The game comes once, and again under a stage that plays another."""
     game = run.game.model_dump(mode="json") if run.game else {}
     groups = {"game": game} | {
         stage: {key: value for key, value in own.items() if (key, value) != ("game", game)}
@@ -56,7 +57,7 @@ def settings(run: RunFolder) -> dict[str, list[tuple[str, str]]]:
 
 
 def notices(run: RunFolder) -> Iterator[str]:
-    """What a reader must know before trusting the rest."""
+    """Yield what a reader must know before trusting the rest."""
     if not run.whole:
         yield "This folder holds one stage and no evaluation. `headway eval` scores it beside the teachers."
     elif not run.evaluation:

@@ -24,7 +24,7 @@ _MOST_TOUCHES_BEHIND = 16
 
 
 def panel_grid(size: tuple[int, int], count: int) -> list[tuple[int, int, int, int]]:
-    """Each panel's left, top, width and height, in the grid that leaves the maps largest.
+    """Return each panel's left, top, width and height, in the grid that leaves the maps largest.
 
     The last row may have panels to spare.
     """
@@ -38,7 +38,7 @@ def panel_grid(size: tuple[int, int], count: int) -> list[tuple[int, int, int, i
 
 
 def game_times(frames: int, end_ms: int) -> list[int]:
-    """The moment in each frame. The opening and the collapse, where the story is, run slower."""
+    """Return each frame's game time. The opening and the collapse, where the story is, run slower."""
     share = np.linspace(0, 1, max(frames, 2))
     speed = np.interp(share[1:], [0, 0.2, 0.8, 1], [0.3, 1, 1, 0.2])
     return [0, *np.rint(end_ms * speed.cumsum() / speed.sum()).astype(int).tolist()][-frames:]
@@ -51,7 +51,7 @@ def _next_touch(trail: Sequence[Touch], shown: int, time_ms: int) -> int:
 
 
 class Film:
-    """Scenarios and captions are by player. Each scenario's `until_ms` is the moment at which it ends."""
+    """Draws games side by side. Scenarios and captions go by player, and each ends at its `until_ms`."""
 
     def __init__(
         self,
@@ -72,7 +72,7 @@ class Film:
         ]
 
     def draw(self, time_ms: int, camera_ms: float, scoreboard: bool = True) -> None:
-        """Times must not go back. The `scoreboard` takes a spare panel, if there is one."""
+        """Draw the games at a time no earlier than the last. The `scoreboard` takes a spare panel."""
         for (name, playback), panel in zip(self._playbacks.items(), self._panels, strict=False):
             playback.advance(time_ms)
             state = playback.match.state
@@ -100,6 +100,7 @@ class Film:
                 self.canvas.surface.fill(theme.FAINT, (left, top, width, rule))
 
     def draw_end(self) -> None:
+        """Draw every game as it ended."""
         self.draw(self._end_ms, self._end_ms)
 
     def _draw_card(self, canvas: Canvas, shown: float = 1) -> None:
@@ -116,7 +117,7 @@ class Film:
             draw_score_card(canvas, box, "Passengers delivered", subtitle, standings)
 
     def frames(self, count: int, fps: int, still_camera: bool = False) -> Iterator[memoryview]:
-        """Each frame overwrites the last.
+        """Yield `count` frames, each in the memory of the last.
 
         A GIF stores only the pixels that change, so with `still_camera` the view widens in a few short moves.
         """

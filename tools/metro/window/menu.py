@@ -46,7 +46,7 @@ def _portrait(game: GameSettings) -> np.void:
 
 
 class Menu:
-    """`classic` has one map, which fills the page."""
+    """A tile for each city. `classic` has one map, which fills the page."""
 
     def __init__(self, game: GameSettings) -> None:
         self._rules = game.rules
@@ -71,13 +71,14 @@ class Menu:
         return Camera(zoom, (complex(*size) - _PAGE * zoom) / 2)
 
     def point_at(self, pixel: complex, size: tuple[int, int]) -> bool:
-        """Select the city under the pointer. False if there is none."""
+        """Select the city under the pointer, and say whether there is one."""
         point = self._camera(size).to_map(pixel)
         under = [i for i, tile in enumerate(self._tiles) if tile.holds(point)]
         self.selected = under[0] if under else self.selected
         return bool(under)
 
     def step(self, key: int) -> None:
+        """Move the selection if this is an arrow key."""
         steps = {
             pygame.K_LEFT: -1,
             pygame.K_RIGHT: 1,
@@ -87,6 +88,7 @@ class Menu:
         self.selected = (self.selected + steps.get(key, 0)) % len(self.cities)
 
     def draw(self, canvas: Canvas) -> None:
+        """Draw the page, with a frame around the selected city."""
         canvas.keep(Box(0, complex(*canvas.size)), self, lambda: self._draw_page(canvas))
         with canvas.through(self._camera(canvas.size)):
             frame = rounded_box(self._tiles[self.selected], 12)

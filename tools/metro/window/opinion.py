@@ -36,12 +36,16 @@ _WORDS = {
 
 @runtime_checkable
 class Explainer(Player, Protocol):
+    """A player that can say how likely each of its moves is, as a network can."""
+
     def explain(self, games: Games, row: int) -> tuple[np.ndarray, float]:
-        """The probability of every action, and an estimate of the deliveries still to come."""
+        """Return every action's probability, and an estimate of the deliveries still to come."""
         ...
 
 
 class Option(NamedTuple):
+    """One move as the panel lists it."""
+
     action: Action
     words: str
     figure: str = ""
@@ -50,6 +54,8 @@ class Option(NamedTuple):
 
 
 class Opinion(NamedTuple):
+    """A player's next move, the options that it weighed, and its forecast if it makes one."""
+
     move: Option
     routes: tuple[Route, ...]
     """The lines as that move would leave them."""
@@ -59,6 +65,7 @@ class Opinion(NamedTuple):
 
 
 def in_words(action: Action, state: np.void) -> str:
+    """Describe an action for a person, as the hint shows it."""
     verb, line, station, option = action
     ends: dict[int, str] = {Place.HEAD: "'s head", Place.TAIL: "'s tail"}
     offer = OFFERS.get(Upgrade(state["offers"][option])) if verb == Verb.CHOOSE_UPGRADE else None
@@ -72,7 +79,7 @@ def in_words(action: Action, state: np.void) -> str:
 
 
 def opinion_of(player: Player, games: Games) -> Opinion:
-    """Of the first of `games`, which is left as it is."""
+    """Ask a player about the first of `games`, which is left as it is."""
     state, rows = games.states[0], np.zeros(1, np.intp)
 
     def option(index: int, figure: str = "", share: float | None = None) -> Option:

@@ -25,13 +25,15 @@ _NOTICE_TICKS = 150
 
 
 class Notice(NamedTuple):
+    """A message on screen, and the tick at which it goes."""
+
     text: str
     is_refusal: bool
     until: int
 
 
 class Session:
-    """A person has the game unless a `pilot` or a `playback` does."""
+    """One game in the window. A person has it unless a `pilot` or a `playback` does."""
 
     def __init__(self, start: Scenario, name: str, player: Player, replaying: bool = False) -> None:
         self.name, self.player = name, player
@@ -54,32 +56,37 @@ class Session:
 
     @property
     def by_hand(self) -> bool:
+        """Whether the person has the game."""
         return self.pilot is None and self.playback is None
 
     @property
     def over(self) -> bool:
+        """Whether the game, or its replay, has ended."""
         return self.playback.finished if self.playback else self.match.finished
 
     @property
     def about_to_move(self) -> bool:
+        """Whether the clock has stopped to show the pilot's next move."""
         return self._reading > 0
 
     @property
     def holder(self) -> str:
+        """The name of whoever has the game now."""
         if self.playback:
             return self.playback.scenario.player or "replay"
         return self.name if self.pilot else "you"
 
     @property
     def credit(self) -> str:
-        """Everyone who has had the game while its clock ran."""
+        """The names of everyone who has had the game while its clock ran."""
         return " and ".join(self._hands) or self.holder
 
     def say(self, text: str, is_refusal: bool = False) -> None:
+        """Show a message for a few seconds."""
         self.notice = Notice(text[0].upper() + text[1:], is_refusal, self.ticks + _NOTICE_TICKS)
 
     def hand_over(self) -> None:
-        """From the person to the player; or back, which also takes over a replay where it stands."""
+        """Pass the game to the player, or back to the person, who takes a replay over where it stands."""
         if not self.by_hand:
             self.pilot = None
         elif isinstance(self.player, PixelPlayer):
@@ -91,12 +98,13 @@ class Session:
         self.speed = min(self.speed, TOP_HUMAN_SPEED) if self.by_hand else self.speed
 
     def take_hint(self) -> None:
+        """Play the move that the hint shows, if there is one."""
         self._refresh_hint()
         if self.by_hand and self.opinion and not self.pointer.busy:
             self.match.play(Move.from_action(self.opinion.move.action))
 
     def tick(self, running: bool = True) -> None:
-        """One sixtieth of a second. The game's clock stands still unless `running`."""
+        """Let a sixtieth of a second pass. The game's clock stands still unless `running`."""
         self.ticks += 1
         if running and not self.paused and not self.over:
             self._hands[self.holder] = None

@@ -24,7 +24,7 @@ _RIPPLE_MS = 1500
 
 
 def draw_session(canvas: Canvas, session: Session, layout: Layout, thoughts: bool, covered: bool) -> None:
-    """`covered` says that a card will go on top."""
+    """Draw the game and its panels. `covered` says that a card will go on top."""
     state, pointer = session.match.state, session.pointer
     network = drafted_network(pointer)
     pointing = session.by_hand and not covered
@@ -59,7 +59,7 @@ def draw_session(canvas: Canvas, session: Session, layout: Layout, thoughts: boo
 
 
 def draw_message(canvas: Canvas, session: Session, layout: Layout, covered: bool) -> None:
-    """Draw through the controls' camera."""
+    """Draw the session's message, if it has one. Call this through the controls' camera."""
     if session.notice:
         draw_notice(
             canvas, layout, session.notice.text, theme.ALARM if session.notice.is_refusal else theme.INK

@@ -36,13 +36,15 @@ CONTROLS_SIZE = 680 + 210j
 
 
 class Button(NamedTuple):
+    """A labelled box, and what a click on it does."""
+
     label: str
     box: Box
     act: Callable[[], None]
 
 
 def button_row(card: Box, actions: Sequence[tuple[str, Callable[[], None]]]) -> list[Button]:
-    """Buttons along the foot of a card."""
+    """Lay buttons out along the foot of a card."""
     pitch = (card.size.real - 76 + 12) / len(actions)
     corner = card.corner + complex(38, card.size.imag - 78)
     return [
@@ -52,7 +54,7 @@ def button_row(card: Box, actions: Sequence[tuple[str, Callable[[], None]]]) -> 
 
 
 def draw_buttons(canvas: Canvas, buttons: Sequence[Button], pointer: complex) -> None:
-    """The first is the one that Enter presses."""
+    """Draw a row of buttons. The first stands out, as Enter presses it."""
     for i, (label, box, _) in enumerate(buttons):
         colour = theme.LINES[1] if box.holds(pointer) else theme.GROUND if i else theme.INK
         canvas.plate(box, 24, colour, None if colour == theme.GROUND else colour)
@@ -60,7 +62,7 @@ def draw_buttons(canvas: Canvas, buttons: Sequence[Button], pointer: complex) ->
 
 
 def draw_controls(canvas: Canvas, corner: complex, rules: str) -> None:
-    """Fills `CONTROLS_SIZE`."""
+    """Draw the table of gestures and keys, which fills `CONTROLS_SIZE`."""
     gestures = CLASSIC_POINTER_CONTROLS if rules == "classic" else POINTER_CONTROLS
     for rows, left, indent in ((gestures, 0, 190), (KEY_CONTROLS, 420, 66)):
         for i, (gesture, effect) in enumerate(rows):
