@@ -23,6 +23,7 @@ from ..store.settings import differences
 from ..store.signals import stop_deferred
 from .config import TrainConfig
 from .learner import Learner
+from .reservoir import STRATA
 from .resume import last_checkpoint, say, set_aside_later_checkpoints, stored_task
 
 _LAST_KEPT = 3
@@ -44,12 +45,16 @@ def check_machine(config: TrainConfig) -> None:
     device = choose_device(config.device)
     if config.compile:
         check_compiler(device)
-    # A row is a frame, or a state and its copy. Each lane also holds three states of its own.
-    rows = config.lanes * (config.steps + 2)
-    needed = rows * (60_000 if config.pixels else 2 * GAME.itemsize)
-    require_memory(
-        needed, f"a rollout of {config.lanes:,} lanes x {config.steps:,} steps", "lower one of them"
-    )
+    # A row is a frame, or a state and its copy. A lane and a snapshot take about as much as a row.
+    row, mix = 60_000 if config.pixels else 2 * GAME.itemsize, config.reservoir
+    rollout = row * config.lanes * (config.steps + 2)
+    work = f"a rollout of {config.lanes:,} lanes x {config.steps:,} steps"
+    require_memory(rollout, work, "lower one of them")
+    if mix.policy and not config.pixels:
+        snapshots = len(STRATA) * min(
+            mix.capacity, min(mix.intake, config.lanes * config.steps) * config.updates
+        )
+        require_memory(rollout + row * snapshots, f"{work}, with its reservoir,", "lower reservoir.capacity")
 
 
 def _check_inputs(config: TrainConfig, init: Checkpoint | None, corpus: Corpus | None) -> None:

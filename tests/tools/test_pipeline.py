@@ -265,9 +265,17 @@ def test_copied_settings_are_checked_before_a_run_starts(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_rollout_that_cannot_fit_in_memory_is_refused_before_the_first_stage(tmp_path, monkeypatch):
-    monkeypatch.setattr("headway.store.memory.total_memory", lambda: 16 << 30)
-    text = TINY_RUN.replace("lanes = 4", "lanes = 65536").replace("steps = 4", "steps = 32")
-    status, _, stderr = run(tmp_path / "out", text=text)
+@pytest.mark.parametrize(
+    ("train", "message"),
+    [
+        ("lanes = 65536\nsteps = 32", "65,536 lanes x 32 steps needs about"),
+        ("updates = 9000\nreservoir.capacity = 100000", "lower reservoir.capacity"),
+    ],
+)
+def test_training_that_cannot_fit_in_memory_is_refused_before_the_first_stage(
+    tmp_path, monkeypatch, train, message
+):
+    monkeypatch.setattr("headway.store.memory.total_memory", lambda: 8 << 30)
+    status, _, stderr = run(tmp_path / "out", text=f"[train]\n{train}")
     assert (status, (tmp_path / "out").exists()) == (1, False)
-    assert "65,536 lanes x 32 steps needs about" in stderr
+    assert message in stderr
