@@ -66,6 +66,12 @@ async def _listening(config: ServeConfig, decider: Decider, pool: Executor) -> A
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(checker.enter_graceful_shutdown(), _GRACE_SECONDS)
         await server.stop(_GRACE_SECONDS)
+        # Let the cancelled calls end while the server exists. Otherwise the last of them shuts gRPC down
+        # from inside the loop, and waits for ever for a thread that needs the loop to take their events.
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            _, waiting = await asyncio.wait(others, timeout=_GRACE_SECONDS)
+            for task in waiting:
+                task.cancel()
 
 
 @contextlib.contextmanager
