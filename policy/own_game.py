@@ -4,6 +4,8 @@ A game is a dict of `GameSettings`' fields here, and it may lack some: an old ON
 `load_player` gives each network's player its games as the attribute `trained_on`.
 """
 
+import contextlib
+import json
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -30,6 +32,15 @@ def parse_games(stored: Sequence[Game], source: str) -> list[Game]:
     """Validate stored games, keeping to the settings that each one has. A refusal names `source`."""
     parsed = [GameSettings.parse(game, source, stored=True) for game in stored]
     return [{key: getattr(game, key) for key in keys} for game, keys in zip(parsed, stored, strict=True)]
+
+
+def decode_games(text: str, source: str) -> list[Game]:
+    """Read a list of stored games from JSON, as an ONNX file or a server gives it."""
+    with contextlib.suppress(ValueError, TypeError):
+        games: list[Game] = list(json.loads(text))
+        if all(isinstance(game, dict) and "rules" in game for game in games):
+            return games
+    raise HeadwayError(f"cannot read which game {source} was trained on; export or serve it again")
 
 
 def games_of(player: object) -> Sequence[Game]:

@@ -1,13 +1,12 @@
 """From a PLAYER's name to a `Player`."""
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from ..corpus.config import CollectConfig
-from ..policy.own_game import parse_games, stored_games
+from ..policy.own_game import decode_games, games_of, parse_games, stored_games
 from ..policy.shipped import BEST, BEST_PIXELS, BUILT_IN, built_in_name, checkpoint_path, is_shipped
 from ..sim.metro.deciders import Decider
 from ..sim.metro.player import Player, plays_pixels
@@ -88,7 +87,7 @@ def _load_onnx(path: Path) -> tuple[Any, Any]:
 
     player = OnnxPlayer(path)
     if "headway.games" in player.metadata:
-        return player, json.loads(player.metadata["headway.games"])
+        return player, decode_games(player.metadata["headway.games"], str(path))
     return player, [{"rules": player.metadata.get("headway.rules", "city-v1").rpartition("-")[0]}]
 
 
@@ -118,7 +117,9 @@ def load_decider(name: str, rules: str) -> Decider:
     from ..policy.checkpoint import load_checkpoint
     from ..policy.metro.decider import NetworkDecider
 
-    return NetworkDecider(load_checkpoint(checkpoint_path(name.strip(), rules)))
+    decider: Any = NetworkDecider(load_checkpoint(checkpoint_path(name.strip(), rules)))
+    decider.trained_on = games_of(player)
+    return decider  # type: ignore[no-any-return]
 
 
 def _named(name: str, rules: str) -> tuple[Player, str]:

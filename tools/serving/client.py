@@ -8,6 +8,7 @@ from typing import Any
 import grpc
 import numpy as np
 
+from ...policy.own_game import decode_games, parse_games
 from ...sim.metro.actions.space import ACTIONS
 from ...sim.metro.contract import fingerprint
 from ...sim.metro.deciders import Decider, Decisions, ExplainingDecider
@@ -70,6 +71,7 @@ class RemotePlayer(Decider):
     def __init__(self, connection: _Connection, info: Any) -> None:
         self._connection, self._max_batch = connection, max(1, info.max_batch)
         self.origin, self._explains = info.origin or "a remote policy", info.explains
+        self.trained_on = parse_games(decode_games(info.games or "[]", connection.url), connection.url)
 
     def _ask(self, observation: Observation) -> list[np.ndarray]:
         count = len(observation["action_mask"])

@@ -2,10 +2,15 @@
 
 from typing import Any
 
+from pydantic import TypeAdapter
+
+from ...policy.own_game import Game, games_of
 from ...sim.metro.contract import fingerprint
 from ...sim.metro.deciders import Decider, ExplainingDecider
 from .config import ServeConfig
 from .wire import check_fingerprint, contract_message, from_tensors, games_that_fit, messages, to_tensor
+
+_GAMES = TypeAdapter(list[Game])
 
 
 class PolicyService:
@@ -24,6 +29,7 @@ class PolicyService:
             max_message_bytes=self._config.max_message_bytes,
             origin=self._decider.origin,
             explains=isinstance(self._decider, ExplainingDecider),
+            games=_GAMES.dump_json(list(games_of(self._decider))),
         )
 
     def Act(self, request: Any) -> Any:

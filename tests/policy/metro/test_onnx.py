@@ -146,6 +146,10 @@ def test_a_file_that_is_no_policy_says_so(exported, capfd):
         Path("other.onnx").write_bytes(data)
         assert "is damaged, or is not an ONNX file" in refusal_of(capfd, "eval other.onnx")
     model = onnx.load(exported)
+    for games in ("[{", "7", '[{"rules": "city", "city": 7}]', "[{}]"):
+        onnx.helper.set_model_props(model, metadata_of(model) | {"headway.games": games})
+        onnx.save(model, "other.onnx")
+        assert "other.onnx" in refusal_of(capfd, "eval other.onnx")
     del model.metadata_props[:]
     onnx.save(model, "other.onnx")
     assert "is not a Headway policy" in refusal_of(capfd, "eval other.onnx")

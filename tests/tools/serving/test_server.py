@@ -5,6 +5,7 @@ import socket
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import gymnasium
@@ -18,6 +19,9 @@ from headway.sim import FEATURES, Action, Games, GameSettings, Verb
 from headway.sim.metro.contract import contract, fingerprint
 from headway.store import HeadwayError
 from headway.tools import ScriptPlayer, load_player
+from headway.tools.cli import main
+from headway.tools.commands import deploy
+from headway.tools.lineup import line_up
 from headway.tools.players import load_decider
 from headway.tools.serving import calls, client
 from headway.tools.serving.config import ServeConfig
@@ -244,6 +248,42 @@ def test_a_remote_network_plays_and_explains_as_it_does_locally(start, clone):
     assert remote.origin == f"checkpoint {clone.weights_sha256}"
 
 
+@pytest.mark.parametrize(
+    ("trained", "flags", "served"),
+    [
+        ({"rules": "classic"}, "", ("classic-v1", "Classic")),
+        ({"city": "tokyo", "difficulty": 0.5}, "", ("city-v1", "Tokyo")),
+        ({"city": "tokyo"}, "--city paris", ("city-v1", "Paris")),
+    ],
+)
+def test_a_served_checkpoint_keeps_its_game(monkeypatch, capsys, trained, flags, served):
+    from stage_scenes import small_network
+
+    from headway.policy.checkpoint import save_checkpoint
+
+    game, seen = GameSettings(**trained), []
+    settings = {"game": game.model_dump(mode="json")}
+    save_checkpoint(
+        Path("mine"), 1, small_network(), rules=game.rules_version, settings=settings, parents={}, details={}
+    )
+
+    def visit(about, as_json):
+        with grpc.insecure_channel(about["address"], [("grpc.enable_http_proxy", 0)]) as channel:
+            info = Client(about["address"], channel).info
+        seen.extend([(info.rules, info.city), line_up({"remote": f"grpc://{about['address']}"}, {}).game])
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(deploy, "show", visit)
+    assert main(f"serve mine --port 0 {flags}".split()) == 0
+    assert seen == [served, game]
+
+
+def test_a_served_script_or_best_leaves_the_city_to_the_client(start):
+    for decider, rules in [(FIRST_LEGAL, "city"), (load_decider("best", "classic"), "classic")]:
+        url = f"grpc://{start(decider).address}"
+        assert line_up({"remote": url}, {}).game == GameSettings(rules=rules)
+
+
 def test_silent_clients_hold_up_no_one_on_a_server_with_one_thread(start, monkeypatch):
     monkeypatch.setattr(calls, "_MOST_REQUESTS_IN_HAND", 2)
     me = start(threads=1)
@@ -268,11 +308,11 @@ def test_a_call_that_stays_silent_is_ended(start, monkeypatch):
         call.result(PATIENCE)
 
 
-def test_a_server_stops_while_a_client_is_silent():
+def test_a_server_stops_while_many_calls_are_silent():
     with contextlib.ExitStack() as clients:
         with serving(ServeConfig(port=0, threads=1), FIRST_LEGAL) as address:
             channel = clients.enter_context(grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]))
-            [call] = clients.enter_context(silent_calls(channel, ["/headway.v1.Policy/Act"]))
+            call, *_ = clients.enter_context(silent_calls(channel, ["/headway.v1.Policy/Act"] * 400))
             assert is_healthy(channel)
         assert call.exception(PATIENCE).code() in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED)
 
