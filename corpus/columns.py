@@ -34,6 +34,8 @@ def _is_plain(metadata: Any) -> bool:
 
 
 class Column:
+    """One array of a corpus, opened only if its metadata is plain and every chunk is listed."""
+
     def __init__(self, corpus: Path, manifest: Manifest, name: str) -> None:
         self.path = corpus / DATA / name
         file = listed_file(corpus, manifest, f"{DATA}/{name}/{_METADATA}")
@@ -55,6 +57,7 @@ class Column:
             listed_file(corpus, manifest, f"{DATA}/{name}/c/{block}" + "/0" * len(self.row_shape))
 
     def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
+        """Decode the entries from `start` up to `stop`."""
         try:
             return np.asarray(self._array[start:stop])
         except (RuntimeError, ValueError, MemoryError):
@@ -62,6 +65,6 @@ class Column:
 
 
 def column_names(manifest: Manifest) -> list[str]:
-    """Each as `group/name`."""
+    """Return the name of each column that a manifest lists, as `group/name`."""
     paths = (name.split("/") for name in manifest.files)
     return ["/".join(parts[1:3]) for parts in paths if parts[::3] == [DATA, _METADATA] and len(parts) == 4]

@@ -4,22 +4,19 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from ..sim.metro.pixels.task import OptionalTask, check_rules
-from ..sim.metro.settings import GameSettings
 from ..sim.seeds import RunSeed
+from ..sim.tasks import TaskSettings
 from ..sim.threads import Threads, available_cores
-from ..store.settings import Settings
 
 
-class CollectConfig(Settings):
-    game: GameSettings = Field(default_factory=GameSettings)
+class CollectConfig(TaskSettings):
+    """The keys of `[collect]`."""
+
     teacher: str = "planner"
     """The name under which the corpus records its player."""
     student: str | None = None
-    """Likewise for one who plays while the teacher only labels its states, as in DAgger."""
+    """The name of one who plays while the teacher only labels its states, as in DAgger."""
     games: int = Field(700, ge=1, le=10_000_000)
-    pixels: OptionalTask = None
-    """With this, games are played by frames and gestures."""
     slips: float = Field(0, ge=0, le=0.5, exclude_if=lambda share: not share)
     """The share of gestures that go wrong on purpose, so that the labels show how to recover."""
     seed: RunSeed = 0
@@ -27,7 +24,6 @@ class CollectConfig(Settings):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        check_rules(self.pixels, self.game)
         if self.slips and not self.pixels:
             raise ValueError("only gestures have slips; leave them out, or use --observation pixels")
         return self

@@ -6,19 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ..sim.metro.actions.space import ACTIONS, factors
-from ..sim.metro.bounds import out_of_bounds
-from ..sim.metro.engine.names import NONE
-from ..sim.metro.snapshots import blank_states, from_visible, visible_columns
+from ..sim.protocol import Arrays, BadColumn, Block, Task
 from ..store.errors import HeadwayError
 from ..store.manifest import MANIFEST, damaged, read_manifest, verify_files
+from ..store.paths import user_path
 from .columns import Column, column_names
 from .config import CollectConfig
 from .layout import BLOCK_ROWS, DATA, FORMAT, KIND, ContentHash
-
-_WHOLE_NUMBERS = "rows/action rows/label rows/return games/seed games/rows games/score games/end_ms"
-_OWN_COLUMNS = dict.fromkeys(_WHOLE_NUMBERS.split(), ("i", ())) | {"games/truncated": ("b", ())}
-_LOWEST_ACTIONS = {"action": 0, "label": 0, "alternatives": NONE}
 
 
 def _corpora_in(folder: Path) -> list[Path]:
@@ -29,7 +23,7 @@ class Corpus:
     """A corpus whose files match their digests. `path` is the corpus, or a folder that holds only one."""
 
     def __init__(self, path: str | Path) -> None:
-        path = Path(path)
+        path = user_path(path)
         inside = [] if (path / MANIFEST).exists() else _corpora_in(path)
         if len(inside) > 1:
             raise HeadwayError(f"{path} holds {len(inside)} corpora; name one, such as {inside[0]}")
@@ -43,26 +37,26 @@ class Corpus:
         self.id = self.manifest.id
         self.blocks = -(-len(self) // BLOCK_ROWS)
 
+    @staticmethod
+    def of(corpus: "Corpus | str | Path") -> "Corpus":
+        """Return a corpus as it is, or open it from its path."""
+        return corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+
+    @functools.cached_property
+    def task(self) -> Task:
+        """The task that it was collected on, which knows what its columns mean."""
+        return self.config.task()
+
     def __len__(self) -> int:
         return int(self.manifest.details["rows"])
 
     @functools.cached_property
     def _columns(self) -> dict[str, Column]:
-        """By `group/name`, each with the type and the shape that its readers take for granted."""
-        visible = visible_columns(blank_states(self.config.game))
-        wanted: dict[str, tuple[str, tuple[int, ...]]] = {
-            f"state/{name}": (view.dtype.kind, view.shape[1:]) for name, view in visible.items()
-        }
-        wanted |= _OWN_COLUMNS
-        if self.config.pixels:
-            wanted = _OWN_COLUMNS | dict.fromkeys(("rows/action", "rows/label"), ("i", (3,)))
-        present = column_names(self.manifest)
-        if "rows/determined" in present:
-            wanted["rows/determined"] = ("b", factors().shape[1:])
-        if "rows/alternatives" in present:
-            places = Column(self.path, self.manifest, "rows/alternatives").row_shape[:1] or (1,)
-            wanted |= {"rows/alternatives": ("i", places), "rows/alternative_scores": ("f", places)}
-        columns = {name: Column(self.path, self.manifest, name) for name in sorted({*wanted, *present})}
+        """The columns by `group/name`, each with the type and the shape that the task takes for granted."""
+        found = {name: Column(self.path, self.manifest, name) for name in column_names(self.manifest)}
+        wanted = self.task.column_types({name: column.row_shape for name, column in found.items()})
+        names = sorted({*wanted, *found})
+        columns = {name: found.get(name) or Column(self.path, self.manifest, name) for name in names}
         for name, column in columns.items():
             length = self.manifest.details["games"] if name.startswith("games/") else len(self)
             kind, row_shape = wanted.get(name, (column.dtype.kind, column.row_shape))
@@ -72,46 +66,33 @@ class Corpus:
                 )
         return columns
 
-    def _read(self, group: str, start: int = 0, stop: int | None = None) -> dict[str, np.ndarray]:
+    def _read(self, group: str, start: int = 0, stop: int | None = None) -> Arrays:
         own = (name for name in self._columns if name.startswith(f"{group}/"))
         return {name.removeprefix(f"{group}/"): self._columns[name].read(start, stop) for name in own}
 
     @functools.cached_property
-    def games(self) -> dict[str, np.ndarray]:
+    def games(self) -> Arrays:
+        """The columns that have an entry for each game."""
         games = self._read("games")
         if games["rows"].min() < 1 or games["rows"].sum() != len(self):
             raise damaged(self.path / DATA / "games/rows", "does not add up to the corpus's rows")
         return games
 
-    def read_block(
-        self, block: int, room: np.ndarray | None = None
-    ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """States and their rows. `rows["game"]` is each row's index in `games`. `room` takes the states."""
-        if self.config.pixels:
-            raise HeadwayError(f"{self.path} holds gestures, not states; collect one without --observation")
+    def read_block(self, block: int, room: np.ndarray | None = None) -> tuple[np.ndarray, Arrays]:
+        """Return a block's snapshots and its rows, as `Task.decode` gives them.
+
+        `rows["game"]` is each row's index in `games`. With `room`, the snapshots are the start of that array.
+        """
         start, stop = block * BLOCK_ROWS, min(len(self), (block + 1) * BLOCK_ROWS)
-        visible, rows = self._read("state", start, stop), self._read("rows", start, stop)
-        if name := out_of_bounds(visible, classic=self.config.game.rules == "classic"):
-            raise damaged(self.path / DATA / "state" / name, "holds a value that no game can have")
-        for name, lowest in _LOWEST_ACTIONS.items():
-            if name in rows and not lowest <= rows[name].min() <= rows[name].max() < ACTIONS:
-                raise damaged(self.path / DATA / "rows" / name, "holds an action that does not exist")
-        rows["game"] = np.searchsorted(np.cumsum(self.games["rows"]), np.arange(start, stop), side="right")
-        return from_visible(self.config.game, visible, room), rows
-
-    def read_gestures(self, game: int) -> dict[str, np.ndarray]:
-        """The rows of one game of a corpus of pixels."""
-        from ..sim.metro.pixels.hand import PROFILES, ActionKind  # it loads the drawing code
-
-        if not self.config.pixels:
-            raise HeadwayError(f"{self.path} holds states; collect one with --observation pixels")
-        start = int(self.games["rows"][:game].sum())
-        rows = self._read("rows", start, start + int(self.games["rows"][game]))
-        ends = (len(ActionKind), *PROFILES[self.config.pixels.render_profile])
-        for name in ("action", "label"):
-            if not ((rows[name] >= 0) & (rows[name] < ends)).all():
-                raise damaged(self.path / DATA / "rows" / name, "holds a gesture that does not exist")
-        return rows
+        rows, ends = self._read("rows", start, stop), np.cumsum(self.games["rows"])
+        rows["game"] = game = np.searchsorted(ends, np.arange(start, stop), side="right")
+        earlier = self._columns["rows/action"].read(int(ends[game[0]] - self.games["rows"][game[0]]), start)
+        snapshots = np.zeros(len(game), self.task.snapshot_dtype) if room is None else room[: len(game)]
+        try:
+            stored = Block(self._read("state", start, stop), rows, self.games, earlier)
+            return snapshots, self.task.decode(stored, snapshots)
+        except BadColumn as error:
+            raise damaged(self.path / DATA / error.args[0], error.args[1]) from None
 
     def verify(self) -> None:
         """Decode every array and check that together they give the id."""
@@ -123,13 +104,13 @@ class Corpus:
             raise damaged(self.path / DATA, "does not hash to the corpus's id")
 
     def info(self) -> dict[str, Any]:
+        """Return what `headway corpus info` shows."""
         return {
             "id": self.id,
             "path": self.path,
             **self.manifest.details,
             "teacher": self.config.teacher,
-            "rules": self.manifest.rules,
-            "city": self.config.game.city.name,
+            **self.config.game.headline(),
             "seed": self.config.seed,
             "bytes": sum((self.path / name).stat().st_size for name in self.manifest.files),
         }

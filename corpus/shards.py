@@ -28,6 +28,7 @@ class Shards:
         return self.folder / f"{number:08}.shard"
 
     def save(self, number: int, batch: Arrays) -> None:
+        """Store a batch under its place in the collection."""
         self._path(number).write_bytes(_CODEC.encode(packed(batch)))
 
     def _load(self, number: int) -> Arrays | None:
@@ -37,7 +38,7 @@ class Shards:
             return None
 
     def finished(self, play_first: Callable[[], Arrays]) -> Iterator[Arrays]:
-        """In order, up to the first that is missing or damaged.
+        """Yield the stored batches in order, up to the first that is missing or damaged.
 
         The teacher's code or the rules may have changed under the same name. So the first batch is played
         again, and if it comes out otherwise, none is used.
@@ -55,6 +56,7 @@ class Shards:
         self.discard(number)
 
     def discard(self, first: int = 0) -> None:
+        """Delete the batches from this one on."""
         for path in self.folder.glob("*.shard"):
             if path >= self._path(first):
                 path.unlink()
@@ -62,7 +64,7 @@ class Shards:
 
 @contextmanager
 def shards_for(settings: dict[str, Any], out: Path) -> Iterator[Shards]:
-    """In a hidden folder of `out`, which outlasts the block only if that fails with some shards saved."""
+    """Hold shards in a hidden folder of `out`, which outlasts the block only if that fails with some."""
     shards = Shards(out / f".unfinished-{hash_json(settings)[:12]}")
     if not ranks.writes():
         yield shards

@@ -34,6 +34,8 @@ class _Column:
 
 
 class ColumnWriter:
+    """Writes a corpus's columns as they grow, and hashes their `content`."""
+
     def __init__(self, path: Path, threads: int) -> None:
         self.content = ContentHash()
         self._group = zarr.open_group(path, mode="w")
@@ -41,7 +43,7 @@ class ColumnWriter:
         self._threads = threads
 
     def append(self, parts: Sequence[Mapping[str, np.ndarray]]) -> None:
-        """Each part has a piece of every column."""
+        """Append the parts in order. Each has a piece of every column."""
         for name, piece in parts[0].items():
             if name not in self._columns:
                 self._columns[name] = _Column(self._group, name, piece)
@@ -56,6 +58,7 @@ class ColumnWriter:
         run_all(extend, list(self._columns), self._threads)
 
     def finish(self) -> None:
+        """Write the last, partly filled chunk of each column."""
         for column in self._columns.values():
             column.write(len(column.pending))
 
@@ -68,7 +71,7 @@ def publish_corpus(
     details: dict[str, Any],
     parents: dict[str, str],
 ) -> str:
-    """Finish the corpus in `staged`, and move it to `out/<id>` unless it is there already. Gives the id."""
+    """Finish the corpus in `staged`, and move it to `out/<id>` unless it is there already. Return its id."""
     writer.finish()
     rules, settings = config.game.rules_version, config.model_dump(mode="json")
     corpus_id = writer.content.corpus_id(rules, settings)

@@ -4,12 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..sim.metro.settings import GameSettings
+from ..sim import GameSettings
 from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
 
 
 class EvalConfig(Settings):
+    """The keys of `[eval]`."""
+
     game: GameSettings = Field(default_factory=GameSettings)
     games: int = Field(200, ge=1, le=1_000_000)
     first_seed: int = Field(0, ge=0, le=500_000_000)

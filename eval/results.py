@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,42 +21,45 @@ _RESULTS = "results.json"
 
 @dataclass(frozen=True)
 class PlayerResult:
-    """The lists go by seed."""
+    """How one player did. Its lists have an entry for each game, in the order of the seeds."""
 
     name: str
-    scores: list[int]
+    scores: list[int | float]
     seconds: list[float]
     endings: list[str]
-    """`overcrowded`, `queue_full` or `truncated`."""
+    """Each is `truncated`, or the task's word for how the game ended."""
     illegal_actions: int
     verbs: dict[str, int]
-    """How often each was played, over all games."""
-    lost_riders: int = 0
-    """Over all games. Only `classic` loses any, when a line is removed."""
+    """How often each kind of action was played, over all games."""
+    diagnostics: dict[str, int] = field(default_factory=dict)
+    """The task's own counts, over all games. In JSON they stand beside the other keys."""
 
     @property
     def mean(self) -> float:
-        """A lower bound if any game was truncated."""
+        """The mean score, which is a lower bound if any game was truncated."""
         return float(np.mean(self.scores))
 
     @property
     def truncated(self) -> int:
+        """How many games a time limit cut short."""
         return self.endings.count("truncated")
 
     def to_json(self) -> dict[str, Any]:
-        interval = ci95(np.array(self.scores))
-        return {"name": self.name, "mean": self.mean, "ci95": interval, "truncated": self.truncated} | vars(
-            self
-        )
+        """Return the fields, with the mean, its interval and the number of games cut short."""
+        fields = {key: value for key, value in vars(self).items() if key != "diagnostics"}
+        summary = {"mean": self.mean, "ci95": ci95(np.array(self.scores)), "truncated": self.truncated}
+        return {"name": self.name} | summary | fields | self.diagnostics
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """Several players' results on the same games."""
+
     config: EvalConfig
     players: list[PlayerResult]
 
     def differences(self) -> list[dict[str, Any]]:
-        """Each player less each earlier one, paired by seed."""
+        """Return each player's score less each earlier one's, paired by seed, with its interval."""
         found = []
         for baseline, player in itertools.combinations(self.players, 2):
             gaps = np.subtract(player.scores, baseline.scores)
@@ -66,10 +69,9 @@ class Evaluation:
         return found
 
     def to_json(self) -> dict[str, Any]:
+        """Return what `headway eval --json` prints."""
         return {
-            "rules": self.config.game.rules_version,
-            "city": self.config.game.city.name,
-            "difficulty": self.config.game.difficulty,
+            **self.config.game.headline(),
             "split": self.config.split,
             "first_seed": self.config.first_seed,
             "games": self.config.games,
@@ -79,6 +81,7 @@ class Evaluation:
 
 
 def save_evaluation(evaluation: Evaluation, path: Path, parents: dict[str, str]) -> None:
+    """Write an evaluation as a folder with a manifest. `parents` has the ids of the checkpoints in it."""
     results, config = evaluation.to_json(), evaluation.config
     manifest = Manifest(
         kind=KIND,
@@ -94,14 +97,21 @@ def save_evaluation(evaluation: Evaluation, path: Path, parents: dict[str, str])
         publish(staged, path)
 
 
+def _nested(player: dict[str, Any]) -> dict[str, Any]:
+    """Gather the diagnostics, which are all the keys that mean nothing else."""
+    known = {"mean", "ci95", "truncated", *PlayerResult.__annotations__}
+    return player | {"diagnostics": {key: value for key, value in player.items() if key not in known}}
+
+
 def load_evaluation(path: Path) -> Evaluation:
+    """Read what `save_evaluation` wrote, and check it against its id."""
     manifest = read_manifest(path, KIND, FORMAT)
     verify_files(path, manifest)
     file = listed_file(path, manifest, _RESULTS)
     try:
         stored = json.loads(file.read_bytes())
-        players = TypeAdapter(list[PlayerResult]).validate_python(stored["players"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+        players = TypeAdapter(list[PlayerResult]).validate_python(map(_nested, stored["players"]))
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise damaged(file, "is not an evaluation's results") from None
     if hash_json(stored) != manifest.id:
         raise damaged(file, "does not hash to the evaluation's id")

@@ -7,12 +7,12 @@ _DRAWS_AT_ONCE = 1 << 20
 
 
 def ci95(values: np.ndarray) -> tuple[float, float]:
-    """The 95% percentile-bootstrap interval of the mean. The same values always give the same interval."""
-    stream = np.random.default_rng(0)
+    """Return the mean's 95% percentile-bootstrap interval (Efron, 1979). It is the same on every call."""
+    rng = np.random.default_rng(0)
     count = len(values)
     block = max(1, _DRAWS_AT_ONCE // count)
     means = [
-        values[stream.integers(count, size=(min(block, _RESAMPLES - done), count))].mean(axis=1)
+        values[rng.integers(count, size=(min(block, _RESAMPLES - done), count))].mean(axis=1)
         for done in range(0, _RESAMPLES, block)
     ]
     low, high = np.percentile(np.concatenate(means), [2.5, 97.5])

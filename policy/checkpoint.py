@@ -4,7 +4,7 @@
     checkpoints/<step>/weights.safetensors
     checkpoints/<step>/training.safetensors   only from PPO: all else that resuming needs
 
-A checkpoint's id is the hash of its weights.
+A checkpoint's id is the hash of its weights. Playing needs only the manifest and the weights.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ import numpy as np
 import safetensors.numpy
 import torch
 
-from ..sim.metro.pixels.task import PixelTask
+from ..sim.protocol import Arrays
+from ..sim.tasks import TaskSettings
 from ..store import ranks
 from ..store.atomic import publish, staging_folder
 from ..store.errors import HeadwayError
@@ -29,27 +30,31 @@ from ..store.manifest import (
     verify_files,
     write_manifest,
 )
-from .config import NetworkConfig
-from .metro.network import ActorCritic
-from .networks import Network, new_network
+from ..store.paths import user_path
+from .networks import described_network
+from .protocol import Model
 from .weights import weights_of
 
-KIND, FORMAT = "checkpoint", 1
+KIND, FORMAT = "checkpoint", 2
 _WEIGHTS, _TRAINING = "weights.safetensors", "training.safetensors"
 _STEP = "checkpoints/" + "[0-9]" * 8
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A checkpoint's folder, its manifest, and its network."""
+
     path: Path
     manifest: Manifest
-    network: Network
+    network: Model
 
-    def training_state(self) -> dict[str, np.ndarray]:
+    def training_state(self) -> Arrays:
+        """Read what resuming needs beside the weights."""
+        verify_files(self.path, self.manifest)
         return _read_arrays(listed_file(self.path, self.manifest, _TRAINING))
 
 
-def _read_arrays(path: Path) -> dict[str, np.ndarray]:
+def _read_arrays(path: Path) -> Arrays:
     try:
         return safetensors.numpy.load(path.read_bytes())
     except (safetensors.SafetensorError, KeyError):  # KeyError is for a dtype that NumPy lacks
@@ -57,32 +62,26 @@ def _read_arrays(path: Path) -> dict[str, np.ndarray]:
 
 
 def checkpoints_of(run: Path) -> list[Path]:
-    """Oldest first."""
+    """Return the checkpoints in a stage's folder, oldest first."""
     return sorted(run.glob(_STEP))
 
 
 def save_checkpoint(
     run: Path,
     step: int,
-    network: Network,
+    network: Model,
     *,
     rules: str,
     settings: dict[str, Any],
     parents: dict[str, str],
     details: dict[str, Any],
-    training: dict[str, np.ndarray] | None = None,
+    training: Arrays | None = None,
 ) -> Checkpoint:
-    """Every rank calls it, and it returns once rank 0 has written its own arguments."""
+    """Write `run/checkpoints/<step>`. Every rank calls this, and rank 0's arguments are the ones saved."""
     path = run / "checkpoints" / f"{step:08}"
     weights = weights_of(network)
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise HeadwayError("a weight is no longer finite, so it was not saved; lower the learning rate")
-    shape: dict[str, Any] = {"network": network.config.model_dump(mode="json")}
-    shape |= (
-        {"features": network.features}
-        if isinstance(network, ActorCritic)
-        else {"pixels": network.task.model_dump()}
-    )
     manifest = Manifest(
         kind=KIND,
         format=FORMAT,
@@ -90,7 +89,7 @@ def save_checkpoint(
         rules=rules,
         settings=settings,
         parents=parents,
-        details=details | shape,
+        details=details | {"network": network.config.model_dump(mode="json")} | network.description(),
     )
     if ranks.writes():
         with staging_folder(path.parent) as staged:
@@ -102,40 +101,53 @@ def save_checkpoint(
     return Checkpoint(path, Manifest(**ranks.share(manifest.model_dump())[0]), network)
 
 
+def _best_validated(checkpoints: list[Path]) -> Path:
+    """The last manifest lists the scores. The later of two equals wins, and with no scores, the last."""
+    try:
+        scores = read_manifest(checkpoints[-1], KIND, FORMAT).details["validation"]["scores"]
+        known = {path: float(scores[step]) for path in checkpoints if (step := str(int(path.name))) in scores}
+    except (HeadwayError, KeyError, TypeError, ValueError):  # loading the last reports any damage
+        known = {}
+    return max(reversed(known), key=known.__getitem__, default=checkpoints[-1])
+
+
 def find_checkpoint(path: Path) -> Path:
-    """`path` if it is a checkpoint, else the last one of a run folder: PPO's if there is any."""
+    """Return `path` if it is a checkpoint, else the one that a run's folder stands for: PPO's, if any."""
     if (path / MANIFEST).exists() or (path / _WEIGHTS).exists() or not path.exists() or path.match(_STEP):
         return path
     for run in (path, path / "ppo", path / "clone"):
         if found := checkpoints_of(run):
-            return found[-1]
+            return _best_validated(found)
     raise HeadwayError(
         f"{path} holds no checkpoint; give a checkpoint's folder, or the --out of a finished stage"
     )
 
 
-def _described(details: dict[str, Any], source: str) -> Network:
-    config = NetworkConfig.parse(details["network"], source)
-    if "pixels" in details:
-        return new_network(config, 0, PixelTask.parse(details["pixels"], source, stored=True))
-    with torch.random.fork_rng(devices=[]):
-        return ActorCritic(config, details["features"])
+def task_settings_of(manifest: Manifest) -> TaskSettings:
+    """Return the game that a checkpoint was trained on, and how it sees it."""
+    holders = manifest.settings | manifest.details
+    found = {name: holders[name] for name in TaskSettings.model_fields if name in holders}
+    return TaskSettings.parse(found, "the checkpoint", stored=True)
 
 
-def load_checkpoint(path: str | Path) -> Checkpoint:
-    """On the CPU. `path` may be a run folder."""
-    path = find_checkpoint(Path(path))
+def load_checkpoint(path: str | Path, *, whole: bool = False) -> Checkpoint:
+    """Load a checkpoint, or the one that a run's folder stands for, onto the CPU.
+
+    It checks the manifest and the weights, and with `whole` also the file that only resuming needs.
+    """
+    path = find_checkpoint(user_path(path))
     if path.is_dir() and not (path / MANIFEST).exists():
         raise damaged(path / MANIFEST, "is missing")
     manifest = read_manifest(path, KIND, FORMAT)
-    verify_files(path, manifest)
+    needed = {name: digest for name, digest in manifest.files.items() if whole or name != _TRAINING}
+    verify_files(path, manifest.model_copy(update={"files": needed}))
     weights = _read_arrays(listed_file(path, manifest, _WEIGHTS))
     if hash_arrays(weights) != manifest.id:
         raise damaged(path / _WEIGHTS, "does not hash to the checkpoint's id")
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise damaged(path / _WEIGHTS, "holds a weight that is not finite")
     try:
-        network = _described(manifest.details, str(path))
+        network = described_network(manifest.details, str(path))
     except (KeyError, TypeError, AttributeError):
         raise damaged(path / MANIFEST, "does not describe a network") from None
     try:

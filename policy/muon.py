@@ -22,7 +22,7 @@ _ADAMW_STEP = 0.2  # the typical root mean square of AdamW's update
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
-    """(n, rows, columns), with each singular value moved to near 1."""
+    """Return (n, rows, columns) matrices with each singular value moved to near 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalise(matrices.mT).mT
     x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) * _SAFETY + 1e-12)
@@ -34,7 +34,7 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 class Muon:
-    """For matrices of one shape, which it handles as one batch. A convolution has a row for each filter."""
+    """Optimises matrices of one shape as one batch. A convolution counts as a row for each filter."""
 
     def __init__(self, matrices: Sequence[Tensor]) -> None:
         self.matrices = list(matrices)
@@ -43,8 +43,10 @@ class Muon:
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        if not (found := [matrix.grad for matrix in self.matrices if matrix.grad is not None]):
+        """Apply the matrices' gradients. One that has none counts as zero, unless none has any."""
+        if all(matrix.grad is None for matrix in self.matrices):
             return
+        found = [torch.zeros_like(matrix) if matrix.grad is None else matrix.grad for matrix in self.matrices]
         gradients = torch.stack(found).flatten(2)
         self.momentum.lerp_(gradients, 1 - _MOMENTUM)
         update = orthogonalise(gradients.lerp_(self.momentum, _MOMENTUM))

@@ -1,4 +1,4 @@
-"""One gradient step over a minibatch of states."""
+"""One gradient step over a minibatch, which is cut into chunks for the threads and shared among ranks."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -13,11 +13,11 @@ from ..store import ranks
 from ..store.errors import HeadwayError
 from .config import OptimiserName
 from .muon import Muon
-from .networks import Network
+from .protocol import Model
 
 Chunk = TypeVar("Chunk")
 Losses = tuple[Tensor, dict[str, Tensor]]
-"""A loss for each row of a chunk, and named figures for each."""
+"""A (rows,) loss for one chunk, and named (rows,) metrics."""
 
 _MAX_GRADIENT_NORM = 1.0
 _OUTPUT_LAYERS = ("head.weight", "pair_bias.weight")
@@ -26,7 +26,7 @@ _OUTPUT_LAYERS = ("head.weight", "pair_bias.weight")
 class Optimiser:
     """The actor's and the critic's gradients are clipped apart, so that neither slows the other."""
 
-    def __init__(self, network: Network, name: OptimiserName, threads: int) -> None:
+    def __init__(self, network: Model, name: OptimiserName, threads: int) -> None:
         self._network = network
         self._threads = threads if network.device.type == "cpu" else 1  # a GPU has one queue
         self._parameters = dict(network.named_parameters())
@@ -45,34 +45,36 @@ class Optimiser:
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.0, fused=True)
 
     def set_rates(self, actor: float, critic: float) -> None:
+        """Set the two learning rates for the steps that follow."""
         for group, rate in zip(self._adam.param_groups, (actor, critic), strict=True):
             group["lr"] = rate
 
     def step(self, losses: Callable[[Chunk], Losses], chunks: Sequence[Chunk], rows: int) -> dict[str, float]:
-        """Descend the mean loss over the chunks, of `rows` rows in all. Gives each figure's mean.
+        """Descend the mean loss over the chunks, of `rows` rows in all. Return each metric's mean.
 
         With several ranks, the means are over all their rows, so each takes the same step.
         """
         parameters = list(self._parameters.values())
 
         def gradients(chunk: Chunk) -> tuple[tuple[Tensor | None, ...], dict[str, float]]:
-            loss, figures = losses(chunk)
+            loss, metrics = losses(chunk)
             found = torch.autograd.grad(loss.sum() / rows, parameters, allow_unused=True)
             if self._network.execution.compiled_rows:  # the next chunk's CUDA graph reuses this memory
                 found = tuple(each if each is None else each.clone() for each in found)
-            return found, {name: float(figure.detach().sum()) / rows for name, figure in figures.items()}
+            return found, {name: float(metric.detach().sum()) / rows for name, metric in metrics.items()}
 
         results = run_all(gradients, chunks, self._threads)
         for parameter, *parts in zip(parameters, *(found for found, _ in results), strict=True):
-            parameter.grad = None if parts[0] is None else sum(parts[1:], parts[0]).contiguous()
-        means = {name: sum(figures[name] for _, figures in results) for name in results[0][1]}
+            used = [part for part in parts if part is not None]  # a chunk may have no use for a head
+            parameter.grad = sum(used[1:], used[0]).contiguous() if used else None
+        means = {name: sum(metrics[name] for _, metrics in results) for name in results[0][1]}
         if ranks.count() > 1:
             means = self._average_over_ranks(means, rows)
         self._descend()
         return means
 
     def _average_over_ranks(self, means: dict[str, float], rows: int) -> dict[str, float]:
-        """The gradients, in place, and the figures, in one message. Each rank weighs as its rows do."""
+        """The gradients, in place, and the metrics, in one message. Each rank weighs as its rows do."""
         gradients = [each.grad for each in self._parameters.values() if each.grad is not None]
         extras = gradients[0].new_tensor([*means.values(), 1])
         message = torch.cat([*(each.view(-1) for each in gradients), extras]).mul_(rows)
@@ -99,6 +101,7 @@ class Optimiser:
         }
 
     def state(self) -> dict[str, np.ndarray]:
+        """Return the moments and step counts, for a checkpoint."""
         adam = {
             f"{name}:{key}": value
             for name, parameter in self._parameters.items()
@@ -107,6 +110,7 @@ class Optimiser:
         return {path: value.cpu().numpy() for path, value in (adam | self._muon_state()).items()}
 
     def load(self, state: dict[str, np.ndarray]) -> None:
+        """Take up what `state` returned."""
         muon = self._muon_state()
         for path, array in state.items():
             (name, key), value = path.split(":"), torch.tensor(array, device=self._network.device)

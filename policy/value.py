@@ -10,36 +10,50 @@ import torch
 from torch import Tensor, nn
 
 from ..store.errors import HeadwayError
+from .config import NetworkConfig
 
+_DEFAULT_MAX_RETURN = 100_000.0
 _SIGMA_IN_BINS = 0.75
 _SPARE_BINS = 4  # past each end, so that no target's Gaussian is cut off
 _SCALARS_IN_THE_SUPPORT = 20
 
 
 def signed_log(values: Tensor) -> Tensor:
+    """Return sign(x) log(1 + |x|)."""
     return values.sign() * values.abs().log1p()
 
 
 class Scalar(nn.Module):
+    """The critic gives one number, in units of a twentieth of the largest return."""
+
+    outputs = 1
+
     def __init__(self, max_return: float) -> None:
         super().__init__()
         self._unit = max_return / _SCALARS_IN_THE_SUPPORT
 
+    def outputs_for_zero(self) -> Tensor:
+        """Return the outputs that stand for a return of 0."""
+        return torch.zeros(1)
+
     def mean(self, outputs: Tensor) -> Tensor:
+        """Return the (rows,) values of (rows, 1) outputs."""
         return outputs[:, 0] * self._unit
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        """For each row."""
+        """Return each row's squared error."""
         return (outputs[:, 0] - targets / self._unit) ** 2
 
 
 class Histogram(nn.Module):
+    """The critic gives a logit for each bin of the returns from `min_return` to `max_return`."""
+
     edges: Tensor
     values: Tensor
 
     def __init__(self, bins: int, max_return: float, min_return: float = 0) -> None:
         super().__init__()
-        self.max_return, self.min_return = max_return, min_return
+        self.outputs, self.max_return, self.min_return = bins, max_return, min_return
         low, high = -math.log1p(1 - min_return), math.log1p(max_return)
         spare = min(_SPARE_BINS, bins // 4)
         width = (high - low) / (bins - 2 * spare)
@@ -51,12 +65,16 @@ class Histogram(nn.Module):
         self.register_buffer("edges", edges, persistent=False)
         self.register_buffer("values", centres.sign() * (centres.abs() - inflation).expm1(), persistent=False)
 
+    def outputs_for_zero(self) -> Tensor:
+        """Return logits whose mean is near 0, and which still leave every bin within reach of learning."""
+        return -2 * signed_log(self.values).abs()
+
     def mean(self, logits: Tensor) -> Tensor:
-        """In raw space, and within the range that `loss` accepts."""
+        """Return the (rows,) means of (rows, bins) logits, within the range that `loss` accepts."""
         return (logits.softmax(-1) @ self.values).clamp(self.min_return, self.max_return)
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """For each row."""
+        """Return each row's cross-entropy against a Gaussian around its target."""
         if (largest := float(targets.max())) > self.max_return:
             raise HeadwayError(
                 f"a return of {largest:.0f} is past the critic's support of {self.max_return:.0f}; "
@@ -71,3 +89,9 @@ class Histogram(nn.Module):
         below = torch.erf(scaled)
         wanted = below.diff() / (below[:, -1:] - below[:, :1])
         return -(wanted * logits.log_softmax(-1)).sum(-1)
+
+
+def value_head(config: NetworkConfig) -> Histogram | Scalar:
+    """Make the head that the settings ask for. Its `outputs` is how many numbers the critic must give."""
+    top = config.max_return or _DEFAULT_MAX_RETURN
+    return Scalar(top) if config.critic == "scalar" else Histogram(config.value_bins, top, config.min_return)

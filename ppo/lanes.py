@@ -1,25 +1,22 @@
 """The live games, and where each starts again when it ends."""
 
-from collections import Counter
 from enum import IntEnum
 
 import numpy as np
 
-from ..sim.compiled.records import columns
-from ..sim.metro.engine.state import GAME
-from ..sim.metro.games import Games
-from ..sim.metro.snapshots import raw
+from ..sim.protocol import Arrays, Envs, Task
 from ..sim.seeds import GAMES_PER_SPLIT, game_seeds
 from ..store import ranks
-from .config import TrainConfig
-from .extras.curriculum import Curriculum
-from .reservoir import BEFORE_LOSS, EVENTS, LEAD_MS, STRATA, Reservoir
+from .config import ReservoirConfig
+from .reservoir import Reservoir, start_dtype
 
-_ANY_TIME = STRATA.index("station")  # stations open at an even pace
+_ANY_TIME = 0  # a task's first event comes at an even pace
 _STAGGERED = 0.875
 
 
 class Start(IntEnum):
+    """Where a game began: at its beginning, in a state that the policy reached, or in one of a teacher's."""
+
     FRESH = 0
     POLICY = 1
     TEACHER = 2
@@ -28,88 +25,111 @@ class Start(IntEnum):
 class Lanes:
     """Each lane has one kind of start. One whose reservoir has nothing for it yet starts fresh."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        self._config, mix, count = config, config.reservoir, config.lanes
+    def __init__(
+        self, task: Task, envs: Envs, count: int, memory_size: int, mix: ReservoirConfig, seed: int
+    ) -> None:
+        self.task, self.envs, self.rows, self._mix, self._seed = task, envs, np.arange(count), mix, seed
         bounds = np.cumsum([mix.fresh, mix.policy]) / (mix.fresh + mix.policy + mix.teacher)
-        self.kinds = np.searchsorted(bounds, np.arange(count) / count, side="right")
-        self.games = Games(config.game, range(count))
-        self.curriculum = Curriculum(config)
-        self._makers: dict[tuple[int, float], Games] = {}
-        self.own, self.teachers = Reservoir(mix.capacity), Reservoir(mix.capacity)
-        self.starts = np.zeros(count, np.int64)  # how each lane's present game began
+        self.kinds = np.searchsorted(bounds, self.rows / count, side="right")
+        self.strata, dtype = (*task.events, "before_loss"), start_dtype(task, memory_size)
+        self.own, self.teachers = (Reservoir(len(self.strata), mix.capacity, dtype) for _ in range(2))
+        self.memory = np.zeros((count, memory_size), np.float32)
+        self.starts = np.zeros(count, np.int64)
+        """How each lane's present game began."""
         self.games_begun = np.zeros(1, np.int64)
-        # Two snapshots of each lane, the older at least LEAD_MS old, in case its game is lost.
-        self._older, self._newer = np.zeros(count, GAME), np.zeros(count, GAME)
+        # Two starts from each lane, the older at least the task's lead old, in case its game is lost.
+        self._older, self._newer, self._newer_clock = *np.zeros((2, count), dtype), np.zeros(count)
 
-    def _source(self, kind: int, stream: np.random.Generator) -> tuple[Start, int]:
-        stratum = min(len(EVENTS), int(stream.integers(len(EVENTS) + self._config.reservoir.before_loss)))
-        unfilled = stream.random() >= self.own.sizes[stratum] / self.own.capacity
+    def capture(self, rows: np.ndarray) -> np.ndarray:
+        """Return the present moment of some lanes, as starts."""
+        starts = np.empty(len(rows), self._older.dtype)
+        starts["snapshot"], starts["memory"] = self.envs.snapshot(rows), self.memory[rows]
+        return starts
+
+    def _source(self, kind: int, rng: np.random.Generator) -> tuple[Start, int]:
+        events = len(self.task.events)
+        stratum = min(events, int(rng.integers(max(1, events + self._mix.before_loss))))
+        unfilled = rng.random() >= self.own.sizes[stratum] / self.own.capacity
         if kind == Start.TEACHER and unfilled and self.teachers.sizes[stratum]:
             return Start.TEACHER, stratum
         return Start.POLICY if kind != Start.FRESH and self.own.sizes[stratum] else Start.FRESH, stratum
 
-    def _new_game(self, number: int, seed: range) -> np.ndarray:
-        """In the city whose turn it is, at the curriculum's level."""
-        city, difficulty = number % max(1, len(self._config.cities)), self.curriculum.difficulty
-        if (city, difficulty) not in self._makers:
-            settings = self._config.games()[city].model_copy(update={"difficulty": difficulty})
-            self._makers[city, difficulty] = Games(settings, seed)
-        self._makers[city, difficulty].restart(seed)
-        return self._makers[city, difficulty].states
+    def restart(self, rows: np.ndarray, rng: np.random.Generator, *, stagger: bool = False) -> None:
+        """Begin another game in each of these lanes.
 
-    def _cut_short(self, row: int) -> None:
-        state, seconds = self.games.states[row], self._config.reservoir.segment_seconds
-        if seconds:
-            state["rules"]["limit_ms"] = min(
-                int(state["rules"]["limit_ms"]), int(state["time_ms"]) + 1000 * seconds
-            )
-
-    def restart(self, rows: np.ndarray, stream: np.random.Generator, *, stagger: bool = False) -> None:
-        """`stagger` starts most lanes from the teacher's states, so the first rollouts span whole games."""
-        for row in rows:
+        `stagger` starts most of them from the teacher's states, so that the first rollouts span whole games.
+        """
+        for row in rows[:, None]:
             number = int(self.games_begun[0]) * ranks.count() + ranks.rank()
-            seed = game_seeds("ppo", number % GAMES_PER_SPLIT, 1, self._config.seed)
+            seeds = game_seeds("ppo", number % GAMES_PER_SPLIT, 1, self._seed)
             self.games_begun += 1
-            start, stratum = self._source(int(self.kinds[row]), stream)
-            if stagger and self.teachers.sizes[_ANY_TIME] and stream.random() < _STAGGERED:
-                start, stratum = Start.TEACHER, _ANY_TIME
-            self.starts[row] = start
-            if start == Start.FRESH:
-                raw(self.games.states)[[row]] = raw(self._new_game(int(self.games_begun[0]), seed))
+            source, stratum = self._source(self.kinds[row].item(), rng)
+            if stagger and self.teachers.sizes[_ANY_TIME] and rng.random() < _STAGGERED:
+                source, stratum = Start.TEACHER, _ANY_TIME
+            self.starts[row], self.memory[row] = source, 0
+            if source == Start.FRESH:
+                self.envs.reset(row, seeds)
             else:
-                reservoir = self.own if start == Start.POLICY else self.teachers
-                self.games.restore(reservoir.draw(stratum, stream), seed, [row])
-                self._cut_short(row)
-        raw(self._older)[rows] = raw(self._newer)[rows] = raw(self.games.states)[rows]
+                start = (self.own if source == Start.POLICY else self.teachers).draw(stratum, rng)
+                self.envs.restore(row, start["snapshot"], seeds)
+                self.memory[row] = start["memory"]
+        self._older[rows] = self._newer[rows] = self.capture(rows)
+        self._newer_clock[rows] = self.envs.clock(rows)
 
-    def remember(self, stream: np.random.Generator, room: int) -> int:
-        """After a step: keep states from before the losses of fresh games, up to `room`. Gives how many."""
-        states, lost = self.games.states, self.games.lost
-        doomed = np.flatnonzero(lost & (self.starts == Start.FRESH.value))
-        if len(doomed):
-            self.own.add(BEFORE_LOSS, self._older, doomed, room, stream)
-        due = np.flatnonzero(states["time_ms"] - self._newer["time_ms"] >= LEAD_MS)
-        raw(self._older)[due] = raw(self._newer)[due]
-        raw(self._newer)[due] = raw(states)[due]
-        return min(len(doomed), room)
+    def remember(self, lost: np.ndarray, room: int, rng: np.random.Generator) -> int:
+        """After a step, keep up to `room` states from before the fresh games' losses. Return how many."""
+        flags = np.zeros((len(lost), len(self.strata)), np.bool_)
+        flags[:, -1] = lost & (self.starts == Start.FRESH.value)
+        if flags.any():
+            self.own.add(self._older, flags, room, rng)
+        clock = self.envs.clock(self.rows)
+        due = np.flatnonzero(clock - self._newer_clock >= self.task.lead)
+        self._older[due] = self._newer[due]
+        self._newer[due], self._newer_clock[due] = self.capture(due), clock[due]
+        return min(int(flags.sum()), room)
 
-    def figures(self) -> dict[str, float]:
-        starts = Counter(self.starts.tolist())
-        mix = {f"lanes/{start.name.lower()}": starts[start] / len(self.starts) for start in Start}
-        for i, name in enumerate(STRATA):
-            size, ages = int(self.own.sizes[i]), self.own.ages[i]
-            mix |= {f"reservoir/{name}": size, f"reservoir_age/{name}": ages[:size].sum() / max(1, size)}
-        return mix
+    def metrics(self) -> dict[str, float]:
+        """Return the share of lanes by how their games began, and each stratum's size and mean age."""
+        found = {f"lanes/{start.name.lower()}": float((self.starts == start.value).mean()) for start in Start}
+        for name, size, ages in zip(self.strata, self.own.sizes.tolist(), self.own.ages, strict=True):
+            found |= {f"reservoir/{name}": size, f"reservoir_age/{name}": ages[:size].sum() / max(1, size)}
+        return found
 
-    def state(self) -> dict[str, np.ndarray]:
-        """Views of everything that changes. Assigning to them restores it."""
-        arrays = {"starts": self.starts, "games_begun": self.games_begun, "level": self.curriculum.level}
-        arrays |= {
-            "own_added": self.own.added,
-            "own_ages": self.own.ages,
-            "teachers_added": self.teachers.added,
-        }
-        records = {"games": self.games.states, "older": self._older, "newer": self._newer}
-        for name, states in (records | {"own": self.own.states, "teachers": self.teachers.states}).items():
-            arrays |= columns(states, f"{name}.")
+    def _parts(self) -> tuple[Arrays, Arrays]:
+        """Return views of all that changes: the plain arrays, and those of starts."""
+        plain: Arrays = {"starts": self.starts, "games_begun": self.games_begun, "own_ages": self.own.ages}
+        plain |= {"own_added": self.own.added, "teachers_added": self.teachers.added}
+        plain["newer_clock"] = self._newer_clock
+        starts = {"games": self.capture(self.rows), "older": self._older, "newer": self._newer}
+        return plain, starts | {"own": self.own.starts, "teachers": self.teachers.starts}
+
+    def state(self) -> Arrays:
+        """Return all that changes, as plain arrays for a checkpoint."""
+        arrays, starts = self._parts()
+        for name, each in starts.items():
+            arrays |= {f"{name}.{key}": array for key, array in self.task.pack(each["snapshot"]).items()}
+            arrays[f"{name}_memory"] = each["memory"]
         return arrays
+
+    def load(self, arrays: Arrays) -> bool:
+        """Take up what `state` returned. If it does not fit these lanes, change nothing and return False."""
+        plain, starts = self._parts()
+        try:
+            pairs = [(view, arrays[name]) for name, view in plain.items()]
+            for name, each in starts.items():
+                own = {
+                    key.removeprefix(f"{name}."): arrays[key] for key in arrays if key.startswith(f"{name}.")
+                }
+                pairs += [
+                    (each["snapshot"], self.task.unpack(own)),
+                    (each["memory"], arrays[f"{name}_memory"]),
+                ]
+        except (KeyError, ValueError):
+            return False
+        if any(view.shape != stored.shape for view, stored in pairs):
+            return False
+        for view, stored in pairs:
+            view[...] = stored
+        self.envs.restore(self.rows, starts["games"]["snapshot"], None)
+        self.memory[:] = starts["games"]["memory"]
+        return True

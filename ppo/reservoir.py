@@ -1,111 +1,95 @@
-"""Start states, kept in bounded strata by the event at which they were taken."""
+"""Start states, kept in bounded strata by the event at which they were taken.
 
-from collections.abc import Iterator
+A start is a snapshot of a game together with the memory that the network had at that moment. There is a
+stratum for each of the task's events, and a last one for states from shortly before a loss.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
-from ..corpus.metro.episodes import play_episodes
+from ..corpus.episodes import play_episodes, without_faults
 from ..corpus.reader import Corpus
-from ..sim.metro.engine.names import Signal
-from ..sim.metro.engine.state import GAME
-from ..sim.metro.settings import GameSettings
-from ..sim.metro.snapshots import raw, take
+from ..sim.protocol import Arrays, Block, Task
 from ..sim.seeds import game_seeds
-from ..teacher.metro.players import load_teacher
+from ..teacher.tasks import AnyPlayer
 
-EVENTS = {"station": Signal.STATION, "upgrade": Signal.WEEK, "crowding": Signal.CROWDING}
-BEFORE_LOSS = "before_loss"
-STRATA = (*EVENTS, BEFORE_LOSS)
-LEAD_MS = 45_000
-"""A state before a loss is between one and two of these before it: early enough to be saved."""
+_GAMES_A_BATCH, _BLOCKS = 16, 2
 
-_TEACHER_GAMES = 16
-_TEACHER_BLOCKS = 2
+Decoded = tuple[np.ndarray, Arrays]
+"""Snapshots and their rows, as `Corpus.read_block` returns them."""
+
+
+def start_dtype(task: Task, memory_size: int) -> np.dtype[Any]:
+    """Return the type of an array of starts, whose fields are `snapshot` and `memory`."""
+    return np.dtype([("snapshot", task.snapshot_dtype), ("memory", np.float32, (memory_size,))])
 
 
 class Reservoir:
-    """A ring of snapshots for each stratum; the newest replace the oldest."""
+    """A ring of starts for each stratum, in which the newest replace the oldest."""
 
-    def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
-        self.states = np.zeros((len(STRATA), capacity), GAME)
-        self.added = np.zeros(len(STRATA), np.int64)
-        self.ages = np.zeros(self.states.shape, np.int32)
+    def __init__(self, strata: int, capacity: int, dtype: np.dtype[Any]) -> None:
+        self.capacity, self.starts = capacity, np.zeros((strata, capacity), dtype)
+        self.added = np.zeros(strata, np.int64)
+        self.ages = np.zeros((strata, capacity), np.int32)
         """In rollouts. Whoever plays them adds 1 for each."""
 
     @property
     def sizes(self) -> np.ndarray:
+        """How many starts each stratum holds."""
         return np.minimum(self.added, self.capacity)
 
     def add(
         self,
-        stratum: str,
-        states: np.ndarray,
-        rows: np.ndarray,
+        starts: np.ndarray,
+        flags: np.ndarray,
         most: int,
-        stream: np.random.Generator,
+        rng: np.random.Generator,
         odds: np.ndarray | None = None,
     ) -> None:
-        """Keep up to `most` of `states[rows]`, chosen at random. `odds` has a weight for each state."""
-        index, rows = STRATA.index(stratum), stream.permutation(rows)
-        if odds is not None:
-            rows = rows[np.argsort(-odds[rows] / stream.standard_exponential(len(rows)), kind="stable")]
-        rows = rows[: min(most, self.capacity)]
-        places = (self.added[index] + np.arange(len(rows))) % self.capacity
-        raw(self.states)[index, places] = raw(states)[rows]
-        self.ages[index, places] = 0
-        self.added[index] += len(rows)
+        """Let each stratum keep up to `most` of the starts that have its flag, chosen at random.
 
-    def add_events(
-        self,
-        states: np.ndarray,
-        eligible: np.ndarray,
-        most: int,
-        stream: np.random.Generator,
-        odds: np.ndarray | None = None,
-    ) -> None:
-        """Take from the states that open a pause."""
-        opening = eligible & (states["time_ms"] > 0) & (states["edits"] == 0)
-        for stratum, signal in EVENTS.items():
-            at_event = opening & (states["pause_signals"] & signal.value != 0)
-            if signal == Signal.WEEK:
-                at_event &= states["offers"][:, 0] != 0
-            self.add(stratum, states, np.flatnonzero(at_event), most, stream, odds)
+        `flags` is (starts, strata), and may leave out the last strata. `odds` has a weight for each start.
+        """
+        for stratum, flagged in enumerate(flags.T):
+            rows = rng.permutation(np.flatnonzero(flagged))
+            if odds is not None:
+                rows = rows[np.argsort(-odds[rows] / rng.standard_exponential(len(rows)), kind="stable")]
+            rows = rows[: min(most, self.capacity)]
+            places = (self.added[stratum] + np.arange(len(rows))) % self.capacity
+            self.starts[stratum, places], self.ages[stratum, places] = starts[rows], 0
+            self.added[stratum] += len(rows)
 
-    def draw(self, stratum: int, stream: np.random.Generator) -> np.ndarray:
-        """One snapshot, as an array of one, from a stratum that is not empty."""
-        return take(self.states[stratum], stream.integers(self.sizes[stratum], size=1))
+    def draw(self, stratum: int, rng: np.random.Generator) -> np.ndarray:
+        """Return one start, as an array of one, from a stratum that is not empty."""
+        return np.asarray(self.starts[stratum, rng.integers(self.sizes[stratum], size=1)])
+
+    def fill(self, blocks: Iterable[Decoded], most: int, rng: np.random.Generator) -> None:
+        """Take up to `most` starts for each stratum from each block of decoded rows.
+
+        The network did not watch those games, so they start with a blank memory.
+        """
+        for snapshots, rows in blocks:
+            starts: np.ndarray = np.zeros(len(snapshots), self.starts.dtype)
+            starts["snapshot"] = snapshots
+            self.add(starts, rows["strata"], most, rng)
 
 
-def _teacher_games(
-    settings: GameSettings, corpus: Corpus | None, seed: int, stream: np.random.Generator
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """States, each with the time at which its game was lost, or -1."""
-    if corpus is None:
-        episodes = play_episodes(
-            load_teacher("planner"), settings, game_seeds("corpus", 0, _TEACHER_GAMES, seed)
-        )
-        games = episodes.games
-        yield episodes.states, np.repeat(np.where(games["truncated"], -1, games["end_ms"]), games["rows"])
-        return
-    lost_ms = np.where(corpus.games["truncated"], -1, corpus.games["end_ms"])
-    for block in stream.permutation(corpus.blocks)[:_TEACHER_BLOCKS]:
-        states, rows = corpus.read_block(int(block))
-        yield states, lost_ms[rows["game"]]
+def stored_games(corpus: Corpus, rng: np.random.Generator) -> Iterator[Decoded]:
+    """Yield a few random blocks of a corpus."""
+    yield from map(corpus.read_block, rng.permutation(corpus.blocks)[:_BLOCKS].tolist())
 
 
-def fill_from_teacher(
-    reservoir: Reservoir,
-    settings: GameSettings,
-    corpus: Corpus | None,
-    seed: int,
-    stream: np.random.Generator,
-    most: int | None = None,
-) -> None:
-    """From the corpus, or without one from games that `planner` plays now. `most` is for each stratum."""
-    most = most or reservoir.capacity
-    for states, lost_ms in _teacher_games(settings, corpus, seed, stream):
-        reservoir.add_events(states, np.ones(len(states), np.bool_), most, stream)
-        lead = lost_ms - states["time_ms"]
-        doomed = np.flatnonzero((lead >= LEAD_MS) & (lead < 2 * LEAD_MS) & (states["edits"] == 0))
-        reservoir.add(BEFORE_LOSS, states, doomed, most, stream)
+def played_games(task: Task, player: AnyPlayer, batches: int, seed: int) -> Iterator[Decoded]:
+    """Play some batches of games now, and yield those worth keeping as `Corpus.read_block` would."""
+    for first in range(0, batches * _GAMES_A_BATCH, _GAMES_A_BATCH):
+        seeds = game_seeds("corpus", first, _GAMES_A_BATCH, seed)
+        episodes, _ = without_faults(task, play_episodes(task, player, seeds))
+        if len(episodes.records):
+            groups: dict[str, Arrays] = {"state": {}, "rows": {"game": episodes.rows["game"]}, "games": {}}
+            for path, column in task.encode(episodes).items():
+                groups[path.partition("/")[0]][path.partition("/")[2]] = column
+            block = Block(**groups, earlier_actions=episodes.rows["action"][:0])
+            snapshots = np.zeros(len(episodes.records), task.snapshot_dtype)
+            yield snapshots, task.decode(block, snapshots)

@@ -2,138 +2,152 @@
 
 import functools
 import time
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..policy.metro.batches import chunks, look, to_device
-from ..policy.metro.graph import AnyGraph
-from ..policy.metro.network import ActorCritic
-from ..sim.metro.engine.state import GAME
-from ..sim.metro.snapshots import raw, take
+from ..policy.devices import to_device
+from ..policy.optimiser import Losses
+from ..policy.protocol import Distribution, Memories, Model
+from ..sim.protocol import Arrays, Envs
 from ..sim.threads import run_all
-from ..store import ranks
-from .advantages import advantages
-from .config import RewardConfig, TrainConfig
-from .extras.coach import try_out
-from .extras.rewards import shaped
+from .advantages import generalised_advantages
+from .config import TrainConfig
 from .lanes import Lanes, Start
 
 
-class Piece(NamedTuple):
-    """Some lanes at one step, as the network saw them."""
+class Segment:
+    """A chunk of lanes over a few consecutive steps. It is what one thread acts on, and later learns from."""
 
-    step: int
-    lanes: np.ndarray
-    graph: AnyGraph
-    mask: Tensor
-    trials: tuple[np.ndarray, np.ndarray] | None = None
-    """The coach's actions and their merits."""
+    def __init__(self, steps: slice, lanes: np.ndarray, device: torch.device) -> None:
+        self.steps, self.lanes, self._device = steps, lanes, device
+        self.size: int = (steps.stop - steps.start) * len(lanes)
+        self.inputs: list[Any] = []
+        """The network's input at each step, which learning uses again."""
+        self.columns = defaultdict[str, list[Tensor]](list)
+
+    def __getitem__(self, name: str) -> Tensor:
+        """Return its `actions`, its `log_probs` or one of an extra loss's targets, step by step."""
+        return torch.cat(self.columns[name])
+
+    def cut(self, array: np.ndarray) -> Tensor:
+        """Return its part of a (steps, lanes, ...) array."""
+        return to_device(array[self.steps, self.lanes], self._device)
+
+
+class ExtraLoss(Protocol):
+    """A loss that is added to PPO's own, such as the coach's."""
+
+    def targets(self, envs: Envs, rows: np.ndarray, policy: Distribution, seed: int) -> Arrays:
+        """Return what the loss must know of these live games, before they take their actions."""
+        ...
+
+    def loss(self, rollout: "Rollout", segment: Segment, policy: Distribution) -> Losses:
+        """Return the weighted loss for each row of a segment, which holds the targets, and its metrics."""
+        ...
 
 
 class Rollout:
-    """Buffers of (steps, lanes), made once, and the observations, which learning uses again."""
+    """Buffers of (steps, lanes), which are made once and which each `collect` overwrites."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        self._config = config
-        shape = (config.steps, config.lanes)
-        self.states = np.zeros(shape, GAME)
-        self.actions = np.zeros(shape, np.int64)
-        self.log_probs, self.values, self.next_values, self.rewards = np.zeros((4, *shape), np.float32)
-        self.waited, self.ended, self.fresh = np.zeros((3, *shape), np.bool_)
-        self.pieces: list[list[Piece]] = []
-        """For each step."""
-        self.scores: list[int] = []
-        """Of the fresh games that ended. Restored games never count."""
+    def __init__(self, config: TrainConfig, network: Model, lanes: Lanes) -> None:
+        self._config, self._network, self._lanes = config, network, lanes
+        shape = (config.steps, len(lanes.rows))
+        self.values, self.next_values, self.rewards, self.elapsed = np.zeros((4, *shape), np.float32)
+        self.terminated, self.ended = np.zeros((2, *shape), np.bool_)
+        self._memories = np.zeros((*shape, network.memory_size), np.float32)
+        self.windows: list[list[Segment]] = []
+        """For each run of `sequence_length` steps, the segments that cover all lanes."""
+        self.scores: list[float] = []
+        """The scores of the fresh games that ended. Restored games never count."""
         self._timings: list[tuple[float, ...]] = []
 
-    @property
-    def edits_per_wait(self) -> float:
-        """Over all ranks, so each must ask."""
-        waited = ranks.joined(self.waited)
-        return int((~waited).sum()) / max(1, int(waited.sum()))
+    def advantages(self, lam: float | np.ndarray, rewards: np.ndarray | None = None) -> np.ndarray:
+        """Return each step's lambda-return less its value, by default with the rewards that it earned."""
+        steps = (self.rewards if rewards is None else rewards, self.values, self.next_values)
+        return generalised_advantages(*steps, self.ended, self.elapsed, self._config.gamma, lam)
 
-    def critic_errors(self, lam: float | None = None) -> np.ndarray:
-        """Each step's lambda-return, less its value."""
-        steps = (self.rewards, self.values, self.next_values, self.ended, self.waited)
-        return advantages(*steps, self._config.gamma, self._config.critic_lambda if lam is None else lam)
+    def memories(self, segment: Segment) -> Memories:
+        """Return the memory with which a segment began, and with which each new game in it did."""
+        return Memories(segment.cut(self._memories), segment.cut(np.roll(self.ended, 1, 0)))
 
     def cpu_seconds(self) -> dict[str, float]:
-        """Where the last rollout's time went."""
+        """Return where the last rollout's time went."""
         parts = ("features", "inference", "trials", "simulator")
         return dict(zip(parts, np.diff(self._timings).sum(0).tolist(), strict=True))
 
-    def _chunks(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
-        return [np.arange(len(rows))] if self._config.compile else chunks(states, rows, network.device)
-
     @torch.no_grad()
-    def _play(
-        self,
-        network: ActorCritic,
-        lanes: Lanes,
-        t: int,
-        uniforms: np.ndarray,
-        coached: bool,
-        rows: np.ndarray,
-    ) -> Piece:
-        games = lanes.games
-        raw(self.states)[t, rows] = raw(games.states)[rows]
+    def _act(self, t: int, noise: np.ndarray, extras: Sequence[ExtraLoss], segment: Segment) -> None:
+        """Take step `t` in a segment's lanes."""
+        network, lanes, rows = self._network, self._lanes, segment.lanes
         started = time.thread_time()
-        graph, mask = look(network, games.states, rows, games.threads)
+        segment.inputs.append(network.encode(lanes.envs, rows, self._config.threads))
         observed = time.thread_time()
-        policy = network.policy(graph, mask)
-        actions = policy.sample(to_device(uniforms[rows], network.device))
-        self.actions[t, rows] = actions.cpu().numpy()
-        self.log_probs[t, rows] = policy.log_prob(actions).cpu().numpy()
-        self.values[t, rows] = network.value(graph).cpu().numpy()
-        decided = time.thread_time()
-        seed = int(uniforms[rows[0]] * 2**53)
-        trials = (
-            try_out(policy, games.states, rows, self._config.coach, seed, games.threads) if coached else None
+        self._memories[t, rows] = memory = lanes.memory[rows]
+        outputs = network.forward(
+            segment.inputs[-1:], Memories.of_one_step(to_device(memory, network.device))
         )
+        actions = outputs.policy.sample(to_device(noise[rows], network.device))
+        columns = {"actions": actions, "log_probs": outputs.policy.log_prob(actions)}
+        self.values[t, rows] = network.value_head.mean(outputs.critic).cpu().numpy()
+        lanes.memory[rows] = outputs.memory.cpu().numpy()
+        decided = time.thread_time()
+        for extra in extras:
+            targets = extra.targets(lanes.envs, rows, outputs.policy, int(noise[rows[:1]].flat[0] * 2**53))
+            columns |= {name: to_device(array, network.device) for name, array in targets.items()}
+        for name, column in columns.items():
+            segment.columns[name].append(column)
         tried = time.thread_time()
-        self.rewards[t, rows] = games.step(self.actions[t, rows], rows)
-        if self._config.reward != RewardConfig():
-            self.rewards[t, rows] = shaped(
-                self._config.reward, take(self.states[t], rows), games.snapshot(rows)
-            )
+        step = lanes.envs.step(rows, actions.cpu().numpy())
+        self.rewards[t, rows], self.elapsed[t, rows] = step.rewards, step.elapsed
+        self.terminated[t, rows], self.ended[t, rows] = step.terminated, step.terminated | step.truncated
         self._timings.append((started, observed, decided, tried, time.thread_time()))
-        return Piece(t, rows, graph, mask, trials)
 
-    def _values(self, network: ActorCritic, states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        values = np.empty(len(rows), np.float32)
+    def _values(self, rows: np.ndarray) -> np.ndarray:
+        """Return the critic's values of some lanes as they now stand."""
+        network, lanes, values = self._network, self._lanes, np.empty(len(rows), np.float32)
 
         @torch.no_grad()
         def fill(chunk: np.ndarray) -> None:
-            graph, _ = look(network, states, rows[chunk], self._config.threads)
-            values[chunk] = network.value(graph).cpu().numpy()
+            inputs = network.encode(lanes.envs, rows[chunk], self._config.threads)
+            memory = to_device(lanes.memory[rows[chunk]], network.device)
+            values[chunk] = network.expected_return(inputs, memory).cpu().numpy()
 
-        run_all(fill, self._chunks(network, states, rows), self._config.threads)
+        run_all(fill, network.chunks(lanes.envs, rows), self._config.threads)
         return values
 
-    def collect(
-        self, network: ActorCritic, lanes: Lanes, stream: np.random.Generator, *, coached: bool = False
-    ) -> None:
-        config, games, everyone = self._config, lanes.games, np.arange(self._config.lanes)
-        self.scores, self.pieces, self._timings = [], [], []
-        self.next_values[:] = 0
+    def collect(self, rng: np.random.Generator, extras: Sequence[ExtraLoss] = ()) -> None:
+        """Play every lane for the config's `steps`, restarting games as they end, and feed the reservoir."""
+        config, network, lanes, envs = self._config, self._network, self._lanes, self._lanes.envs
+        self.scores, self.windows, self._timings, self.next_values[:] = [], [], [], 0
         lanes.own.ages += 1
-        room = config.reservoir.intake
+        room, offered = config.reservoir.intake, []
         for t in range(config.steps):
-            play = functools.partial(self._play, network, lanes, t, stream.random(config.lanes), coached)
-            self.pieces.append(run_all(play, self._chunks(network, games.states, everyone), config.threads))
-            self.waited[t] = games.states["time_ms"] > self.states[t]["time_ms"]
-            self.ended[t], self.fresh[t] = games.finished, lanes.starts == Start.FRESH.value
-            self.scores += games.scores[self.ended[t] & self.fresh[t]].tolist()
-            if len(truncated := np.flatnonzero(self.ended[t] & ~games.lost)):
-                self.next_values[t, truncated] = self._values(network, games.states, truncated)
-            room -= lanes.remember(stream, room)
-            lanes.restart(np.flatnonzero(self.ended[t]), stream)
+            fresh, events = lanes.starts == Start.FRESH.value, envs.events(lanes.rows)
+            rows = np.flatnonzero(fresh & events.any(1))
+            offered.append((lanes.capture(rows), events[rows], t * len(fresh) + rows))
 
-        following = np.concatenate([self.values[1:], self._values(network, games.states, everyone)[None]])
+            if t % network.sequence_length == 0:
+                steps = slice(t, min(t + network.sequence_length, config.steps))
+                chunks = network.chunks(envs, lanes.rows)
+                self.windows.append([Segment(steps, chunk, network.device) for chunk in chunks])
+            noise = rng.random((len(lanes.rows), *network.noise_shape))
+            run_all(functools.partial(self._act, t, noise, extras), self.windows[-1], config.threads)
+
+            if len(finished := np.flatnonzero(self.ended[t] & fresh)):
+                self.scores += envs.summary(finished)["score"].tolist()
+            if len(truncated := np.flatnonzero(self.ended[t] & ~self.terminated[t])):
+                self.next_values[t, truncated] = self._values(truncated)
+            room -= lanes.remember(self.terminated[t], room, rng)
+            lanes.restart(np.flatnonzero(self.ended[t]), rng)
+
+        following = np.concatenate([self.values[1:], self._values(lanes.rows)[None]])
         np.copyto(self.next_values, following, where=~self.ended)
+        starts, flags, cells = map(np.concatenate, zip(*offered, strict=True))
+        errors = np.abs(self.advantages(config.critic_lambda).astype(float).ravel()[cells])
         power = config.reservoir.surprise
-        odds = np.abs(self.critic_errors().astype(float).ravel()) ** power if power else None
-        lanes.own.add_events(self.states.ravel(), self.fresh.ravel(), config.reservoir.intake, stream, odds)
+        lanes.own.add(starts, flags, config.reservoir.intake, rng, errors**power if power else None)

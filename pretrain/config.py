@@ -1,5 +1,7 @@
 """Settings of behaviour cloning."""
 
+from typing import Any
+
 from pydantic import Field
 
 from ..policy.config import Device, NetworkConfig, OptimiserName
@@ -9,8 +11,11 @@ from ..store.settings import Settings
 
 
 class PretrainConfig(Settings):
+    """The keys of `[pretrain]`."""
+
     network: NetworkConfig = Field(default_factory=NetworkConfig)
-    epochs: int = Field(1, ge=1, le=10_000)
+    epochs: int | None = Field(None, ge=1, le=10_000)
+    """Passes over the corpus. By default one, or for a small corpus up to 32, to make about 400 steps."""
     batch_size: int = Field(512, ge=1, le=1 << 20)
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
@@ -23,9 +28,14 @@ class PretrainConfig(Settings):
     held_out: float = Field(0.03, ge=0, le=0.5)
     """The share of games kept out of training, to measure the loss on."""
     validation_games: int = Field(64, ge=1, le=100_000)
-    """Played after each epoch. The best epoch's weights are kept."""
+    """Played at the end, and if `epochs` is set, after each one. The best epoch's weights are kept."""
     seed: RunSeed = 0
     checkpoint_seconds: float = Field(30, ge=0, exclude=True)
     """How often unfinished work is saved."""
     device: Device = Field("auto", exclude=True)
     threads: Threads = Field(default_factory=available_cores, exclude=True)
+
+    def comparable(self, stored: Any, source: str) -> dict[str, Any]:
+        """Return stored settings in a form to compare with these. Format 1 stored no `epochs` as 1."""
+        restated = self.restated(stored, source)
+        return restated | {"epochs": None} if (restated["epochs"], self.epochs) == (1, None) else restated

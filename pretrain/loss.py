@@ -1,35 +1,39 @@
-"""The cloning loss."""
+"""The cloning loss: the actor learns the teacher's labels, and the critic the returns that followed."""
 
+import numpy as np
 import torch
-from torch import Tensor
 
-from ..policy.metro.distribution import MaskedDistribution
-from ..sim.metro.actions.space import WAIT, factors
-
-
-def soft_label(actions: Tensor, scores: Tensor, temperature: float) -> Tensor:
-    """(B, K) weights for a teacher's ranked actions: softmax(score / temperature), and 0 for action -1.
-
-    Whether to wait stays a hard choice: the first action counts, and others only if they rank above `wait`.
-    Otherwise the many edits that nearly tie with waiting outweigh it, and the clone fidgets.
-    """
-    counts = (actions >= 0) & ((actions == WAIT).cumsum(-1) == 0)
-    counts[:, 0] = True
-    return torch.where(counts, scores / temperature, -torch.inf).softmax(-1)
+from ..policy.devices import to_device
+from ..policy.optimiser import Losses
+from ..policy.protocol import Memories, Model, mean_over_units
+from .config import PretrainConfig
+from .data import Pool
 
 
-def imitation_loss(policy: MaskedDistribution, actions: Tensor, weights: Tensor, smoothing: float) -> Tensor:
-    """Cross-entropy, for each row, against (1 - smoothing) label + smoothing uniform(legal actions)."""
-    labelled = (weights * policy.log_prob(torch.where(actions >= 0, actions, actions[:, :1]))).sum(-1)
-    return -(1 - smoothing) * labelled - smoothing * policy.mean_log_prob()
+class CloningLoss:
+    """The loss on one pool's minibatches, in order. It carries each lane's memory from one to the next."""
 
+    def __init__(self, network: Model, config: PretrainConfig, pool: Pool) -> None:
+        self._network, self._config, self._pool = network, config, pool
+        lanes = min(len(pool.usable), 2 * config.batch_size)  # no minibatch has more
+        self._memory, self._games = network.blank_memory(lanes), np.full(lanes, -1)
 
-def partial_loss(policy: MaskedDistribution, label: Tensor, determined: Tensor, smoothing: float) -> Tensor:
-    """The same for a label of which only the (B, 4) `determined` factors are known.
+    def __call__(self, minibatch: np.ndarray, lanes: np.ndarray) -> Losses:
+        """Return the losses on some lanes of a (T, lanes) minibatch, with a row for each step of each."""
+        network, config, pool, rows = self._network, self._config, self._pool, minibatch[:, lanes]
+        labels = {name: to_device(column[rows.ravel()], network.device) for name, column in pool.rows.items()}
+        games = pool.rows["game"][rows]
+        new_game = to_device(games != np.vstack([self._games[lanes], games[:-1]]), network.device)
+        states = self._memory.new_zeros((*rows.shape, network.memory_size))
+        states[0] = torch.where(new_game[0, :, None], 0, self._memory[lanes])
 
-    The others are summed over, so every action that agrees on the known ones counts as the label.
-    """
-    table = torch.from_numpy(factors()).to(label.device)
-    agrees = ((table[policy.actions] == table[label][:, None]) | ~determined[:, None]).all(-1)
-    labelled = torch.where(agrees, policy.log_probs, -torch.inf).logsumexp(-1)
-    return -(1 - smoothing) * labelled - smoothing * policy.mean_log_prob()
+        inputs = [network.encode(pool.view, step, config.threads) for step in rows]
+        policy, critic, memory, auxiliary = network.forward(inputs, Memories(states, new_game))
+        self._memory[lanes], self._games[lanes] = memory.detach(), games[-1]
+
+        actor = mean_over_units(policy.imitation_loss(labels, config.smoothing, config.temperature), policy)
+        # A game that was cut short does not show what was still to come.
+        value = network.value_head.loss(critic, labels["return"].float()) * ~labels["truncated"]
+        agreement = mean_over_units(policy.log_prob(labels["label"].long()).exp(), policy)
+        metrics = {"policy_loss": actor, "value_loss": value, "label_probability": agreement, **auxiliary}
+        return sum(auxiliary.values(), actor + value), metrics

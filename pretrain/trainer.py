@@ -1,13 +1,11 @@
-"""Cloning: actor and critic learn together, and validation games pick the epoch to keep."""
+"""Behaviour cloning: actor and critic learn together, and validation games pick the epoch to keep."""
 
-import itertools
-import sys
+import functools
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,27 +13,36 @@ import torch
 from ..corpus.reader import Corpus
 from ..eval.play import validation_mean
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
-from ..policy.metro.batches import choose_device
-from ..policy.metro.network import ActorCritic
-from ..policy.networks import Network, new_network, player_of
+from ..policy.devices import choose_device
+from ..policy.networks import new_network, player_of
+from ..policy.protocol import Model
+from ..sim.threads import slices
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
+from ..store.memory import explaining_memory_errors
+from ..store.paths import user_path
 from ..store.progress import Progress
 from ..store.settings import differences
 from ..store.signals import stop_deferred
 from .config import PretrainConfig
-from .data import Minibatch, Part, pools, split_by_game
-from .states import minibatches, whole_pool
-from .work import Work
+from .data import Part, Pool, pools, split_by_game
+from .loss import CloningLoss
+from .work import Work, say
 
 _SUPPORT_OVER_BEST = 10
 _RISING_SHARE = 0.05
 _STEPS_BETWEEN_LOGS = 16
+_ENOUGH_STEPS, _MOST_EPOCHS = 400, 32
+_POOR_SHARE = 0.5
+
+AnyCorpus = Corpus | str | Path
 
 
 @dataclass(frozen=True)
 class PretrainResult:
+    """The clone's checkpoint, its id, the epoch that it comes from and its mean on the validation games."""
+
     policy: Path
     weights_sha256: str
     epoch: int
@@ -44,56 +51,36 @@ class PretrainResult:
     """Reading and features included; validation is not. 0 if there was nothing left to do."""
 
 
-def _lessons(work: Work, config: PretrainConfig, parts: Sequence[Part]) -> Iterator[Iterator[Minibatch]]:
-    """What is left of the epoch, pool by pool."""
+def _learn_pool(work: Work, config: PretrainConfig, pool: Pool, total: int, progress: Progress) -> None:
+    """Take a gradient step on each minibatch. `total` is the rows of all epochs, for the schedule."""
     network, at = work.network, work.position
-    if isinstance(network, ActorCritic):
-        for pool in pools(parts, work.stream(), config.threads, at.pool):
-            yield minibatches(network, config, pool, work.stream(at.pool))
-            del pool  # so that two pools are never in memory at once
-    else:
-        from .sequences import sequence_pools  # it loads the drawing code
-
-        yield from sequence_pools(network, config, parts, work.stream(), at.pool)
+    minibatches = pool.minibatches(config.batch_size, network.sequence_length, work.rng(at.pool))
+    loss = CloningLoss(network, config, pool)
+    for rows, share in zip(minibatches, slices(len(pool.usable), len(minibatches)), strict=False):
+        covered = sum(ranks.share(share.stop - share.start))  # it counts the rows that were thinned out too
+        rate = config.learning_rate * min((at.rows + covered) / total / _RISING_SHARE, 1 - at.rows / total)
+        work.optimiser.set_rates(rate, rate)
+        chunks = network.chunks(pool.view, rows[0])
+        metrics = work.optimiser.step(functools.partial(loss, rows), chunks, rows.size)
+        at.rows, at.steps = at.rows + covered, at.steps + 1
+        progress.advance(covered, f"loss {metrics['policy_loss']:.2f}")
+        if at.steps % _STEPS_BETWEEN_LOGS == 0:
+            progress.log({f"losses/{name}": value for name, value in metrics.items()})
+    at.pool += 1
 
 
 @torch.no_grad()
-def _held_out_figures(network: Network, config: PretrainConfig, parts: Sequence[Part]) -> dict[str, float]:
-    stream, batches = np.random.default_rng(0), iter(list[Minibatch]())
-    if isinstance(network, ActorCritic):
-        batches = (whole_pool(network, config, pool) for pool in pools(parts, stream, config.threads))
-    else:
-        from .sequences import sequence_pools
-
-        batches = itertools.chain.from_iterable(sequence_pools(network, config, parts, stream, 0))
-    sums, rows = defaultdict[str, float](float), 0
-    for batch in batches:
-        rows += batch.rows
-        for _, figures in map(batch.losses, batch.chunks):
-            for name, figure in figures.items():
-                sums[f"held_out/{name}"] += float(figure.sum())
-    shares, rows = ranks.share(dict(sums)), sum(ranks.share(rows))
-    return {name: sum(share.get(name, 0) for share in shares) / rows for name in shares[-1]}
-
-
-def pretrain(corpus: Corpus | Sequence[Corpus], config: PretrainConfig, out: str | Path) -> PretrainResult:
-    """Clone the corpus's teacher. `out` gets one checkpoint, and TensorBoard's events.
-
-    Several corpora are shuffled together, and the validation games are the first one's kind.
-    After an interruption, the same call carries on, to the same weights.
-    Under `torchrun`, every rank calls this, and they share out the rows and the validation games.
-    """
-    corpora = [corpus] if isinstance(corpus, Corpus) else corpus
-    if len(rules := {each.manifest.rules for each in corpora}) != 1:
-        raise HeadwayError(f"cannot clone corpora of the rules {sorted(rules)}; give some of one rule set")
-    if len({each.config.pixels for each in corpora}) > 1:
-        raise HeadwayError(
-            "the corpora differ in their observation or its `pixels` settings; give some alike"
-        )
-    if len({each.id for each in corpora}) < len(corpora):
-        raise HeadwayError("a corpus is given twice; give each once")
-    with sole_writer(Path(out)):
-        return _pretrain(corpora, config, Path(out))
+def _held_out_metrics(network: Model, config: PretrainConfig, parts: Sequence[Part]) -> dict[str, float]:
+    rng, sums, count = np.random.default_rng(0), defaultdict[str, float](float), 0
+    for pool in pools(parts, rng, config.threads):
+        loss = CloningLoss(network, config, pool)
+        for rows in pool.minibatches(config.batch_size, network.sequence_length, rng, alone=True):
+            count += rows.size
+            for chunk in network.chunks(pool.view, rows[0]):
+                for name, values in loss(rows, chunk)[1].items():
+                    sums[f"held_out/{name}"] += float(values.sum())
+    shares, count = ranks.share(dict(sums)), sum(ranks.share(count))
+    return {name: sum(share.get(name, 0) for share in shares) / count for name in shares[-1]}
 
 
 def _result(clone: Checkpoint, rows_per_second: float) -> PretrainResult:
@@ -101,81 +88,98 @@ def _result(clone: Checkpoint, rows_per_second: float) -> PretrainResult:
     return PretrainResult(clone.path, clone.manifest.id, int(clone.path.name), score, rows_per_second)
 
 
-def _finished(out: Path, settings: dict[str, Any], parents: dict[str, str]) -> Checkpoint | None:
+def _finished(out: Path, config: PretrainConfig, parents: dict[str, str]) -> Checkpoint | None:
     if not checkpoints_of(out):
         return None
     clone = load_checkpoint(out)
     if clone.manifest.details["stage"] != "pretrain":
         raise HeadwayError(f"{out} holds a PPO run; choose another --out")
-    stored = PretrainConfig.restated(clone.manifest.settings, str(clone.path))
-    if found := differences(stored | clone.manifest.parents, settings | parents):
+    stored = config.comparable(clone.manifest.settings, str(clone.path))
+    if found := differences(stored | clone.manifest.parents, config.model_dump(mode="json") | parents):
         raise HeadwayError(
             f"{out / 'checkpoints'} already exists, and {found[0]}; choose another --out, or delete it"
         )
     return clone
 
 
-def _learn_pool(
-    work: Work, config: PretrainConfig, pool: Iterator[Minibatch], total: int, progress: Progress
-) -> None:
-    at = work.position
-    for losses, pieces, rows, size in pool:
-        rate = config.learning_rate * min((at.rows + size) / total / _RISING_SHARE, 1 - at.rows / total)
-        work.optimiser.set_rates(rate, rate)
-        figures = work.optimiser.step(losses, pieces, rows)
-        at.rows, at.steps = at.rows + size, at.steps + 1
-        progress.advance(size, f"loss {figures['policy_loss']:.2f}")
-        if at.steps % _STEPS_BETWEEN_LOGS == 0:
-            progress.log({f"losses/{name}": value for name, value in figures.items()})
-    at.pool += 1
+def pretrain(
+    corpus: AnyCorpus | Sequence[AnyCorpus], config: PretrainConfig, out: str | Path
+) -> PretrainResult:
+    """Clone the teacher of a corpus, given as such or by its path. `out` gets one checkpoint, and logs.
+
+    Several corpora are shuffled together, and the validation games are the first one's kind.
+    After an interruption, the same call carries on, to the same weights.
+    Under `torchrun`, every rank calls this, and they share out the rows and the validation games.
+    """
+    config, out = config.checked(), user_path(out)
+    corpora = [Corpus.of(each) for each in ([corpus] if isinstance(corpus, AnyCorpus) else corpus)]
+    if len(rules := {each.manifest.rules for each in corpora}) != 1:
+        raise HeadwayError(f"cannot clone corpora of the rules {sorted(rules)}; give some of one rule set")
+    for other in corpora[1:]:
+        if found := differences(corpora[0].config.observation, other.config.observation):
+            raise HeadwayError(f"the corpora differ in their observation ({found[0]}); give some alike")
+    if len({each.id for each in corpora}) < len(corpora):
+        raise HeadwayError("a corpus is given twice; give each once")
+    parents = {f"corpus_{i}" if i > 1 else "corpus": each.id for i, each in enumerate(corpora, 1)}
+    with sole_writer(out), explaining_memory_errors():
+        if clone := _finished(out, config, parents):
+            return _result(clone, 0)
+        result = _pretrain(corpora, config, parents, out)
+    if result.validation_score < _POOR_SHARE * (recorded := float(corpora[0].games["score"].mean())) > 0:
+        say(
+            f"the clone scores {result.validation_score:,.0f} against the corpus's {recorded:,.0f}; "
+            "collect more games, or more with this clone as --student"
+        )
+    return result
 
 
-def _pretrain(corpora: Sequence[Corpus], config: PretrainConfig, out: Path) -> PretrainResult:
-    settings, game = config.model_dump(mode="json"), corpora[0].config.game
-    parents = {f"corpus_{i}" if i > 1 else "corpus": corpus.id for i, corpus in enumerate(corpora, 1)}
-    if clone := _finished(out, settings, parents):
-        return _result(clone, 0)
+def _pretrain(
+    corpora: Sequence[Corpus], config: PretrainConfig, parents: dict[str, str], out: Path
+) -> PretrainResult:
+    settings, task = config.model_dump(mode="json"), corpora[0].config
     training, held_out = zip(*(split_by_game(corpus, config.held_out) for corpus in corpora), strict=True)
     if (most := max(len(part.rows) for part in training)) < ranks.count():
         raise HeadwayError(f"{ranks.count()} ranks cannot share {most} rows; collect more games")
     ranks.agree(settings | parents, out)
-    if all(corpus.games["truncated"].all() for corpus in corpora) and ranks.writes():
-        print("pretrain: every game was cut short, so the critic has no return to learn", file=sys.stderr)
-    best_game = max(int(corpus.games["score"].max()) for corpus in corpora)
-    max_return = config.network.max_return or float(_SUPPORT_OVER_BEST * best_game)
-    shape = config.network.model_copy(update={"max_return": max_return})
-    network = new_network(shape, config.seed, corpora[0].config.pixels)
-    work = Work(network.to(choose_device(config.device)), config, game, parents, out)
+    if all(corpus.games["truncated"].all() for corpus in corpora):
+        say("every game was cut short, so the critic has no return to learn")
+    best_game = max(float(corpus.games["score"].max()) for corpus in corpora)
+    max_return = config.network.max_return or max(1.0, _SUPPORT_OVER_BEST * best_game)
+    network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed, task)
+    work = Work(network.to(choose_device(config.device)), config, task, parents, out)
 
-    at, total = work.position, config.epochs * sum(len(part.rows) for part in training)
+    rows = sum(len(part.rows) for part in training)
+    epochs = config.epochs or min(max(1, round(_ENOUGH_STEPS * config.batch_size / rows)), _MOST_EPOCHS)
+    at, total = work.position, epochs * rows
     rows_before, seconds = at.rows, 0.0
     with stop_deferred() as signals, Progress("pretrain", total, out / "tensorboard", at.rows) as progress:
-        while at.epoch <= config.epochs:
+        while at.epoch <= epochs:
             started = time.perf_counter()
-            for pool in _lessons(work, config, training):
+            for pool in pools(training, work.rng(), config.threads, at.pool):
                 _learn_pool(work, config, pool, total, progress)
+                del pool  # so that two pools are never in memory at once
                 if work.save_if_due(bool(signals)):
                     raise KeyboardInterrupt
             seconds += time.perf_counter() - started
-            score = validation_mean(
-                player_of(network), corpora[0].config.game, config.validation_games, config.threads
-            )
-            progress.log({"charts/validation_score": score} | _held_out_figures(network, config, held_out))
-            work.end_epoch(score)
+            if config.epochs or at.epoch == epochs:
+                score = validation_mean(player_of(network), task, config.validation_games, config.threads)
+                metrics = _held_out_metrics(network, config, held_out)
+                progress.log({"charts/validation_score": score} | metrics)
+                work.keep_if_best(score)
+            at.epoch, at.pool = at.epoch + 1, 0
 
-        details = {
-            "stage": "pretrain",
-            "validation_score": at.best_score,
-            "game": game.model_dump(mode="json"),
-        }
         clone = save_checkpoint(
             out,
             at.best_epoch,
             work.best,
-            rules=game.rules_version,
+            rules=task.game.rules_version,
             settings=settings,
             parents=parents,
-            details=details,
+            details={
+                "stage": "pretrain",
+                "validation_score": at.best_score,
+                "game": task.game.model_dump(mode="json"),
+            },
         )
         work.discard()
     return _result(clone, (at.rows - rows_before) / seconds)

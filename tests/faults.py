@@ -84,12 +84,17 @@ class Stages:
             self.seconds[stage], self.expected[stage] = time.monotonic() - started, outcome(home / stage)
 
     def attempt(self, stage, out, *, kill=None, largest_file=None):
-        """Gives the exit status. `kill` is a delay and a signal; `largest_file` stands in for a full disk."""
+        """Gives the exit status. `largest_file` stands in for a full disk.
+
+        `kill` is when to send a signal, as a delay or a condition, and the signal.
+        """
         words = [word.format(home=self.home, out=out) for word in COMMANDS[stage].split()]
         process = PROCESSES.Process(target=_child, args=(words, self.log, largest_file))
         process.start()
         if kill:
-            process.join(kill[0])
+            while callable(kill[0]) and process.is_alive() and not kill[0]():
+                process.join(0.002)
+            process.join(0 if callable(kill[0]) else kill[0])
             if process.is_alive():
                 os.kill(process.pid, kill[1])
         process.join(120)
@@ -107,12 +112,12 @@ class Stages:
 
     def kill(self, kills, seed=0):
         """Each folder suffers up to three kills. Gives how many landed in each stage."""
-        stream, landed = random.Random(seed), Counter()
+        rng, landed = random.Random(seed), Counter()
         while landed.total() < kills:
             stage = min(COMMANDS, key=landed.__getitem__)
             out = Path(tempfile.mkdtemp(dir=self.home))
-            for _ in range(min(stream.randint(1, 3), kills - landed.total())):
-                moment = stream.uniform(0.05, self.seconds[stage])
+            for _ in range(min(rng.randint(1, 3), kills - landed.total())):
+                moment = rng.uniform(0.05, self.seconds[stage])
                 status = self.attempt(stage, out, kill=(moment, signal.SIGKILL))
                 assert status in (0, -signal.SIGKILL), self.log.read_text()
                 landed[stage] += bool(status)

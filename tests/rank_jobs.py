@@ -3,29 +3,26 @@
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
-from stage_scenes import BUSY, pretrain_config, train_config
+from stage_scenes import BUSY, actions_of, learner_from, pretrain_config, train_config, watched
 
 from headway.corpus import CollectConfig, collect
-from headway.policy.checkpoint import load_checkpoint
-from headway.ppo.learner import Learner
 from headway.ppo.trainer import train
-from headway.ppo.update import update
 from headway.pretrain import data
 from headway.pretrain.trainer import pretrain
 from headway.store import HeadwayError, ranks
 from headway.teacher import load_teacher
 
-UNEVEN = train_config(lanes=13, steps=12, batch_size=13 * 12)
+UNEVEN = {"lanes": 13, "steps": 12, "batch_size": 13 * 12}
 """The ranks get 6 lanes and 7, and an update is one minibatch."""
 
 
 def learn(learner):
     """The gradients and the weights after one update on the learner's rollout."""
     learner.optimiser.set_rates(1e-3, 1e-3)
-    parts = learner.network, learner.optimiser, learner.practice.rollout, learner.config
-    update(*parts, np.random.default_rng(0), critic_only=False)
+    learner.learn(np.random.default_rng(0))
     parameters = list(learner.network.parameters())
     return {
         "gradients": np.concatenate([each.grad.numpy().ravel() for each in parameters]),
@@ -34,15 +31,12 @@ def learn(learner):
 
 
 def one_update(clone):
-    learner = Learner(UNEVEN, load_checkpoint(clone))
-    learner.begin(None)
-    learner.practice.rollout.collect(
-        learner.network, learner.practice.lanes, np.random.default_rng(ranks.rank())
-    )
-    buffers = {
-        name: array for name, array in vars(learner.practice.rollout).items() if isinstance(array, np.ndarray)
-    }
-    return buffers | learn(learner)
+    """Its rollout, with the states that it saw, and what it learnt."""
+    learner = learner_from(SimpleNamespace(policy=clone), **UNEVEN)
+    states = watched(learner)
+    learner.rollout.collect(np.random.default_rng(ranks.rank()))
+    buffers = {name: array for name, array in vars(learner.rollout).items() if isinstance(array, np.ndarray)}
+    return buffers | {"states": states, "actions": actions_of(learner.rollout)} | learn(learner)
 
 
 def refusal(config, out):
@@ -59,14 +53,16 @@ def main(clone, out):
     corpus = collect(load_teacher("greedy"), config, out / "corpus")
     cloned = pretrain(corpus, pretrain_config(batch_size=256, validation_games=3), out / "clone")
 
-    data._BLOCKS_AT_ONCE, stream = 1, np.random.default_rng(rank)
+    data._BLOCKS_AT_ONCE, rng = 1, np.random.default_rng(rank)
     minibatches = [
-        np.stack([pool.rows["game"][rows], pool.states["decisions"][rows]], 1).tolist()
-        for pool in data.pools([data.Part(corpus, range(len(corpus)))], stream, 1)
-        for rows in pool.minibatches(500, stream)
+        np.stack([pool.rows["game"][rows] % (1 << 40), pool.view.states["decisions"][rows]], 1).tolist()
+        for pool in data.pools([data.Part(corpus, range(len(corpus)))], rng, 1)
+        for [rows] in pool.minibatches(500, 1, rng)
     ]
     trained = [
-        train(train_config(updates=updates, lanes=7), out / name, init=clone, resume=True).weights_sha256
+        train(
+            train_config(updates=updates, lanes=7, target_kl=0.01), out / name, init=clone, resume=True
+        ).weights_sha256
         for name, updates in (("straight", 4), ("resumed", 2), ("resumed", 4))
     ]
     seen = {

@@ -5,14 +5,18 @@ import functools
 import numpy as np
 import torch
 
-from headway.corpus.metro.episodes import play_episodes
+from headway.corpus.episodes import play_episodes
+from headway.policy.checkpoint import load_checkpoint
 from headway.policy.config import NetworkConfig
-from headway.policy.metro.batches import look
 from headway.policy.networks import new_network
 from headway.ppo.config import TrainConfig
+from headway.ppo.learner import Learner
 from headway.pretrain.config import PretrainConfig
 from headway.sim import Games, GameSettings
-from headway.sim.metro.snapshots import take
+from headway.sim.metro.engine.state import GAME
+from headway.sim.metro.envs import States
+from headway.sim.metro.snapshots import raw, take
+from headway.sim.metro.task import StateTask
 from headway.store.settings import merged
 from headway.teacher import load_teacher
 
@@ -67,9 +71,55 @@ def train_config(**changes):
     return TrainConfig(**merged(values | sizes, changes))
 
 
+def played(teacher, settings, seeds):
+    """The states and the rows of some games, as a corpus would give them."""
+    task = StateTask(settings)
+    episodes = play_episodes(task, load_teacher(teacher), seeds)
+    columns = task.encode(episodes)
+    return episodes.records.view(GAME), {key[5:]: columns[key] for key in columns if key.startswith("rows/")}
+
+
+def block_of(corpus, block=0):
+    snapshots, rows = corpus.read_block(block)
+    return snapshots.view(GAME), rows
+
+
+def encode(network, states, rows=None, threads=1):
+    """The graph and the mask."""
+    return network.encode(States(states), np.arange(len(states)) if rows is None else rows, threads)
+
+
+def learner_from(clone, corpus=None, **changes):
+    learner = Learner(train_config(**changes), load_checkpoint(clone.policy).network)
+    learner.begin(corpus)
+    return learner
+
+
+def watched(learner):
+    """Return (steps, lanes) states, which the next rollout fills as it goes."""
+    envs, states = learner.lanes.envs, np.zeros(learner.rollout.values.shape, GAME)
+    step, times = envs.step, np.zeros(states.shape[1], np.intp)
+
+    def noting(rows, actions):
+        raw(states)[times[rows], rows] = envs.snapshot(rows)
+        times[rows] += 1
+        return step(rows, actions)
+
+    envs.step = noting
+    return states
+
+
+def actions_of(rollout):
+    """As (steps, lanes)."""
+    actions = np.zeros(rollout.values.shape, np.int64)
+    for segment in (segment for window in rollout.windows for segment in window):
+        actions[segment.steps, segment.lanes] = segment["actions"].cpu()
+    return actions
+
+
 @functools.cache
 def _greedy_states():
-    return play_episodes(load_teacher("greedy"), GameSettings(), range(3)).states
+    return played("greedy", GameSettings(), range(3))[0]
 
 
 def some_states(count):
@@ -87,7 +137,7 @@ def some_games(count):
 @torch.no_grad()
 def outputs(network, states):
     """The log probabilities and the values."""
-    graph, mask = look(network, states, np.arange(len(states)))
+    graph, mask = encode(network, states)
     return network.policy(graph, mask).log_probs, network.value(graph)
 
 

@@ -1,18 +1,27 @@
 """The stages on a GPU, against the CPU. Without a CUDA device these are skipped."""
 
+import functools
+
 import numpy as np
 import pytest
 import torch
 import torch.distributed as dist
-from stage_scenes import outputs, pretrain_config, small_network, some_states, train_config
+from stage_scenes import (
+    actions_of,
+    encode,
+    outputs,
+    pretrain_config,
+    small_network,
+    some_states,
+    train_config,
+)
+from stage_scenes import learner_from as learner_on_the_cpu
 
 from headway.corpus.collector import collect
 from headway.policy.checkpoint import load_checkpoint
-from headway.policy.metro.batches import look
 from headway.policy.metro.distribution import MaskedDistribution
 from headway.policy.optimiser import Optimiser
 from headway.ppo.extras.coach import candidates
-from headway.ppo.learner import Learner
 from headway.ppo.trainer import train
 from headway.pretrain.trainer import pretrain
 from headway.sim.metro.actions.space import WAIT, action_count
@@ -23,10 +32,7 @@ from headway.tools.run_config import run_config
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
-def learner_from(clone, **changes):
-    learner = Learner(train_config(**{"device": "cuda"} | changes), load_checkpoint(clone.policy))
-    learner.begin(None)
-    return learner
+learner_from = functools.partial(learner_on_the_cpu, device="cuda")
 
 
 def gradients(learner):
@@ -43,7 +49,7 @@ def test_the_outputs_are_the_cpus(shape):
 
 def test_threads_observe_what_one_does():
     network, states, rows = small_network().cuda(), some_states(200), np.arange(200)
-    torch.testing.assert_close(look(network, states, rows, 4), look(network, states, rows))
+    torch.testing.assert_close(encode(network, states, rows, 4), encode(network, states, rows))
 
 
 def test_the_coach_draws_actions_by_their_odds():
@@ -63,7 +69,7 @@ def test_an_update_is_the_cpus(clone, options):
     sizes = {"steps": 30, "batch_size": 180, "coach": {"weight": 0}}  # a GPU draws other trials
     here, there = learner_from(clone, device="cpu", **sizes), learner_from(clone, **sizes, **options)
     expected, found = here.advance(), there.advance()
-    np.testing.assert_array_equal(there.practice.rollout.actions, here.practice.rollout.actions)
+    np.testing.assert_array_equal(actions_of(there.rollout), actions_of(here.rollout))
     assert found["losses/value_loss"] == pytest.approx(expected["losses/value_loss"], rel=1e-3)
     torch.testing.assert_close(gradients(there), gradients(here), rtol=1e-2, atol=1e-4)
 
@@ -73,7 +79,7 @@ def test_chunks_side_by_side_play_what_one_thread_does(clone):
     one, many = (learner_from(clone, threads=threads, **sizes) for threads in (1, 3))
     one.advance()
     many.advance()
-    np.testing.assert_array_equal(many.practice.rollout.actions, one.practice.rollout.actions)
+    np.testing.assert_array_equal(actions_of(many.rollout), actions_of(one.rollout))
     torch.testing.assert_close(gradients(many), gradients(one), rtol=1e-2, atol=1e-4)
 
 
@@ -90,8 +96,9 @@ def test_a_run_moves_from_the_gpu_to_the_cpu_and_back(clone, options, tmp_path):
     for updates, device in ((2, "cuda"), (3, "cpu"), (4, "cuda")):
         own = options | {"compile": options.get("compile", False) and device == "cuda"}
         config = train_config(updates=updates, device=device, threads=2, **own)
-        train(config, tmp_path, init=clone.policy, resume=updates > 2)
-        manifest = load_checkpoint(tmp_path).manifest
+        manifest = load_checkpoint(
+            train(config, tmp_path, init=clone.policy, resume=updates > 2).policy
+        ).manifest
         assert manifest.details["updates"] == updates
         seen.add(manifest.id)
     assert len(seen) == 4
@@ -116,8 +123,8 @@ def test_a_network_for_pixels_is_cloned_and_trained(tmp_path):
     config = run_config("quick", None, small)
     corpus = collect(load_teacher("loops"), config.collect, tmp_path / "corpus")
     clone = pretrain(corpus, config.pretrain, tmp_path / "clone")
-    train(config.train, tmp_path / "ppo", init=clone.policy, corpus=corpus)
-    manifest = load_checkpoint(tmp_path / "ppo").manifest
+    result = train(config.train, tmp_path / "ppo", init=clone.policy, corpus=corpus)
+    manifest = load_checkpoint(result.policy).manifest
     assert (manifest.details["updates"], manifest.id == clone.weights_sha256) == (4, False)
 
 
@@ -128,12 +135,12 @@ def test_gradients_pass_through_nccl_unchanged_in_a_group_of_one(monkeypatch, tm
         network = small_network().cuda()
 
         def losses(rows):
-            graph, mask = look(network, states, rows)
+            graph, mask = encode(network, states, rows)
             loss = network.policy(graph, mask).entropy() + network.value(graph)
             return loss, {"loss": loss}
 
-        figures = Optimiser(network, "adamw", 1).step(losses, [rows], len(rows))
-        return torch.tensor(figures["loss"]), [each.grad for each in network.parameters()]
+        metrics = Optimiser(network, "adamw", 1).step(losses, [rows], len(rows))
+        return torch.tensor(metrics["loss"]), [each.grad for each in network.parameters()]
 
     alone = step()
     dist.init_process_group("cpu:gloo,cuda:nccl", store=dist.HashStore(), rank=0, world_size=1)

@@ -1,12 +1,13 @@
 """A short version of `faults.py`, with a full disk and a polite stop too."""
 
+import functools
 import resource
 import signal
 import subprocess
 import sys
 
 import pytest
-from faults import COMMANDS, Stages
+from faults import COMMANDS, Stages, outcome
 
 
 @pytest.fixture(scope="module")
@@ -28,9 +29,13 @@ def test_a_full_disk_gets_a_plain_error_and_the_rerun_finishes(stages, stage, tm
 
 @pytest.mark.parametrize(("stage", "number"), [("pretrain", signal.SIGINT), ("train", signal.SIGTERM)])
 def test_a_polite_stop_loses_nothing(stages, stage, number, tmp_path):
-    assert stages.attempt(stage, tmp_path, kill=(stages.seconds[stage] / 2, number)) in (0, -number)
+    """The signal comes as soon as the stage has saved some work, and so while it has more to do."""
+    saved = functools.partial(tmp_path.glob, "**/checkpoints/0*")
+    assert stages.attempt(stage, tmp_path, kill=(lambda: any(saved()), number)) == -number
     assert "Traceback" not in stages.log.read_text()
+    assert outcome(tmp_path) != stages.expected[stage]
     stages.finish(stage, tmp_path)
+    assert "resuming" in stages.log.read_text()
 
 
 def test_a_full_disk_leaves_the_old_picture(tmp_path):

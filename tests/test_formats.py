@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 from cli_scenes import result_of
+from stage_scenes import block_of
 
 from headway.corpus import Corpus
-from headway.corpus.metro.gestures import replayed
 from headway.eval.results import load_evaluation
+from headway.policy.checkpoint import load_checkpoint
 from headway.tools import load_player
+from headway.tools.cli import main
 
 SAMPLES = sorted(Path(__file__).parent.glob("samples/formats-*.zip"))
 PIXEL_SAMPLES = sorted(Path(__file__).parent.glob("samples/pixels-*.zip"))
@@ -37,7 +39,7 @@ def test_a_run_verifies_and_reports(headway):
 
 def test_a_corpus_reads_and_clones(headway):
     corpus = Corpus("run/corpus")
-    states, rows = corpus.read_block(0)
+    states, rows = block_of(corpus)
     assert ((states["delivered"] + rows["return"]) == corpus.games["score"][rows["game"]]).all()
     assert headway("pretrain run/corpus --config settings.toml --epochs 1 --out new")["rows_per_second"] > 0
 
@@ -50,9 +52,23 @@ def test_a_policy_plays_the_games_that_it_played_then(headway, player):
     assert any(then.scores)
 
 
-def test_training_resumes_with_its_games_whatever_the_packages(headway):
-    command = "train --config settings.toml --out run/ppo --updates 3 --resume --allow-runtime-drift"
-    assert headway(command)["updates"] == 3
+def resumed(command, capsys):
+    """The training state before and after one more update, which must keep the stored games."""
+    before = load_checkpoint("run/ppo/checkpoints/00000002").training_state()
+    assert main([*command.split(), "--resume", "--allow-runtime-drift"]) == 0
+    assert "start anew" not in capsys.readouterr().err
+    return before, load_checkpoint("run/ppo/checkpoints/00000003").training_state()
+
+
+def test_training_resumes_with_its_games_whatever_the_packages(headway, capsys):
+    before, after = resumed("train --config settings.toml --out run/ppo --updates 3", capsys)
+    assert (after["lanes/games.decisions"] == before["lanes/games.decisions"] + 4).any()
+
+
+def test_a_finished_run_is_already_done_and_stands_for_the_policy_that_it_evaluated(headway):
+    policy = headway("run --config settings.toml --out run")["policy"]
+    parents = json.loads(Path("run/eval/manifest.json").read_bytes())["parents"]
+    assert load_checkpoint(policy).manifest.id == load_checkpoint("run").manifest.id == parents["ppo"]
 
 
 def test_a_scenario_a_transcript_and_a_ledger_agree_with_a_rerun(headway):
@@ -66,11 +82,11 @@ def test_a_run_from_pixels_verifies_replays_and_resumes(sample, workplace, capsy
     shutil.unpack_archive(sample, workplace)
     assert result_of(capsys, "verify run")["unchecked"] == []
     corpus = Corpus("run/corpus")
-    rows = corpus.read_gestures(0)
-    *_, game = replayed(corpus, 0, rows)
-    assert game.match.score == corpus.games["score"][0] > 0
-    command = "train --config settings.toml --out run/ppo --updates 3 --resume --allow-runtime-drift"
-    assert result_of(capsys, command)["updates"] == 3
+    moments, rows = corpus.read_block(0)
+    assert moments[-1].stills[-1].state["delivered"] + rows["return"][-1] == corpus.games["score"][-1] > 0
+    assert result_of(capsys, "pretrain run/corpus --config settings.toml --epochs 1 --out new")["epoch"] == 1
+    before, after = resumed("train --config settings.toml --out run/ppo --updates 3", capsys)
+    assert (after["lanes/games.lengths"] >= before["lanes/games.lengths"]).any()
 
 
 def test_a_stored_run_from_pixels_keeps_its_controls_in_all_that_builds_on_it(workplace, capsys):

@@ -1,6 +1,8 @@
 """The folders form layers, and all of them get installed."""
 
 import ast
+import graphlib
+import re
 import tomllib
 from pathlib import Path
 
@@ -61,3 +63,41 @@ def test_pyproject_lists_every_package():
     }
     assert set(SETUPTOOLS["packages"]) == {".".join(["headway", *parts]) for parts in found}
     assert SETUPTOOLS["package-dir"] == {f"headway.{folder}": folder for folder in LAYERS}
+
+
+STAGE_FILES = [
+    path for stage in ("corpus", "pretrain", "ppo", "eval") for path in (ROOT / stage).glob("*.py")
+]
+GAME_WORDS = re.compile(
+    "metro|station|deliver|rider|passenger|london|classic|planner|^upgrade$|crowd|_ms$|^wait(ed)?$|^verb$|^edits$"
+    "|pixel|frame|gesture|cursor|^city$",
+    re.IGNORECASE,
+)
+DOCUMENTED_SETTINGS = {"pixels", "city", "classic", "planner"}
+
+
+def names_in(path):
+    """Each name, and each string that is one word, such as a key. Prose is left out."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        found = [getattr(node, field, None) for field in ("id", "attr", "name", "arg", "module", "value")]
+        yield from (name for name in found if isinstance(name, str) and " " not in name)
+
+
+@pytest.mark.parametrize("path", STAGE_FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_stage_names_nothing_of_any_game_but_the_documented_settings(path):
+    allowed = DOCUMENTED_SETTINGS if path.name == "config.py" else set()
+    assert {name for name in names_in(path) if GAME_WORDS.search(name)} - allowed == set()
+
+
+def test_that_check_would_catch_a_games_own_files():
+    for path in ("ppo/extras/metro.py", "corpus/metro/transcript.py", "policy/pixels/network.py"):
+        assert any(GAME_WORDS.search(name) for name in names_in(ROOT / path))
+
+
+def test_no_modules_of_a_network_import_each_other_in_a_circle():
+    modules = {(*path.relative_to(ROOT).with_suffix("").parts,) for path in (ROOT / "policy").rglob("*.py")}
+    graph = {module: set() for module in modules}
+    for path, name, _ in imports("policy"):
+        graph.get(path.relative_to(ROOT).with_suffix("").parts, set()).update({tuple(name[1:-1])} & modules)
+    assert any(graph.values())
+    graphlib.TopologicalSorter(graph).prepare()

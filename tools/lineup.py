@@ -1,5 +1,6 @@
 """Loading several players, and choosing the one game that they all play."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from ..sim.metro.player import Player
 from ..sim.metro.settings import GameSettings
 from ..store.errors import HeadwayError
 from ..store.paths import user_path
+from ..teacher.tasks import name_of
 from .players import PlayerLike, load_player
 
 
@@ -57,4 +59,16 @@ def each_once(names: Iterable[str]) -> dict[str, str]:
         if name in found:
             raise HeadwayError(f"the player {name!r} is named twice; name each once")
         found[name] = name
+    return found
+
+
+def by_name(players: Any) -> dict[str, PlayerLike]:
+    """Give each of one player, a list or a dictionary of them a name that no other has."""
+    if isinstance(players, Mapping):
+        return {str(name): player for name, player in players.items()}
+    found: dict[str, PlayerLike] = {}
+    for player in players if isinstance(players, Iterable) and not isinstance(players, str) else [players]:
+        named = isinstance(player, str | os.PathLike)
+        name = os.fspath(player) if named else name_of(load_player(player), None)[:23]
+        found[f"{name} ({len(found) + 1})" if name in found else name] = player
     return found

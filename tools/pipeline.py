@@ -3,10 +3,12 @@
     settings.json   what each stage was, or is being, made with
     corpus/<id>/    clone/    ppo/    eval/    video.mp4    report.html    tensorboard/
 
-A rerun skips what is done and carries PPO on from its last checkpoint.
+A rerun skips what is done and carries PPO on from its last checkpoint. What is evaluated, filmed and
+reported is the checkpoint that validated best.
 """
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,16 @@ from ..corpus.config import CollectConfig
 from ..corpus.reader import Corpus
 from ..eval.play import evaluate
 from ..eval.results import load_evaluation, save_evaluation
-from ..policy.checkpoint import checkpoints_of, load_checkpoint
+from ..policy.checkpoint import FORMAT, KIND, checkpoints_of, load_checkpoint
 from ..policy.networks import player_of
+from ..ppo.inheritance import settled
 from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
 from ..sim.metro.pixels.task import with_controls_of
 from ..sim.metro.player import Player
+from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
+from ..store.manifest import Manifest, read_manifest
 from ..store.memory import explaining_memory_errors
 from ..store.paths import user_path
 from ..teacher.metro.players import PIXEL_TEACHERS, TEACHERS, load_teacher
@@ -42,6 +47,14 @@ def run(config: RunConfig, out: str | Path) -> dict[str, Any]:
         return _run(config, out, *players)
 
 
+def _whole_manifest(stage: Path) -> Manifest | None:
+    """Return the newest manifest that can be read. `train` reports any damage, if it matters."""
+    for path in reversed(checkpoints_of(stage)):
+        with suppress(HeadwayError):
+            return read_manifest(path, KIND, FORMAT)
+    return None
+
+
 def _run(
     config: RunConfig, out: Path, teacher: Player, student: Player | None, collection: CollectConfig
 ) -> dict[str, Any]:
@@ -50,8 +63,10 @@ def _run(
         update={stage: with_controls_of(getattr(config, stage), *tasks) for stage in ("collect", "train")}
     )
     collection = with_controls_of(collection, *tasks)
-    check_machine(config.train)
-    stages, log = RunSettings(out, config), out / "tensorboard"
+    last = [path for path in checkpoints_of(out / "ppo") if int(path.name)][-1:]
+    training = settled(config.train, resumed=_whole_manifest(out / "ppo"))
+    check_machine(training)
+    stages, log = RunSettings(out, config.model_copy(update={"train": training})), out / "tensorboard"
 
     players = {"teacher": teacher, "student": student}
     if started(out, "collect"):
@@ -64,9 +79,8 @@ def _run(
         pretrain(corpus, config.pretrain, out / "clone")
     clone = load_checkpoint(out / "clone")
 
-    last = checkpoints_of(out / "ppo")[-1:]
     # `train.minutes` can stop PPO early; once its policy is evaluated, that is where the run ends.
-    finished = bool(last) and (int(last[0].name) == config.train.updates or started(out, "eval"))
+    finished = bool(last) and (int(last[0].name) == training.updates or started(out, "eval"))
     print(f"train: {'already done' if finished else 'resuming' if last else 'starting'}", file=sys.stderr)
     if not (finished and started(out, "eval")):  # until then, `train` is what checks the parents
         train(config.train, out / "ppo", init=clone.path, corpus=corpus, resume=True)

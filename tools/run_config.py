@@ -36,7 +36,6 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
         "train": {
             "updates": 400,
-            "decay_updates": 400,
             "steps": 16,
             "batch_size": 1024,
             "learning_rate": 2e-3,
@@ -50,17 +49,7 @@ _FOR_PIXELS: dict[str, Any] = {
     "game": {"rules": "classic"},
     "pixels": {},
     "collect": {"teacher": "loops", "slips": 0.06},
-    "pretrain": {"batch_size": 64, "epochs": 1, "validation_games": 16, "network": {"value_bins": 41}},
-    "train": {
-        "lanes": 32,
-        "steps": 32,
-        "batch_size": 256,
-        "learning_rate": 2e-4,
-        "updates": 60,
-        "decay_updates": 60,
-        "coach": {"weight": 0},
-        "reservoir": {"policy": 4, "teacher": 10},
-    },
+    "pretrain": {"batch_size": 64, "validation_games": 16, "network": {"value_bins": 41}},
 }
 PIXEL_PRESETS: dict[str, dict[str, Any]] = {
     "quick": merged(_FOR_PIXELS, PRESETS["quick"], {"collect": {"games": 400}, "eval": {"games": 20}}),

@@ -15,7 +15,7 @@ from ..store.settings import differences, read_text
 from .run_config import RunConfig
 
 SETTINGS = "settings.json"
-_FORMAT = 1
+_FORMAT = 2
 _PRODUCTS = {
     "collect": f"corpus/[!.]*/{MANIFEST}",
     "pretrain": f"clone/checkpoints/[!.]*/{MANIFEST}",
@@ -66,6 +66,7 @@ class RunSettings:
             stored = read_run_settings(out)
             self._parents = stored.pop("parents")
             stored = RunConfig.restated(stored, str(out / SETTINGS))
+            stored["pretrain"] = config.pretrain.comparable(stored["pretrain"], str(out / SETTINGS))
             # Until its policy is evaluated, PPO may go on with new settings, and its checkpoints record that.
             if not started(out, "eval"):
                 free = self._settings["train"] if config.train.allow_training_drift else ["updates"]

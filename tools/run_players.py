@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from ..corpus.reader import Corpus
-from ..sim.metro.observe.observation import observe
 from ..sim.metro.player import Player
 from ..store.errors import HeadwayError
 from ..teacher.identity import code_digest
@@ -25,7 +24,7 @@ def code_digests(players: Mapping[str, Player | None]) -> dict[str, str]:
 def _answers_as_stored(script: ScriptPlayer, corpus: Corpus, column: str) -> bool:
     states, rows = corpus.read_block(0)
     asked = np.arange(min(len(states), _ROWS_TO_ASK_AGAIN))
-    return np.array_equal(script.decide(observe(states, asked)).actions, rows[column][asked])
+    return np.array_equal(script.decide(corpus.task.view(states).observe(asked)).actions, rows[column][asked])
 
 
 def check_players(

@@ -45,6 +45,6 @@ def print_players(results: Mapping[str, Any]) -> None:
     where = f"{results['city']}{eased}, {results['rules']}"
     print(f"{where}, {results['split']} games {first} to {first + games - 1}")
     Console().print(table)
-    if any(player["lost_riders"] for player in results["players"]):
+    if any(player.get("lost_riders") for player in results["players"]):
         lost = (f"{player['name']} {player['lost_riders'] / games:.1f}" for player in results["players"])
         print("riders lost a game:", ", ".join(lost))

@@ -40,7 +40,7 @@ def _check(path: Path) -> Manifest:
     elif manifest.kind == "checkpoint":
         from ..policy.checkpoint import load_checkpoint
 
-        load_checkpoint(path)
+        load_checkpoint(path, whole=True)
     elif manifest.kind == "evaluation":
         from ..eval.results import load_evaluation
 

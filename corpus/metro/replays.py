@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ...sim.metro.scenario.format import Scenario, read_scenario
 from ...sim.metro.settings import GameSettings
+from ...sim.metro.task import DROP_REASONS, StateTask
 from ...sim.seeds import GAMES_PER_SPLIT, game_seeds
 from ...store import ranks
 from ...store.atomic import staging_folder
@@ -14,12 +15,10 @@ from ...store.errors import HeadwayError
 from ...store.hashing import hash_json
 from ...store.paths import user_path
 from ...store.progress import Progress
-from ..collector import episode_columns
 from ..config import CollectConfig
 from ..layout import DATA
 from ..reader import Corpus
 from ..writer import ColumnWriter, publish_corpus
-from .episodes import DROP_REASONS
 from .transcript import Transcript
 
 
@@ -104,9 +103,9 @@ def collect_replays(
                 dropped[reason] += 1
                 continue
             episodes = transcript.episodes()
-            writer.append([episode_columns(episodes)])
+            writer.append([StateTask(game).encode(episodes)])
             scores.append(int(episodes.games["score"][0]))
-            rows += len(episodes.states)
+            rows += len(episodes.records)
             partial += int((~episodes.rows["determined"]).any(1).sum())
         if not scores:
             reasons = ", ".join(f"{count} for {reason}" for reason, count in (+dropped).items())

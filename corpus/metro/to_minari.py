@@ -14,10 +14,12 @@ from minari.dataset.minari_storage import MinariStorage
 from minari.storage import get_dataset_path
 
 from ...sim.envs.spaces import as_space_types
+from ...sim.metro.engine.state import GAME
 from ...sim.metro.games import Games
 from ...sim.metro.observe.observation import observe
 from ...sim.metro.snapshots import join, take
 from ...store.atomic import publish, refuse_existing, staging_folder
+from ...store.errors import HeadwayError
 from ...store.progress import Progress
 from ..reader import Corpus
 
@@ -31,7 +33,7 @@ class MinariExport(NamedTuple):
 
 def _whole_games(corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each game's states and actions. A game may span blocks."""
-    blocks = map(corpus.read_block, range(corpus.blocks))
+    blocks = ((found.view(GAME), rows) for found, rows in map(corpus.read_block, range(corpus.blocks)))
     states, rows = next(blocks)
     actions = rows["action"]
     for length in corpus.games["rows"]:
@@ -78,6 +80,8 @@ def _add_episode(storage: Any, corpus: Corpus, game: int, states: np.ndarray, ac
 
 def export_minari(corpus: Corpus, root: Path | None = None) -> MinariExport:
     """Write the dataset under `root`, or by default where `minari.load_dataset` looks."""
+    if corpus.config.pixels:
+        raise HeadwayError(f"{corpus.path} holds gestures, not states; collect one without --observation")
     root = root or get_dataset_path()
     game, dataset_id = corpus.config.game, f"headway-{corpus.id[:12]}-v0"
     refuse_existing(root / dataset_id)

@@ -13,12 +13,14 @@ from ...sim.metro.engine.names import PAUSES, Refusal
 from ...sim.metro.scenario.drivers import in_moves
 from ...sim.metro.scenario.format import Move, Scenario
 from ...sim.metro.scenario.match import Match
-from ...sim.metro.snapshots import join
-from .episodes import Episodes
+from ...sim.metro.snapshots import join, raw
+from ...sim.protocol import Episodes
 from .macros import Step, Untranslatable, macro_steps
 
 
 class Transcript:
+    """Plays a scenario, and keeps a step for each decision."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.steps: list[Step] = []
         self.untranslated: Counter[str] = Counter()
@@ -63,10 +65,10 @@ class Transcript:
             return
         self._at_rest = match.games.snapshot()
         try:
-            raw = move.type == "set_line"
+            redraws = move.type == "set_line"
             steps = (
                 macro_steps(before, move.line, move.stops, move.loop)
-                if raw
+                if redraws
                 else [Step(before, move.to_action())]
             )
         except Untranslatable as reason:
@@ -86,13 +88,14 @@ class Transcript:
         return None if self._match.score else "no_delivery"
 
     def episodes(self) -> Episodes:
+        """Return the game in the form that the task encodes."""
         match, states = self._match, join([step.state for step in self.steps])
         actions = np.array([step.action.to_index() for step in self.steps], np.int16)
         rows = {
             "action": actions,
             "label": actions,
             "determined": np.array([step.determined for step in self.steps]),
-            "return": (match.score - states["delivered"]).astype(np.int32),
+            "game": np.zeros(len(actions), np.intp),
         }
         games: dict[str, np.ndarray] = {
             "seed": np.array([match.start.seed], np.int64),
@@ -101,4 +104,4 @@ class Transcript:
             "end_ms": np.array([match.time_ms], np.int32),
             "truncated": np.array([not match.lost]),
         }
-        return Episodes(states, rows, games, Counter())
+        return Episodes(raw(states), rows, games)

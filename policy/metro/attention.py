@@ -1,14 +1,10 @@
 """The entity transformer's layer, in which the context, every station and every line attend to each other."""
 
-from typing import TYPE_CHECKING
-
 import torch
 from torch import Tensor, nn
 
 from ..config import ATTENTION_HEADS
-
-if TYPE_CHECKING:
-    from .graph import Graph, Nodes
+from .inputs import Graph, Nodes
 
 _ABSENT = -1e4
 
@@ -24,8 +20,8 @@ class Attention(nn.Module):
         self.along_track = nn.Parameter(torch.linspace(4, 0, ATTENTION_HEADS))
         self.at_stops = nn.Parameter(torch.linspace(0, 4, ATTENTION_HEADS))
 
-    def _bias(self, graph: "Graph") -> Tensor:
-        """(B, heads, tokens, tokens)"""
+    def _bias(self, graph: Graph) -> Tensor:
+        """Return what is added to the attention scores, as (B, heads, tokens, tokens)."""
         lines, stations = graph.room
         track = nn.functional.pad((graph.track > 0).float(), (1, lines, 1, lines))
         stops = nn.functional.pad(graph.calls_at, (1 + stations, 0, 1, lines))
@@ -37,11 +33,11 @@ class Attention(nn.Module):
             + absent[:, None]
         )
 
-    def forward(self, graph: "Graph", nodes: "Nodes") -> "Nodes":
+    def forward(self, graph: Graph, nodes: Nodes) -> Nodes:
         tokens = torch.cat(tuple(nodes), 1)
         projected = self.project(self.before_attention(tokens)).unflatten(-1, (3, ATTENTION_HEADS, -1))
         queries, keys, values = projected.permute(2, 0, 3, 1, 4)
         heard = nn.functional.scaled_dot_product_attention(queries, keys, values, self._bias(graph))
         tokens = tokens + self.merge(heard.transpose(1, 2).flatten(2))
         tokens = tokens + self.mix(self.before_mixing(tokens))
-        return type(nodes)(*torch.split(tokens, [part.shape[1] for part in nodes], 1))
+        return Nodes(*torch.split(tokens, [part.shape[1] for part in nodes], 1))

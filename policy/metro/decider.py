@@ -20,5 +20,5 @@ class NetworkDecider(ExplainingDecider):
         tensors: dict[str, Tensor] = {name: torch.from_numpy(array) for name, array in observation.items()}
         graph = self.network.graph(tensors, plain=True)  # kernels check no bounds
         policy = self.network.policy(graph, tensors["action_mask"])
-        outputs = policy.argmax(), policy.probabilities(), self.network.value(graph)
+        outputs = policy.mode(), policy.probabilities(), self.network.value(graph)
         return Decisions(*(output.numpy() for output in outputs))

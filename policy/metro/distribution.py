@@ -10,11 +10,13 @@ likely when any one of its moves looks good.
 """
 
 import functools
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor
 
 from ...sim.metro.actions.space import ACTIONS, cropped_actions, factors
+from .imitation import agreeing, soft_label
 
 _ILLEGAL = -1e30  # finite, so that 0 * log p is 0
 
@@ -31,7 +33,9 @@ def _tables(lines: int, stations: int, device: torch.device) -> tuple[Tensor, Te
 
 
 class MaskedDistribution:
-    """Its methods take and give the indices of the full action list, however the batch was cropped."""
+    """The metro's `Distribution`. Actions are indices into the full list, however the batch was cropped."""
+
+    active: Tensor | None = None
 
     def __init__(self, logits: Tensor, mask: Tensor, lines: int, stations: int) -> None:
         self.mask = mask
@@ -39,28 +43,43 @@ class MaskedDistribution:
         self.actions, self._columns, self._factors = _tables(lines, stations, logits.device)
 
     def probabilities(self) -> Tensor:
+        """Return (B, columns) probabilities. `actions` says which action each column is."""
         return self.log_probs.softmax(-1)  # `exp` takes ten times as long where it underflows
 
     def log_prob(self, actions: Tensor) -> Tensor:
-        """Of (B,) actions, or of (B, K) for K of them in each row."""
+        """Return the log-probabilities of (B,) actions, or of (B, K) for K of them in each row."""
         columns = self._columns[actions].reshape(len(actions), -1)
         return self.log_probs.gather(1, columns).reshape(actions.shape)
 
     def mean_log_prob(self) -> Tensor:
-        """Over the legal actions."""
+        """Return each row's mean log-probability over its legal actions."""
         return torch.where(self.mask, self.log_probs, 0).sum(-1) / self.mask.sum(-1)
 
     def entropy(self) -> Tensor:
         return -(self.probabilities() * self.log_probs).sum(-1)
 
+    def kl(self, other: "MaskedDistribution") -> Tensor:
+        return (self.probabilities() * (self.log_probs - other.log_probs)).sum(-1)
+
+    def imitation_loss(self, labels: Mapping[str, Tensor], smoothing: float, temperature: float) -> Tensor:
+        """A label's factors that are not `determined` are summed over: any action that agrees counts."""
+        actions, determined = labels["alternatives"].long(), labels["determined"]
+        weights = soft_label(actions, labels["alternative_scores"], temperature)
+        labelled = (weights * self.log_prob(torch.where(actions >= 0, actions, actions[:, :1]))).sum(-1)
+        if not determined.all():
+            agrees = agreeing(self.actions, labels["label"].long(), determined)
+            partly = torch.where(agrees, self.log_probs, -torch.inf).logsumexp(-1)
+            labelled = torch.where(determined.all(-1), labelled, partly)
+        return -(1 - smoothing) * labelled - smoothing * self.mean_log_prob()
+
     def sample(self, uniforms: Tensor) -> Tensor:
-        """By inverting the distribution at (B,) numbers in [0, 1), so the caller owns the randomness."""
+        """Invert the cumulative distribution at (B,) numbers in [0, 1)."""
         running = self.probabilities().cumsum(-1, dtype=torch.float64)
         columns = torch.searchsorted(running, uniforms[:, None] * running[:, -1:], right=True)
         return self.actions[columns[:, 0]]
 
-    def argmax(self) -> Tensor:
-        """The likeliest verb, then its likeliest line, and so on."""
+    def mode(self) -> Tensor:
+        """Take the likeliest verb, then its likeliest line, and so on."""
         mass = self.probabilities()
         for factor in self._factors:
             totals = mass.new_zeros(len(mass), int(factor.max()) + 1).index_add_(1, factor, mass)

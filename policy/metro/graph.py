@@ -5,7 +5,6 @@ Each module says its sums twice: `forward` in torch, and `write` as steps for th
 
 import functools
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,73 +12,12 @@ from torch import Tensor, nn
 from ...sim.metro.actions.space import GAME_ACTIONS, LINE_ACTIONS, PAIR_ACTIONS, STATION_ACTIONS, action_count
 from ..config import NetworkConfig
 from .attention import Attention
-from .fused.packing import Edges, Packed, Table
+from .fused.packing import Edges, Table
 from .fused.program import Program
+from .inputs import AnyGraph, Graph, Nodes, PackedGraph
 
 _CRITIC_HIDDEN = 64
 _FIRST_EDIT_LOGIT = -4.0  # there are hundreds of edits and one `wait`
-
-
-class Graph(NamedTuple):
-    """An observation of B games, L lines and S stations, with its structure as matrices."""
-
-    game: Tensor
-    stations: Tensor
-    lines: Tensor
-    pairs: Tensor
-    track: Tensor  # (B, S, S): the links between two stations
-    link_sums: Tensor  # (B, S, F): over the links at a station
-    calls_at: Tensor  # (B, S, L): 1 where a line calls
-    line_mean: Tensor  # (B, L, S): averages over a line's stops
-    station_present: Tensor  # (B, S, 1)
-    station_mean: Tensor  # (B, 1, S)
-    drawn_mean: Tensor  # (B, 1, L)
-
-    @property
-    def room(self) -> tuple[int, int]:
-        """L and S."""
-        return self.pairs.shape[1], self.pairs.shape[2]
-
-
-class PackedGraph(NamedTuple):
-    packed: Packed
-    room: tuple[int, int]
-
-
-AnyGraph = Graph | PackedGraph
-
-
-class Nodes(NamedTuple):
-    context: Tensor  # (B, 1, width)
-    stations: Tensor
-    lines: Tensor
-
-
-def _averaging(present: Tensor) -> Tensor:
-    return present / present.sum(-1, keepdim=True).clamp(min=1)
-
-
-def make_graph(observation: Mapping[str, Tensor], on_line: Tensor) -> Graph:
-    # The ends are widened first, since onnxruntime before 1.24 cannot clamp an int8.
-    ends, links = observation["link_ends"].long().mT, observation["links"]
-    count, stations, _ = ends.shape
-    linked, ends = (ends >= 0).float(), ends.clamp(min=0)
-    track = linked.new_zeros(count, stations, stations).scatter_add_(2, ends, linked)
-    arrivals = ends.mT.reshape(count, -1, 1).expand(-1, -1, links.shape[-1])
-    present = observation["station_present"].float()
-    return Graph(
-        game=observation["game"][:, None],
-        stations=observation["stations"],
-        lines=observation["lines"],
-        pairs=observation["pairs"],
-        track=(track + track.mT) / 2,
-        link_sums=links.sum(1).scatter_add_(1, arrivals, links.flatten(1, 2)) / 2,
-        calls_at=on_line.mT.contiguous(),
-        line_mean=_averaging(on_line),
-        station_present=present[..., None],
-        station_mean=_averaging(present[:, None]),
-        drawn_mean=_averaging(observation["line_present"].float()[:, None]),
-    )
 
 
 class Round(nn.Module):
@@ -123,6 +61,8 @@ class Round(nn.Module):
 
 
 class Trunk(nn.Module):
+    """Embeds the game, its stations and its lines, and lets them exchange messages for some rounds."""
+
     def __init__(self, sizes: Mapping[str, int], body: str, width: int, rounds: int) -> None:
         super().__init__()
         self.feature_counts = [
@@ -204,7 +144,7 @@ class Actor(nn.Module):
 
 
 class Critic(nn.Module):
-    """What `value.py` turns into the deliveries still to come."""
+    """Gives the outputs that a head in `value.py` turns into the deliveries still to come."""
 
     def __init__(self, sizes: Mapping[str, int], config: NetworkConfig) -> None:
         super().__init__()

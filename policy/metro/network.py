@@ -1,28 +1,33 @@
 """The actor-critic: which features it reads, and what it makes of them."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ...sim.metro.envs import States
 from ...sim.metro.observe.features import FEATURES
 from ...store.errors import HeadwayError
 from ..config import NetworkConfig
-from ..value import Histogram, Scalar
+from ..protocol import Memories, Model, Outputs
+from .batches import chunks, observe_on
 from .distribution import MaskedDistribution
-from .execution import Execution
 from .fused.packing import pack
-from .graph import Actor, AnyGraph, Critic, PackedGraph, make_graph
+from .graph import Actor, Critic
+from .inputs import AnyGraph, Inputs, PackedGraph, make_graph
 
-DEFAULT_MAX_RETURN = 100_000.0
 
+class ActorCritic(Model):
+    """The feed-forward graph network. `features` names what it reads, so later versions may observe more."""
 
-class ActorCritic(nn.Module):
-    """`features` names what it reads, so it plays on when later versions observe more."""
+    actor: Actor
+    critic: Critic
 
     def __init__(self, config: NetworkConfig, features: Mapping[str, Sequence[str]] = FEATURES) -> None:
-        super().__init__()
-        self.config, self.features = config, {group: tuple(names) for group, names in features.items()}
+        super().__init__(config)
+        self.features = {group: tuple(names) for group, names in features.items()}
         for group, names in self.features.items():
             if missing := set(names) - set(FEATURES.get(group, ())):
                 raise HeadwayError(
@@ -35,18 +40,22 @@ class ActorCritic(nn.Module):
         }
         sizes = {group: len(names) for group, names in self.features.items()}
         self.actor, self.critic = Actor(sizes, config), Critic(sizes, config)
-        top = config.max_return or DEFAULT_MAX_RETURN
-        self.value_head: Histogram | Scalar = (
-            Scalar(top) if config.critic == "scalar" else Histogram(config.value_bins, top, config.min_return)
-        )
-        self.execution = Execution()
 
     @property
     def device(self) -> torch.device:
         return self.critic.head.weight.device
 
+    def chunks(self, view: States, rows: np.ndarray) -> list[np.ndarray]:
+        whole = self.execution.compiled_rows is not None
+        return [np.arange(len(rows))] if whole else chunks(view.states, rows, self.device)
+
+    def encode(self, view: States, rows: np.ndarray, threads: int = 1) -> Inputs:
+        crop = len(rows) != self.execution.compiled_rows
+        observation = observe_on(self.device, view.states, rows, crop=crop, threads=threads)
+        return Inputs(self.graph(observation), observation["action_mask"])
+
     def graph(self, observation: Mapping[str, Tensor], *, plain: bool = False) -> AnyGraph:
-        """On a CPU it is packed for the fused kernels, unless `plain` asks for torch operations alone."""
+        """Build the input. On a CPU it is packed for the fused kernels, unless it is to be `plain` torch."""
         if self.config.blind:
             blank = {group: torch.zeros_like(observation[group]) for group in FEATURES}
             observation = {**observation, **blank, "link_ends": torch.full_like(observation["link_ends"], -1)}
@@ -57,11 +66,26 @@ class ActorCritic(nn.Module):
         arrays = {name: tensor.numpy() for name, tensor in {**observation, **chosen}.items()}
         return PackedGraph(pack(arrays, on_line.numpy()), (on_line.shape[1], on_line.shape[2]))
 
+    def _logits(self, part: nn.Module, graph: AnyGraph) -> Tensor:
+        logits: Tensor = (
+            part(graph) if isinstance(graph, PackedGraph) else self.execution.logits(part, graph, graph.game)
+        )
+        return logits
+
     def policy(self, graph: AnyGraph, mask: Tensor) -> MaskedDistribution:
-        return MaskedDistribution(self.execution.logits(self.actor, graph), mask, *graph.room)
+        """Run the actor alone."""
+        return MaskedDistribution(self._logits(self.actor, graph), mask, *graph.room)
 
     def value(self, graph: AnyGraph) -> Tensor:
-        return self.value_head.mean(self.execution.logits(self.critic, graph))
+        """Run the critic alone, and return the (B,) deliveries that it expects still to come."""
+        return self.value_head.mean(self._logits(self.critic, graph))
 
-    def value_loss(self, graph: AnyGraph, returns: Tensor) -> Tensor:
-        return self.value_head.loss(self.execution.logits(self.critic, graph), returns)
+    def forward(self, inputs: Sequence[Inputs], memories: Memories) -> Outputs:
+        [(graph, mask)] = inputs
+        return Outputs(self.policy(graph, mask), self._logits(self.critic, graph), memories.states[0])
+
+    def expected_return(self, inputs: Inputs, memory: Tensor) -> Tensor:
+        return self.value(inputs.graph)
+
+    def description(self) -> dict[str, Any]:
+        return {"features": self.features}

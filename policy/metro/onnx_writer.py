@@ -27,7 +27,7 @@ _OPSET = 18
 
 
 class _WholeDecision(nn.Module):
-    """`MaskedDistribution.argmax` again, with its tables as constants so that it can be traced."""
+    """`MaskedDistribution.mode` again, with its tables as constants so that it can be traced."""
 
     parts: Tensor
 

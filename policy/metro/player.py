@@ -4,9 +4,10 @@ import numpy as np
 import torch
 
 from ...sim.metro.actions.space import ACTIONS
+from ...sim.metro.envs import States
 from ...sim.metro.games import Games
 from ..weights import origin_of
-from .batches import chunks, look
+from .batches import chunks
 from .network import ActorCritic
 
 
@@ -24,10 +25,12 @@ class NetworkPlayer:
         torch.set_num_threads(1)  # callers run a batch of games on each of their own threads
 
     def sampling(self) -> "NetworkPlayer":
+        """Return a player of the same network that samples its actions."""
         return NetworkPlayer(self.network, sample=True)
 
     @property
     def origin(self) -> str:
+        """What a corpus calls this player."""
         return origin_of(self.network)
 
     @torch.inference_mode()
@@ -35,18 +38,18 @@ class NetworkPlayer:
         rows, device = games.checked(rows), self.network.device
         actions = np.empty(len(rows), np.int64)
         for chunk in chunks(games.states, rows, device):
-            policy = self.network.policy(*look(self.network, games.states, rows[chunk]))
+            policy = self.network.policy(*self.network.encode(States(games.states), rows[chunk]))
             if self.sample:
                 chosen = policy.sample(_own_uniforms(games.states, rows[chunk]).to(device))
             else:
-                chosen = policy.argmax()
+                chosen = policy.mode()
             actions[chunk] = chosen.cpu().numpy()
         return actions
 
     @torch.inference_mode()
     def explain(self, games: Games, row: int) -> tuple[np.ndarray, float]:
-        """The probability of every action, and the deliveries that the critic expects still to come."""
-        graph, mask = look(self.network, games.states, games.checked([row]))
+        """Return the probability of every action, and the deliveries that the critic expects to come."""
+        graph, mask = self.network.encode(States(games.states), games.checked([row]))
         policy = self.network.policy(graph, mask)
         probabilities = np.zeros(ACTIONS, np.float32)
         probabilities[policy.actions.cpu().numpy()] = policy.probabilities()[0].cpu().numpy()

@@ -1,5 +1,7 @@
 """A distribution over gestures: a kind, and a place from one heat map."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor
 
@@ -23,6 +25,8 @@ def _drawn(log_probs: Tensor, uniforms: Tensor) -> Tensor:
 class GestureDistribution:
     """A gesture is (kind, x, y). Its place counts only if its kind uses one."""
 
+    active: Tensor | None = None
+
     def __init__(self, kind_logits: Tensor, heat: Tensor) -> None:
         self.kinds, self.cells = kind_logits.log_softmax(-1), heat.flatten(1).log_softmax(-1)
         self._height, self._width = heat.shape[1:]
@@ -31,11 +35,11 @@ class GestureDistribution:
         cells = cells * _points(kinds)
         return torch.stack([kinds, cells % self._width * CELL, cells // self._width * CELL], -1)
 
-    def argmax(self) -> Tensor:
+    def mode(self) -> Tensor:
         return self._gestures(self.kinds.argmax(-1), self.cells.argmax(-1))
 
     def sample(self, uniforms: Tensor) -> Tensor:
-        """`uniforms` is (rows, 2)."""
+        """Draw a kind and a place from (rows, 2) uniform numbers."""
         return self._gestures(_drawn(self.kinds, uniforms[:, 0]), _drawn(self.cells, uniforms[:, 1]))
 
     def _joint(self, gestures: Tensor, places: Tensor) -> Tensor:
@@ -46,7 +50,7 @@ class GestureDistribution:
         return self._joint(gestures, self.cells.gather(1, cells)[:, 0])
 
     def log_prob_of_target(self, gestures: Tensor) -> Tensor:
-        """Of any gesture of the same kind that is on the same target."""
+        """Return the log-probability of making any gesture of the same kind on the same target."""
         steps = torch.arange(-(_ON_TARGET // CELL), _ON_TARGET // CELL + 1, device=gestures.device)
         x, y = gestures[:, 1, None, None], gestures[:, 2, None, None]
         columns, rows = x // CELL + steps, y // CELL + steps[:, None]
@@ -55,6 +59,18 @@ class GestureDistribution:
         found = self.cells.gather(1, ((rows * self._width + columns) * near).flatten(1))
         return self._joint(gestures, torch.where(near.flatten(1), found, -torch.inf).logsumexp(-1))
 
-    def entropy(self) -> Tensor:
+    def _expected(self, kinds: Tensor, cells: Tensor) -> Tensor:
+        """Return the mean of a sum of two terms: one for each kind, and one for each cell that is used."""
         pointing = self.kinds[:, min(POINTING) : max(POINTING) + 1].exp().sum(-1)
-        return -(self.kinds.exp() * self.kinds).sum(-1) - pointing * (self.cells.exp() * self.cells).sum(-1)
+        return (self.kinds.exp() * kinds).sum(-1) + pointing * (self.cells.softmax(-1) * cells).sum(-1)
+
+    def entropy(self) -> Tensor:
+        return -self._expected(self.kinds, self.cells)
+
+    def kl(self, other: "GestureDistribution") -> Tensor:
+        return self._expected(self.kinds - other.kinds, self.cells - other.cells)
+
+    def imitation_loss(self, labels: Mapping[str, Tensor], smoothing: float, temperature: float) -> Tensor:
+        """Only the kind is smoothed, since nearly every place is a miss."""
+        labelled = self.log_prob_of_target(labels["label"].long())
+        return -(1 - smoothing) * labelled - smoothing * self.kinds.mean(-1)

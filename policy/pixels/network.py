@@ -1,19 +1,21 @@
 """The network for pixels: a small CNN, an LSTM each for the actor and the critic, and one heat map."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...sim.metro.pixels.envs import Screens
 from ...sim.metro.pixels.hand import PROFILES, ActionKind
 from ...sim.metro.pixels.history import offsets_of
 from ...sim.metro.pixels.paint import GROUND, PALETTE
 from ...sim.metro.pixels.task import PixelTask
 from ..config import CnnConfig, NetworkConfig
-from ..metro.execution import Execution
-from ..metro.network import DEFAULT_MAX_RETURN
-from ..value import Histogram, Scalar
+from ..devices import to_device
+from ..protocol import Memories, Model, Outputs
 from .distribution import CELL, GestureDistribution
 
 _STRIDE = 4
@@ -23,17 +25,20 @@ _SLOPE = 20.0
 """Lets the heat map fall steeply with position, as "the nearest" and "the leftmost" need."""
 _CRITIC_SHARE = 0.1
 """Of the critic's gradient that reaches the CNN."""
+_CURSOR_WEIGHT = 0.3
 
 
-class Memories(NamedTuple):
-    """For (steps, lanes). Where `given`, the LSTMs' state is replaced by `states` before that step."""
+class Frames(NamedTuple):
+    """One step of B games."""
 
-    states: Tensor
-    given: Tensor
+    histories: list[list[np.ndarray]]
+    """Each game's frames, oldest first. Steps share them, so a rollout holds each frame once."""
+    cursors: np.ndarray
+    """(B, 2): the pointer's true place, which is only ever a training target."""
 
 
 class Seen(NamedTuple):
-    """With a row for each of steps x lanes, except `memory`, which is each lane's after the last step."""
+    """The network's outputs, with a row for each of T x B, except `memory`, which follows the last step."""
 
     policy: GestureDistribution
     critic: Tensor
@@ -84,7 +89,7 @@ class _Actor(nn.Module):
         nn.init.zeros_(self.steer_head.weight)
         nn.init.zeros_(self.steer_head.bias)
 
-    def look(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def features(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Features (rows, y, x, channels) for each patch, the cursor's log-probabilities, and a summary."""
         near = self.near[0](frames).relu()
         near = near + self.near[1](near).relu()
@@ -125,36 +130,28 @@ class _Critic(nn.Module):
         self.memory, self.head = _Memory(memory), nn.Linear(_SUMMARY + memory, outputs)
 
 
-class PixelNetwork(nn.Module):
+class PixelNetwork(Model):
     """Its only input is frames. The CNN belongs to the actor, and the critic reads the CNN's summary."""
 
+    actor: _Actor
+    critic: _Critic
+    noise_shape = (2,)
+
     def __init__(self, config: NetworkConfig, task: PixelTask) -> None:
-        super().__init__()
-        self.cnn = config.cnn or CnnConfig()
-        self.config, self.task, self.execution = (
-            config.model_copy(update={"cnn": self.cnn}),
-            task,
-            Execution(),
-        )
-        self.grid, self.memory_size = PROFILES[task.render_profile], 4 * self.cnn.memory
-        top, scalar = config.max_return or DEFAULT_MAX_RETURN, config.critic == "scalar"
-        self.actor, self.critic = (
-            _Actor(self.cnn),
-            _Critic(self.cnn.memory, 1 if scalar else config.value_bins),
-        )
-        self.value_head: Histogram | Scalar = (
-            Scalar(top) if scalar else Histogram(config.value_bins, top, config.min_return)
-        )
+        cnn = config.cnn or CnnConfig()
+        super().__init__(config.model_copy(update={"cnn": cnn}))
+        self.cnn, self.task, self.grid = cnn, task, PROFILES[task.render_profile]
+        self.memory_size, self.sequence_length = 4 * cnn.memory, 4 if cnn.memory else 1
+        self.chunk_rows = 32 // self.sequence_length
+        self.actor, self.critic = _Actor(cnn), _Critic(cnn.memory, self.value_head.outputs)
 
-    @property
-    def device(self) -> torch.device:
-        return self.critic.head.weight.device
-
-    def forward(self, frames: Tensor, memories: Memories) -> Seen:
-        """`frames` is (steps, lanes, history, 3, height, width) bytes."""
+    def see(self, frames: Tensor, memories: Memories) -> Seen:
+        """Run the network on (T, B, history, 3, height, width) bytes."""
         ground = torch.tensor(PALETTE[GROUND], device=frames.device).float().repeat(frames.shape[2])
         frames = frames.flatten(0, 1).flatten(1, 2).contiguous(memory_format=torch.channels_last)
-        patches, cursor, summary = self.actor.look(frames.float().sub_(ground[:, None, None]).mul_(1 / 128))
+        patches, cursor, summary = self.actor.features(
+            frames.float().sub_(ground[:, None, None]).mul_(1 / 128)
+        )
         own, critics = memories.states.tensor_split(2, -1)
         context, own = self.actor.memory(summary, own, memories.given)
         shared = summary.detach().lerp(summary, _CRITIC_SHARE)
@@ -163,15 +160,20 @@ class PixelNetwork(nn.Module):
         return Seen(policy, self.critic.head(outlook), cursor, torch.cat([own, critics], -1))
 
     def step(self, frames: Tensor, memory: Tensor) -> Seen:
-        """One step for each lane."""
-        given = torch.ones((1, len(frames)), dtype=torch.bool, device=frames.device)
-        seen: Seen = self(frames[None], Memories(memory[None], given))
-        return seen
+        """Run it for one step, on (B, history, 3, height, width) bytes."""
+        return self.see(frames[None], Memories.of_one_step(memory))
 
-    def blank_memory(self, lanes: int) -> Tensor:
-        return torch.zeros((lanes, self.memory_size), device=self.device)
+    def encode(self, view: Screens, rows: np.ndarray, threads: int = 1) -> Frames:
+        offsets = offsets_of(self.cnn.history)
+        return Frames([view.frames(row, offsets) for row in rows], np.array(list(map(view.cursor, rows))))
 
-    def cursor_loss(self, seen: Seen, places: Tensor) -> Tensor:
-        """For each row. The cursor's true (x, y) is only ever a training target."""
-        patch = places[:, 1] // _STRIDE * (self.grid[0] // _STRIDE) + places[:, 0] // _STRIDE
-        return -seen.cursor.gather(1, patch[:, None])[:, 0]
+    def forward(self, inputs: Sequence[Frames], memories: Memories) -> Outputs:
+        """The auxiliary loss is the cross-entropy of finding the patch that holds the cursor."""
+        seen = self.see(to_device(np.array([step.histories for step in inputs]), self.device), memories)
+        x, y = np.concatenate([step.cursors for step in inputs]).T // _STRIDE
+        patches = to_device(y * (self.grid[0] // _STRIDE) + x, self.device)
+        finding = -seen.cursor.gather(1, patches[:, None])[:, 0]
+        return Outputs(seen.policy, seen.critic, seen.memory, {"cursor_loss": _CURSOR_WEIGHT * finding})
+
+    def description(self) -> dict[str, Any]:
+        return {"pixels": self.task.model_dump()}

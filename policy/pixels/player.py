@@ -8,7 +8,7 @@ import torch
 from ...sim.metro.pixels.game import PixelGame, PixelPlayer
 from ...sim.metro.pixels.hand import Gesture
 from ...sim.metro.pixels.history import FrameHistory
-from ...sim.metro.pixels.paint import check_controls
+from ...sim.metro.pixels.versions import for_any_controls
 from ...store.errors import HeadwayError
 from ..weights import origin_of
 from .network import PixelNetwork
@@ -23,27 +23,25 @@ class PixelNetworkPlayer(PixelPlayer):
         torch.set_num_threads(1)  # callers run a game on each of their own threads
 
     def sampling(self) -> "PixelNetworkPlayer":
+        """Return a player of the same network that samples its gestures."""
         return PixelNetworkPlayer(self.network, sample=True)
 
     def watching(self, seed: int = 0) -> Callable[[np.ndarray], Gesture]:
-        """For one game: gives what turns each of its frames, in order, into a gesture."""
-        network, stream = self.network, np.random.default_rng(seed)
+        """Return a function that turns each frame of one game, in order, into a gesture."""
+        network, rng = self.network, np.random.default_rng(seed)
         history = FrameHistory(1, (3, *network.grid[::-1]), network.cnn.history)
-        memory, first = network.blank_memory(1), True
+        memory = network.blank_memory(1)
 
         @torch.inference_mode()
         def answer(frame: np.ndarray) -> Gesture:
-            nonlocal memory, first
-            if first:
-                check_controls(frame, self.task.controls)
-                first = False
+            nonlocal memory
             history.push(frame[None])
             policy, _, _, memory = network.step(torch.from_numpy(history.stack()).to(network.device), memory)
-            uniforms = torch.from_numpy(stream.random((1, 2))).to(network.device)
-            kind, x, y = (policy.sample(uniforms) if self.sample else policy.argmax())[0].tolist()
+            uniforms = torch.from_numpy(rng.random((1, 2))).to(network.device)
+            kind, x, y = (policy.sample(uniforms) if self.sample else policy.mode())[0].tolist()
             return kind, x, y
 
-        return answer
+        return for_any_controls(answer, self.task.controls)
 
     def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
         if game.task.render_profile != self.task.render_profile:

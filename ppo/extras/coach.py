@@ -4,15 +4,21 @@ One edit changes the final score by far less than chance does, so PPO's advantag
 Trials of several actions through one future cancel most of it.
 """
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from ...policy.metro.distribution import MaskedDistribution
+from ...policy.optimiser import Losses
 from ...sim.metro.actions.space import WAIT
 from ...sim.metro.engine.names import NONE
+from ...sim.protocol import Arrays
 from ...teacher.metro.trials import judge
-from ..config import CoachConfig
+from ..rollout import Rollout, Segment
+from .config import CoachConfig
 
 _SPREAD = 0.7  # actions are drawn from the policy to this power, so that unlikely ones get a trial too
 _FOCUS = 0.3  # and weigh in the loss as the policy to this power
@@ -20,43 +26,27 @@ _WORST_MERIT = -0.16
 _LARGEST_ERROR = 0.08
 
 
-def _exponentials(like: Tensor, stream: np.random.Generator) -> Tensor:
+def _exponentials(like: Tensor, rng: np.random.Generator) -> Tensor:
     """There is one for every action of every row, so a GPU draws its own."""
     if like.device.type == "cpu":
-        return torch.from_numpy(stream.standard_exponential(like.shape, np.float32))
-    generator = torch.Generator(like.device).manual_seed(int(stream.integers(1 << 62)))
+        return torch.from_numpy(rng.standard_exponential(like.shape, np.float32))
+    generator = torch.Generator(like.device).manual_seed(int(rng.integers(1 << 62)))
     return torch.empty_like(like).exponential_(generator=generator)
 
 
-def candidates(policy: MaskedDistribution, count: int, stream: np.random.Generator) -> np.ndarray:
-    """(B, count) distinct legal actions, drawn without replacement. `wait` leads, and -1 fills up."""
-    keys = (_SPREAD * policy.log_probs).softmax(-1) / (_exponentials(policy.log_probs, stream) + 1e-12)
+def candidates(policy: MaskedDistribution, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Return (B, count) distinct legal actions, drawn from the policy. `wait` leads, and -1 fills up."""
+    keys = (_SPREAD * policy.log_probs).softmax(-1) / (_exponentials(policy.log_probs, rng) + 1e-12)
     keys[:, WAIT] = torch.inf
     best = torch.where(policy.mask, keys, -1).topk(min(count, keys.shape[1]))
     chosen = torch.where(best.values >= 0, policy.actions[best.indices], NONE)
     return np.pad(chosen.cpu().numpy(), ((0, 0), (0, count - chosen.shape[1])), constant_values=NONE)
 
 
-def try_out(
-    policy: MaskedDistribution,
-    states: np.ndarray,
-    rows: np.ndarray,
-    config: CoachConfig,
-    seed: int,
-    threads: int = 1,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Some actions for each of `states[rows]`, and their merits."""
-    stream = np.random.default_rng(seed)
-    actions = candidates(policy, config.actions, stream)
-    futures = stream.integers(1 << 62, size=(len(rows), 1))
-    merits = judge(states, rows, actions, futures, config.seconds, threads)
-    return actions, np.maximum(merits, _WORST_MERIT) + np.float32(config.patience) * (actions == WAIT)
-
-
 def coaching_loss(
     policy: MaskedDistribution, actions: Tensor, merits: Tensor, temperature: float
 ) -> tuple[Tensor, Tensor]:
-    """For each row, a loss and the mean squared error.
+    """Return each row's loss and its mean squared error, from (B, K) actions and their merits.
 
     Its gradient regresses temperature x log p on the merits, up to a constant for each row, so the policy
     tends to softmax(mean merit / temperature). A softmax over one trial's merits would favour lucky actions.
@@ -71,3 +61,23 @@ def coaching_loss(
 
         errors = centred(centred(merits - temperature * log_probs).clamp(-_LARGEST_ERROR, _LARGEST_ERROR))
     return -(weights * errors * log_probs).sum(-1), (weights * errors**2).sum(-1)
+
+
+@dataclass
+class Coach:
+    """The trials and their loss, as an `ExtraLoss`. It needs `MetroEnvs` and a `MaskedDistribution`."""
+
+    config: CoachConfig
+
+    def targets(self, envs: Any, rows: np.ndarray, policy: Any, seed: int) -> Arrays:
+        """Try some actions in each game, and return them as `tried`, with their `merits`."""
+        config, rng = self.config, np.random.default_rng(seed)
+        actions = candidates(policy, config.actions, rng)
+        futures = rng.integers(1 << 62, size=(len(rows), 1))
+        merits = judge(envs.states, rows, actions, futures, config.seconds, envs.games.threads)
+        merits = np.maximum(merits, _WORST_MERIT) + np.float32(config.patience) * (actions == WAIT)
+        return {"tried": actions, "merits": merits}
+
+    def loss(self, rollout: Rollout, segment: Segment, policy: Any) -> Losses:
+        loss, error = coaching_loss(policy, segment["tried"], segment["merits"], self.config.temperature)
+        return self.config.weight * loss, {"coach_error": error}

@@ -45,6 +45,25 @@ class GameSettings(Settings):
         """The name and version of the rule set, such as `city-v1`."""
         return VERSIONS[self.rules]
 
+    def over(self, stored: "GameSettings") -> "GameSettings":
+        """Return a stored game, changed wherever the user gave one of these settings.
+
+        Settings that ask for the other rule set, as a city does of `classic`, owe the stored game nothing.
+        """
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        other_rules = self.rules != stored.rules and bool({"rules", "city"} & set(given))
+        return self if other_rules else stored.model_copy(update=given)
+
+    def words(self) -> str:
+        """Name the game for a person, as in "Tokyo, difficulty 2, city-v1"."""
+        eased = [f"difficulty {self.difficulty:g}"] * (self.difficulty != 1)
+        limit = [f"at most {self.max_seconds} s"] * (self.max_seconds is not None)
+        return ", ".join([self.city.name, *eased, *limit, self.rules_version])
+
+    def headline(self) -> dict[str, Any]:
+        """Return the few facts by which reports name this game."""
+        return {"rules": self.rules_version, "city": self.city.name, "difficulty": self.difficulty}
+
     def rule_values(self) -> dict[str, Any]:
         """Return every number of the rule set by name, with this game's difficulty."""
         return VALUES[self.rules] | {"difficulty": self.difficulty}

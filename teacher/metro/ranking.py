@@ -1,29 +1,17 @@
-"""Teachers that can give their best few actions, which cloning turns into a soft label."""
+"""`planner` as a player that can also give its best few actions."""
 
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any
 
 import numpy as np
 
 from ...sim.metro.games import Games
-from ...sim.metro.player import Player
+from ...sim.metro.player import Ranked
 from .planner import RANKING, plan_games
 
 
-class Ranked(NamedTuple):
-    """(games, places), best first. An unused place has action -1. A higher score is better."""
-
-    actions: np.ndarray
-    scores: np.ndarray
-
-
-@runtime_checkable
-class Ranker(Player, Protocol):
-    """It plays the first."""
-
-    def rank(self, games: Games, rows: np.ndarray) -> Ranked: ...
-
-
 class Planner:
+    """A `Ranker` that scores edits with the flow model."""
+
     def rank(self, games: Games, rows: np.ndarray) -> Ranked:
         rankings: Any = np.empty(len(rows), RANKING)
         plan_games(games.states, games.checked(rows), rankings)

@@ -10,7 +10,8 @@ import numpy as np
 
 from ...sim.metro.engine.names import NONE
 from ...sim.metro.games import Games
-from .ranking import Planner, Ranked
+from ...sim.metro.player import Ranked
+from .ranking import Planner
 from .trials import judge
 
 DEFAULT_TRIALS, MOST_TRIALS = 288, 100_000

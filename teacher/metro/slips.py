@@ -31,6 +31,17 @@ def slipped(desk: Desk, meant: Gesture, chance: float, rng: np.random.Generator)
     return (kind, *(station_place(desk, int(rng.integers(state["station_count"]))) or NOWHERE))
 
 
+class Slipping(PixelPlayer):
+    """Plays as another does, but lets this share of its gestures slip."""
+
+    def __init__(self, player: PixelPlayer, chance: float) -> None:
+        self._player, self._chance = player, chance
+
+    def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
+        choose, rng = self._player.sit_at(game), np.random.default_rng(game.match.start.seed)
+        return lambda: slipped(game.desk, choose(), self._chance, rng)
+
+
 class RandomGestures(PixelPlayer):
     """The baseline for pixels, which draws each gesture uniformly."""
 

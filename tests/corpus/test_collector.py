@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
-from stage_scenes import BUSY, another_value, contents, stored_fields
+from stage_scenes import BUSY, another_value, block_of, contents, stored_fields
 
 from headway.corpus.collector import collect
 from headway.corpus.config import CollectConfig
-from headway.corpus.metro.episodes import play_episodes
+from headway.corpus.episodes import play_episodes, without_faults
 from headway.policy.checkpoint import load_checkpoint
 from headway.policy.metro.player import NetworkPlayer
 from headway.sim import Games, GameSettings
 from headway.sim.metro.actions.space import WAIT
+from headway.sim.metro.task import StateTask
 from headway.sim.seeds import game_seeds
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
@@ -76,9 +77,9 @@ def test_a_game_with_no_edit_is_dropped_and_counted(tmp_path):
 
 
 def test_a_game_with_no_delivery_is_dropped_under_its_own_reason():
-    episodes = play_episodes(GREEDY, GameSettings(max_seconds=1), range(3))
-    assert +episodes.dropped == {"no_delivery": 3}
-    assert len(episodes.states) == 0
+    task = StateTask(GameSettings(max_seconds=1))
+    episodes, dropped = without_faults(task, play_episodes(task, GREEDY, range(3)))
+    assert (dropped, len(episodes.records)) == ({"no_delivery": 3}, 0)
 
 
 def test_dropping_over_a_twentieth_stops_the_collection_and_leaves_nothing(tmp_path):
@@ -88,7 +89,7 @@ def test_dropping_over_a_twentieth_stops_the_collection_and_leaves_nothing(tmp_p
 
 
 def test_a_time_limit_marks_games_as_truncated():
-    games = play_episodes(GREEDY, GameSettings(max_seconds=60), range(2)).games
+    games = play_episodes(StateTask(GameSettings(max_seconds=60)), GREEDY, range(2)).games
     assert games["truncated"].tolist() == [True, True]
     assert games["end_ms"].tolist() == [60_000, 60_000]
 
@@ -106,7 +107,7 @@ def test_no_two_splits_and_no_two_runs_share_a_game():
 def test_a_student_plays_the_teacher_labels_and_the_student_is_a_parent(clone, tmp_path):
     teacher, student = load_teacher("planner"), NetworkPlayer(load_checkpoint(clone.policy).network)
     corpus = collect(teacher, CollectConfig(game=BUSY, games=2, threads=1), tmp_path, student=student)
-    states, rows = corpus.read_block(0)
+    states, rows = block_of(corpus)
     games, everyone = Games(BUSY, range(len(states))), np.arange(len(states))
     games.states = states
     np.testing.assert_array_equal(rows["label"], teacher.act(games, everyone))
@@ -118,3 +119,36 @@ def test_a_student_plays_the_teacher_labels_and_the_student_is_a_parent(clone, t
 @pytest.mark.parametrize("name", ["planner", "search", "loops"])
 def test_a_teachers_name_is_never_put_on_anothers_games(name, tmp_path):
     assert collect(GREEDY, config(teacher=name), tmp_path).config.teacher == "greedy"
+
+
+def test_an_edited_teacher_never_carries_on_from_its_earlier_games(workplace, monkeypatch, capsys):
+    """The edit changes only the later games, so playing the first batch again cannot show it."""
+
+    class Mine:
+        def __init__(self, late):
+            self.late = late
+
+        def act(self, games, rows):
+            return load_teacher(self.late if len(games) < 32 else "greedy").act(games, rows)
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr("headway.corpus.collector.publish_corpus", stop)
+        collect(Mine("greedy"), config(games=33), "cut")
+    edited = collect(Mine("planner"), config(games=33), "cut")
+    assert "starting again" in capsys.readouterr().err
+    assert edited.id == collect(Mine("planner"), config(games=33), "whole").id
+
+
+def test_a_teacher_that_reuses_its_array_keeps_its_labels(two_games, tmp_path):
+    class Thrifty:
+        out = np.zeros(2, np.int64)
+
+        def act(self, games, rows):
+            self.out[: len(rows)] = GREEDY.act(games, rows)
+            return self.out[: len(rows)]
+
+    labels = [each.read_block(0)[1]["label"] for each in (collect(Thrifty(), config(), tmp_path), two_games)]
+    np.testing.assert_array_equal(*labels)

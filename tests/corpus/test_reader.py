@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import zarr
-from stage_scenes import flip_a_byte
+from stage_scenes import block_of, flip_a_byte
 
 from headway.corpus.layout import DATA, ContentHash
 from headway.corpus.reader import Corpus
@@ -26,7 +26,7 @@ def copied(planner_corpus, tmp_path):
 @pytest.mark.parametrize("fixture", ["greedy_corpus", "planner_corpus"])
 def test_replaying_the_seeds_and_actions_reproduces_every_row_and_score(fixture, request):
     corpus = request.getfixturevalue(fixture)
-    blocks = [corpus.read_block(block) for block in range(corpus.blocks)]
+    blocks = [block_of(corpus, block) for block in range(corpus.blocks)]
     states = join([found for found, _ in blocks])
     rows = {name: np.concatenate([each[name] for _, each in blocks]) for name in blocks[0][1]}
     games = Games(corpus.config.game, corpus.games["seed"])

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from stage_scenes import BUSY
 
-from headway.eval import play as playing
 from headway.eval.config import EvalConfig
 from headway.eval.play import play
 from headway.sim import Games, GameSettings
@@ -19,14 +18,26 @@ def result(name="greedy", **changes):
 def test_a_scripts_scores_are_the_same_at_any_batch_size_and_thread_count(name, monkeypatch):
     together = result(name)
     assert result(name, threads=2) == result(name, threads=8) == together
-    monkeypatch.setattr(playing, "_MOST_GAMES_AT_ONCE", 2)
+    monkeypatch.setattr("headway.sim.metro.task.StateTask.games_at_once", 2)
     assert result(name) == together
 
 
 def test_only_classic_loses_riders():
-    assert (
-        result("planner", games=2).lost_riders == 0 < result("planner", game={"rules": "classic"}).lost_riders
+    city, classic = (
+        result("planner", games=3, game={"rules": rules}).to_json() for rules in ("city", "classic")
     )
+    assert city["lost_riders"] == 0 < classic["lost_riders"]
+
+
+def test_a_player_that_reuses_its_array_has_its_verbs_counted_right():
+    class Thrifty:
+        out = np.zeros(5, np.int64)
+
+        def act(self, games, rows):
+            self.out[: len(rows)] = TEACHERS["greedy"].act(games, rows)
+            return self.out[: len(rows)]
+
+    assert play("greedy", Thrifty(), EvalConfig(game=BUSY, games=5, threads=1)) == result()
 
 
 def test_scores_are_those_of_each_seed_played_alone_to_its_end():

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from stage_scenes import small_network, some_states
+from stage_scenes import encode, small_network, some_states
 
-from headway.policy.metro.batches import look
 from headway.policy.optimiser import Optimiser
 from headway.store import HeadwayError
 
@@ -14,7 +13,7 @@ STATES, ROWS = some_states(50), np.arange(600) % 50
 
 def losses_of(network, scale):
     def losses(rows):
-        graph, mask = look(network, STATES, rows)
+        graph, mask = encode(network, STATES, rows)
         loss = scale * (network.policy(graph, mask).entropy() + network.value(graph).log())
         return loss, {"loss": loss}
 

@@ -1,66 +1,69 @@
 """The strata of start states."""
 
 import numpy as np
-from stage_scenes import BUSY
+from stage_scenes import BUSY, block_of, small_network, train_config
 
-from headway.ppo.reservoir import BEFORE_LOSS, EVENTS, LEAD_MS, STRATA, Reservoir, fill_from_teacher
+from headway.ppo.learner import Learner
+from headway.ppo.reservoir import Reservoir
 from headway.sim.metro.engine.state import GAME
+from headway.sim.metro.envs import EVENTS
+from headway.sim.metro.task import LEAD_MS
 
 
-def numbered(count):
-    states = np.zeros(count, GAME)
-    states["delivered"] = np.arange(count)
-    return states
+def add(reservoir, numbers, most, odds=None):
+    """To the second of two strata."""
+    flags = np.tile([False, True], (len(numbers), 1))
+    reservoir.add(np.array(numbers), flags, most, np.random.default_rng(0), odds)
 
 
-def drawn(reservoir, stratum):
-    stream = np.random.default_rng(0)
-    return {int(reservoir.draw(STRATA.index(stratum), stream)["delivered"][0]) for _ in range(100)}
+def drawn(reservoir):
+    rng = np.random.default_rng(0)
+    return {reservoir.draw(1, rng).item() for _ in range(100)}
+
+
+def filled(game, corpus, capacity):
+    learner = Learner(
+        train_config(game=game, reservoir={"teacher": 1, "capacity": capacity}), small_network()
+    )
+    learner.begin(corpus)
+    return learner.lanes.teachers
 
 
 def test_a_stratum_is_bounded_and_the_newest_replace_the_oldest():
-    reservoir = Reservoir(4)
-    for rows in np.arange(10).reshape(5, 2):
-        reservoir.add("upgrade", numbered(10), rows, 2, np.random.default_rng(0))
-    assert dict(zip(STRATA, reservoir.sizes, strict=True)) == dict.fromkeys(STRATA, 0) | {"upgrade": 4}
-    assert drawn(reservoir, "upgrade") == {6, 7, 8, 9}
+    reservoir = Reservoir(2, 4, int)
+    for numbers in np.arange(10).reshape(5, 2):
+        add(reservoir, numbers, 2)
+    assert (reservoir.sizes.tolist(), drawn(reservoir)) == ([0, 4], {6, 7, 8, 9})
 
 
 def test_a_stratum_takes_no_more_than_it_is_told_and_draws_only_what_it_took():
-    reservoir = Reservoir(8)
-    reservoir.add("station", numbered(20), np.arange(1, 20), 3, np.random.default_rng(0))
-    assert len(drawn(reservoir, "station") - {0}) == len(drawn(reservoir, "station")) == 3
+    add(reservoir := Reservoir(2, 8, int), range(1, 20), 3)
+    assert len(drawn(reservoir) - {0}) == len(drawn(reservoir)) == 3
 
 
 def test_a_corpus_fills_each_stratum_with_states_at_its_event(greedy_corpus):
-    reservoir = Reservoir(8)
-    fill_from_teacher(reservoir, BUSY, greedy_corpus, 0, np.random.default_rng(0))
-    assert reservoir.sizes.tolist() == [8] * len(STRATA)
-    strata = dict(zip(STRATA, reservoir.states, strict=True))
-    for name, signal in EVENTS.items():
-        assert (strata[name]["pause_signals"] & signal.value).all()
-    assert strata["upgrade"]["offers"][:, 0].all()
-    blocks = [greedy_corpus.read_block(block) for block in range(greedy_corpus.blocks)]
+    reservoir = filled({"difficulty": BUSY.difficulty}, greedy_corpus, 8)
+    assert reservoir.sizes.tolist() == [8] * 4
+    *at_events, doomed = reservoir.starts["snapshot"].copy().view(GAME)
+    for states, signal in zip(at_events, EVENTS.values(), strict=True):
+        assert (states["pause_signals"] & signal.value).all()
+    assert at_events[1]["offers"][:, 0].all()
     ends = {
         dice: end
-        for states, rows in blocks
+        for states, rows in (block_of(greedy_corpus, block) for block in range(greedy_corpus.blocks))
         for dice, end in zip(states["dice"], greedy_corpus.games["end_ms"][rows["game"]], strict=True)
     }
-    for state in strata[BEFORE_LOSS]:
+    for state in doomed:
         assert LEAD_MS <= ends[state["dice"]] - state["time_ms"] < 2 * LEAD_MS
 
 
 def test_without_a_corpus_the_planner_fills_the_strata_and_a_time_limit_is_not_a_loss():
-    reservoir = Reservoir(4)
-    settings = BUSY.model_copy(update={"difficulty": 10.0, "max_seconds": 100})
-    fill_from_teacher(reservoir, settings, None, 0, np.random.default_rng(0))
-    sizes = dict(zip(STRATA, reservoir.sizes, strict=True))
-    assert (sizes["station"], sizes[BEFORE_LOSS]) == (4, 0)
+    sizes = filled({"difficulty": 10, "max_seconds": 100}, None, 4).sizes
+    assert (sizes[0], sizes[-1]) == (4, 0)
 
 
 def test_states_with_high_odds_are_the_ones_kept_and_a_new_one_has_no_age():
-    reservoir, odds = Reservoir(4), np.where(np.arange(50) % 20 == 7, 1e9, 1)
+    reservoir = Reservoir(2, 4, int)
     reservoir.ages += 5
-    reservoir.add("station", numbered(50), np.arange(50), 3, np.random.default_rng(0), odds)
-    assert drawn(reservoir, "station") == {7, 27, 47}
-    assert reservoir.ages[STRATA.index("station")].tolist() == [0, 0, 0, 5]
+    add(reservoir, range(50), 3, np.where(np.arange(50) % 20 == 7, 1e9, 1))
+    assert (drawn(reservoir), reservoir.ages[1].tolist()) == ({7, 27, 47}, [0, 0, 0, 5])

@@ -32,7 +32,7 @@ def carry_on(out, *allowed, **changes):
 def faster_trains(monkeypatch):
     changed = copy.deepcopy(fingerprints.fingerprint("city"))
     changed["rules"]["speed"] = 80
-    monkeypatch.setattr(resume, "fingerprint", lambda *_: changed)
+    monkeypatch.setattr("headway.sim.metro.task.fingerprint", lambda *_: changed)
 
 
 def newer_torch(monkeypatch):
@@ -57,7 +57,7 @@ def test_only_its_own_flag_lets_a_drift_through_and_that_is_recorded(out, monkey
     assert contents(out) == before
 
     carry_on(out, kind, **changes)
-    monkeypatch.undo()
+    monkeypatch.setattr(resume, "versions", versions)
     (record,) = load_checkpoint(carry_on(out, **changes, updates=3).policy).manifest.details["allowed_drift"]
     assert (record["update"], record["kind"]) == (1, kind)
     assert words in record["changes"][0]
@@ -115,9 +115,10 @@ def test_no_flag_turns_a_run_on_states_into_one_on_pixels(tmp_path):
 
 def test_turning_the_curriculum_off_goes_back_to_the_games_own_difficulty(tmp_path):
     train(train_config(network=SMALL, updates=1, curriculum={"every": 10}), tmp_path)
-    learner = Learner(train_config(network=SMALL), saved := load_checkpoint(tmp_path))
-    learner.load(saved, None)
-    assert learner.practice.lanes.curriculum.difficulty == 0.3
+    saved = load_checkpoint(tmp_path / "checkpoints/00000001")
+    learner = Learner(train_config(network=SMALL), saved.network)
+    learner.load(saved.training_state())
+    assert learner.options.curriculum.difficulty == 0.3
 
 
 @pytest.mark.parametrize("pattern", ["manifest.json", "*"])

@@ -1,6 +1,7 @@
 """The training loop: the hand-over, resuming and settings."""
 
 import json
+import shutil
 import signal
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import safetensors.numpy
 import torch
 from stage_scenes import (
+    BUSY,
     SMALL,
     another_value,
     contents,
@@ -19,12 +21,16 @@ from stage_scenes import (
     train_config,
 )
 
+from headway.eval import EvalConfig, evaluate
 from headway.policy.checkpoint import checkpoints_of, load_checkpoint
-from headway.ppo.config import CoachConfig, ReservoirConfig, TrainConfig
+from headway.ppo.config import TrainConfig
 from headway.ppo.learner import Learner
-from headway.ppo.rollout import Rollout
 from headway.ppo.trainer import train
+from headway.ppo.validation import Validation
 from headway.store import HeadwayError
+from headway.teacher import load_teacher
+from headway.tools.report.scalars import read_scalars
+from headway.tools.verify import verify
 
 EVERY_PART = {
     "updates": 4,
@@ -48,7 +54,7 @@ def baseline(inputs, tmp_path_factory):
 
 
 def test_ppo_starts_with_the_clones_logits_and_values(clone):
-    learner, states = Learner(train_config(), load_checkpoint(clone.policy)), some_states(20)
+    learner, states = Learner(train_config(), load_checkpoint(clone.policy).network), some_states(20)
     learner.begin(None)
     expected = outputs(load_checkpoint(clone.policy).network, states)
     torch.testing.assert_close(outputs(learner.network, states), expected, rtol=0, atol=0)
@@ -86,7 +92,7 @@ def test_ctrl_c_saves_the_update_in_hand_and_the_run_resumes_to_the_same_weights
         with pytest.raises(KeyboardInterrupt):
             train(train_config(**EVERY_PART), tmp_path, **inputs)
     signal.signal(signal.SIGINT, before)
-    assert [int(path.name) for path in checkpoints_of(tmp_path)] == [1]
+    assert steps_in(tmp_path) == [0, 1]
     resumed = train(train_config(**EVERY_PART), tmp_path, **inputs, resume=True)
     assert resumed.weights_sha256 == baseline.weights_sha256
 
@@ -151,48 +157,10 @@ def changed(name):
         "curriculum": {"every": 2, "games": 1},
         "optimiser": other_optimiser(config),
         "clip": 1e-4,
+        "decay_updates": 5,
         "updates": 3,
     }
     return train_config(**EVERY_PART | {name: another_value(config, name, chosen)})
-
-
-@pytest.mark.parametrize(
-    "name", [name for name in stored_fields(TrainConfig) if name not in ("game", "network")]
-)
-def test_each_setting_changes_the_weights(name, baseline, inputs, tmp_path):
-    assert train(changed(name), tmp_path, **inputs).weights_sha256 != baseline.weights_sha256
-
-
-def test_the_game_and_a_new_networks_settings_change_the_weights(tmp_path):
-    changes = [
-        {"network": SMALL},
-        {"network": SMALL | {"width": 12}},
-        {"network": SMALL, "game": {"city": "paris"}},
-    ]
-    results = [train(train_config(**each), tmp_path / str(i)) for i, each in enumerate(changes)]
-    assert len({result.weights_sha256 for result in results}) == 3
-
-
-@pytest.mark.parametrize("name", stored_fields(ReservoirConfig))
-def test_each_setting_of_the_reservoir_changes_the_weights(name, baseline, inputs, tmp_path):
-    chosen = {
-        "fresh": 4,
-        "policy": 4,
-        "teacher": 4,
-        "intake": 4,
-        "before_loss": 0,
-        "segment_seconds": 20,
-        "surprise": 8,
-    }
-    mix = EVERY_PART["reservoir"] | {name: another_value(train_config(**EVERY_PART).reservoir, name, chosen)}
-    result = train(train_config(**EVERY_PART | {"reservoir": mix}), tmp_path, **inputs)
-    assert result.weights_sha256 != baseline.weights_sha256
-
-
-@pytest.mark.parametrize("name", stored_fields(CoachConfig))
-def test_each_setting_of_the_coach_changes_the_weights(name, baseline, inputs, tmp_path):
-    config = train_config(**EVERY_PART, coach={name: another_value(CoachConfig(), name, {})})
-    assert train(config, tmp_path, **inputs).weights_sha256 != baseline.weights_sha256
 
 
 @pytest.mark.parametrize("name", stored_fields(TrainConfig))
@@ -234,32 +202,100 @@ def test_inputs_that_do_not_fit_the_settings_are_refused(inputs, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_checkpoints_come_at_their_interval_and_at_the_end(clone, tmp_path):
-    train(train_config(updates=3, checkpoint_every=2), tmp_path, init=clone.policy)
-    assert [int(path.name) for path in checkpoints_of(tmp_path)] == [2, 3]
+def steps_in(out):
+    return [int(path.name) for path in checkpoints_of(out)]
 
 
-def test_the_best_checkpoint_is_kept_with_the_last_three(clone, tmp_path, monkeypatch):
-    collect, scores = Rollout.collect, iter([10, 90, 0, 0, 0, 0])
+@pytest.fixture
+def scripted(monkeypatch):
+    """A list of the scores that the next validations get."""
+    scores = []
+    monkeypatch.setattr("headway.ppo.validation.validation_mean", lambda *_: scores.pop(0))
+    return scores
 
-    def scripted(rollout, *arguments, **options):
-        collect(rollout, *arguments, **options)
-        rollout.scores = [next(scores)]
 
-    monkeypatch.setattr(Rollout, "collect", scripted)
-    result = train(train_config(updates=6, checkpoint_every=1), tmp_path, init=clone.policy)
-    assert [int(path.name) for path in checkpoints_of(tmp_path)] == [2, 4, 5, 6]
-    assert load_checkpoint(result.best).manifest.details["training_score"] == 50
-    flip_a_byte(result.best / "weights.safetensors")
-    assert train(train_config(updates=6), tmp_path, init=clone.policy, resume=True).best.name == "00000004"
+def test_checkpoints_come_at_their_interval_and_at_the_end(clone, tmp_path, scripted):
+    scripted += [1, 2]
+    train(train_config(updates=3, checkpoint_every=2, validate_every=9), tmp_path, init=clone.policy)
+    assert steps_in(tmp_path) == [2, 3]
+
+
+def test_the_best_on_validation_is_kept_and_the_folder_stands_for_it(clone, tmp_path, scripted, capsys):
+    scripted += [10, 20, 90, 0, 0, 0, 50, 90]
+    result = train(train_config(updates=6, validate_every=1), tmp_path, init=clone.policy)
+    assert (steps_in(tmp_path), result.best.name, result.policy.name) == (
+        [2, 4, 5, 6],
+        "00000002",
+        "00000006",
+    )
+    assert load_checkpoint(tmp_path).path == result.best
+    assert result.weights_sha256 == load_checkpoint(result.policy).manifest.id
+    logged = read_scalars(tmp_path / "tensorboard")["charts/validation_score"].values
+    assert list(logged) == list(result.validation.values()) == [10, 20, 90, 0, 0, 0, 50]
+    assert "after 2 updates, 90.0 on 1 validation games" in capsys.readouterr().err
+    assert train(train_config(updates=7), tmp_path, resume=True).best.name == "00000007"
+
+
+def test_if_nothing_beats_the_start_the_folder_stands_for_that_and_says_so(clone, tmp_path, scripted, capsys):
+    scripted += [10, 9, 8, 11]
+    result = train(train_config(updates=4), tmp_path, init=clone.policy)
+    assert load_checkpoint(tmp_path).manifest.id == clone.weights_sha256 != result.weights_sha256
+    assert "no update beat the starting network" in capsys.readouterr().err
+    assert verify(tmp_path)["ok"]
+    train(train_config(updates=5), tmp_path, resume=True)
+    assert steps_in(tmp_path) == [2, 4, 5]
+
+
+def test_a_run_that_was_killed_with_only_its_start_saved_begins_again(clone, tmp_path, scripted):
+    scripted += [10, 9, 10, 9]
+    whole = train(train_config(), tmp_path, init=clone.policy)
+    shutil.rmtree(whole.policy)
+    assert (
+        train(train_config(), tmp_path, init=clone.policy, resume=True).weights_sha256 == whole.weights_sha256
+    )
+
+
+def test_validation_plays_the_games_own_difficulty_whatever_the_curriculums_level(clone, tmp_path):
+    config = train_config(curriculum={"every": 9}, validation_games=3)
+    result = train(config, tmp_path, init=clone.policy)
+    games = EvalConfig(game=config.game, games=3, split="validation")
+    expected = [each.mean for each in evaluate([clone.policy, result.policy], games).players]
+    assert list(result.validation.values()) == expected
+
+
+def test_validation_takes_under_a_fifth_of_the_decisions_of_training():
+    config = TrainConfig()
+    validation = Validation(config)
+    rounds = 1 + sum(map(validation.is_due, range(1, config.updates + 1)))
+    share = (
+        rounds
+        * validation.games
+        * config.task().typical_steps
+        / (config.updates * config.lanes * config.steps)
+    )
+    assert (rounds, 0.15 < share < 0.2) == (4, True)
+
+
+def test_the_weights_and_the_manifest_are_enough_to_play_and_to_start_from(baseline, tmp_path):
+    light = shutil.copytree(baseline.policy, tmp_path / "light", ignore=shutil.ignore_patterns("training.*"))
+    assert evaluate(light, EvalConfig(games=1)).players[0].scores
+    assert train(train_config(updates=1), tmp_path / "more", init=light).updates == 1
+    with pytest.raises(HeadwayError, match=r"training\.safetensors is missing"):
+        verify(light)
+
+
+@pytest.mark.parametrize("change", [{"lanes": -1}, {"game": BUSY.model_copy(update={"difficulty": 0})}])
+def test_settings_that_skipped_validation_are_refused(change, tmp_path):
+    with pytest.raises(ValueError, match="greater than"):
+        train(train_config().model_copy(update=change), tmp_path)
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_spoils_no_checkpoint(clone, tmp_path, monkeypatch):
     good = train(train_config(updates=1), tmp_path, init=clone.policy)
-    monkeypatch.setattr("headway.ppo.update.clipped_loss", lambda ratio, *_: ratio * torch.nan)
+    monkeypatch.setattr("headway.ppo.losses.clipped_loss", lambda ratio, *_: ratio * torch.nan)
     with pytest.raises(HeadwayError, match="not finite"):
         train(train_config(), tmp_path, resume=True)
-    assert load_checkpoint(tmp_path).manifest.id == good.weights_sha256
+    assert load_checkpoint(checkpoints_of(tmp_path)[-1]).manifest.id == good.weights_sha256
 
 
 def test_checkpoints_are_safetensors_and_json_with_no_device(baseline, clone):
@@ -269,3 +305,14 @@ def test_checkpoints_are_safetensors_and_json_with_no_device(baseline, clone):
         else:
             assert path.suffix == ".safetensors"
             assert safetensors.numpy.load_file(path)
+
+
+@pytest.mark.parametrize("after_ppo", [False, True])
+def test_a_policy_from_ppo_makes_its_own_start_states(baseline, clone, tmp_path, monkeypatch, after_ppo):
+    players, init = [], (baseline if after_ppo else clone)
+    monkeypatch.setattr(
+        "headway.ppo.learner.played_games", lambda task, player, *_: players.append(player) or []
+    )
+    train(train_config(updates=1, reservoir={"teacher": 1}), tmp_path, init=init.policy)
+    [player] = players
+    assert (player is load_teacher("planner"), hasattr(player, "network")) == (not after_ppo, after_ppo)

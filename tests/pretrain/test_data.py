@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 
 from headway.pretrain import data
-from headway.pretrain.data import Part, pools, split_by_game
+from headway.pretrain.data import Part, Pool, pools, split_by_game
 
 
 def rows_read(part, seed=0):
     """(game, decision) of each row that the minibatches hold, in their order."""
-    stream = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     return [
         pair
-        for pool in pools([part], stream, threads=2)
-        for rows in pool.minibatches(100, stream)
-        for pair in zip(pool.rows["game"][rows], pool.states["decisions"][rows], strict=True)
+        for pool in pools([part], rng, threads=2)
+        for [rows] in pool.minibatches(100, 1, rng)
+        for pair in zip(pool.rows["game"][rows] % (1 << 40), pool.view.states["decisions"][rows], strict=True)
     ]
 
 
@@ -51,3 +51,16 @@ def test_corpora_that_label_differently_share_a_pool_and_each_row_keeps_its_labe
     plain = [(label, *[-1] * 5) for label in greedy_corpus.read_block(0)[1]["label"][:300].tolist()]
     ranked = map(tuple, planner_corpus.read_block(0)[1]["alternatives"][:200].tolist())
     assert found == sorted([*plain, *ranked])
+
+
+def test_sequences_are_lanes_that_each_minibatch_carries_on():
+    pool = Pool(None, {}, np.arange(100, 124))
+    minibatches = pool.minibatches(8, 4, np.random.default_rng(0))
+    assert [each.shape for each in minibatches] == [(4, 2)] * 3
+    assert np.concatenate(minibatches).T.tolist() == [list(range(100, 112)), list(range(112, 124))]
+
+
+def test_a_row_is_learnt_from_as_often_as_the_task_says():
+    pool = Pool(None, {"keep": np.tile([1, 0.25], 2000)}, np.arange(4000))
+    kept = np.concatenate(pool.minibatches(100, 1, np.random.default_rng(0)), axis=1)
+    assert np.bincount(kept[0] % 2).tolist() == [2000, pytest.approx(500, abs=60)]

@@ -6,19 +6,18 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from stage_scenes import BUSY, another_value, contents, other_optimiser, pretrain_config, stored_fields
+from stage_scenes import BUSY, block_of, contents, encode, played, pretrain_config, small_network
 
 from headway.corpus.collector import collect
 from headway.corpus.config import CollectConfig
-from headway.corpus.metro.episodes import play_episodes
 from headway.eval.config import EvalConfig
 from headway.eval.play import evaluate
 from headway.policy.checkpoint import load_checkpoint
-from headway.policy.metro.batches import look
 from headway.policy.metro.player import NetworkPlayer
 from headway.policy.networks import new_network
+from headway.policy.optimiser import Optimiser
+from headway.policy.protocol import Memories
 from headway.pretrain import trainer
-from headway.pretrain.config import PretrainConfig
 from headway.pretrain.trainer import pretrain
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
@@ -31,16 +30,14 @@ def baseline(planner_corpus, tmp_path_factory):
 
 @torch.no_grad()
 def test_cloning_lowers_both_losses_on_games_it_never_saw(clone):
-    unseen, network = (
-        play_episodes(load_teacher("greedy"), BUSY, range(6)),
-        load_checkpoint(clone.policy).network,
-    )
+    (states, rows), network = played("greedy", BUSY, range(6)), load_checkpoint(clone.policy).network
 
     def losses(network):
-        graph, mask = look(network, unseen.states, np.arange(len(unseen.states)))
-        labels, returns = (torch.from_numpy(unseen.rows[name]).long() for name in ("label", "return"))
-        actor = -network.policy(graph, mask).log_prob(labels)
-        return torch.stack([actor, network.value_loss(graph, returns.float())]).mean(1)
+        policy, critic, *_ = network([encode(network, states)], Memories.of_one_step(network.blank_memory(1)))
+        labels, returns = (torch.from_numpy(rows[name]).long() for name in ("label", "return"))
+        return torch.stack([-policy.log_prob(labels), network.value_head.loss(critic, returns.float())]).mean(
+            1
+        )
 
     assert (losses(network) < 0.8 * losses(new_network(network.config, 0))).all()
 
@@ -97,16 +94,65 @@ def test_the_weights_do_not_depend_on_the_thread_count(greedy_corpus, tmp_path):
     assert one.weights_sha256 == two.weights_sha256
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in stored_fields(PretrainConfig) if name != "validation_games"]
-)
-def test_each_setting_changes_the_clone(name, baseline, planner_corpus, tmp_path):
-    config = pretrain_config()
-    chosen = {"network": {"width": 12}, "optimiser": other_optimiser(config), "held_out": 0.5}
-    result = pretrain(
-        planner_corpus, pretrain_config(**{name: another_value(config, name, chosen)}), tmp_path
+@pytest.fixture
+def steps(monkeypatch):
+    """The learning rate and the rows of each gradient step."""
+    step, found = Optimiser.step, []
+
+    def noting(optimiser, losses, chunks, rows):
+        found.append((optimiser._adam.param_groups[0]["lr"], rows))
+        return step(optimiser, losses, chunks, rows)
+
+    monkeypatch.setattr(Optimiser, "step", noting)
+    return found
+
+
+def test_the_steps_follow_the_epochs_the_batch_size_the_split_and_the_rate(planner_corpus, tmp_path, steps):
+    pretrain(
+        planner_corpus, pretrain_config(epochs=3, batch_size=20, held_out=0.5, learning_rate=0.02), tmp_path
     )
-    assert result.weights_sha256 != baseline.weights_sha256
+    rates, rows = np.transpose(steps)
+    assert rows.sum() == 3 * planner_corpus.games["rows"][:2].sum()
+    assert rows == pytest.approx(20, abs=2)
+    assert (rates.max(), rates[-1]) == pytest.approx((0.02, 0), abs=0.002)
+    assert rates.argmax() / len(rates) == pytest.approx(1 / 20, abs=0.03)
+
+
+def test_a_small_corpus_is_passed_over_until_it_has_had_enough_steps(
+    greedy_corpus, tmp_path, steps, monkeypatch
+):
+    monkeypatch.setattr(trainer, "_ENOUGH_STEPS", 40)
+    config = pretrain_config(batch_size=len(greedy_corpus) // 10, held_out=0)
+    result = pretrain(greedy_corpus, config.model_copy(update={"epochs": None}), tmp_path)
+    assert (result.epoch, len(steps)) == (4, 40)
+
+
+def test_a_clone_far_below_its_teacher_is_remarked_on(planner_corpus, tmp_path, capsys):
+    pretrain(planner_corpus, pretrain_config(learning_rate=1e-9), tmp_path)
+    assert "collect more games" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("softer", [{"smoothing": 0.9}, {"temperature": 10}])
+def test_a_softer_label_gives_a_less_decided_clone(softer, planner_corpus, tmp_path):
+    def entropy(name, **changes):
+        config = pretrain_config(**{"epochs": 6, "learning_rate": 0.03, "temperature": 1e-6} | changes)
+        network = load_checkpoint(pretrain(planner_corpus, config, tmp_path / name).policy).network
+        states, rows = block_of(planner_corpus)
+        return network.policy(*encode(network, states, np.flatnonzero(rows["label"]))).entropy().mean()
+
+    assert entropy("soft", **softer) > entropy("hard")
+
+
+def test_the_seed_the_network_and_the_optimiser_are_the_ones_asked_for(planner_corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("headway.policy.muon.Muon.step", None)
+    config = pretrain_config(seed=3, optimiser="adamw", learning_rate=1e-12, network={"width": 12})
+    network = load_checkpoint(pretrain(planner_corpus, config, tmp_path).policy).network
+    torch.testing.assert_close(network.state_dict(), small_network(3, width=12).state_dict())
+
+
+def test_settings_that_skipped_validation_are_refused(planner_corpus, tmp_path):
+    with pytest.raises(ValueError, match="batch_size"):
+        pretrain(planner_corpus, pretrain_config().model_copy(update={"batch_size": -1}), tmp_path)
 
 
 def test_the_support_reaches_ten_times_the_best_score_unless_it_is_set(planner_corpus, tmp_path):

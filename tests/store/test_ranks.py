@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rank_jobs
+import torch
 from cli_scenes import refusal_of
-from stage_scenes import TINY_RUN, train_config
+from stage_scenes import TINY_RUN, encode, learner_from, train_config
 
 from headway.eval import EvalConfig, evaluate
 from headway.policy.checkpoint import checkpoints_of, load_checkpoint
-from headway.policy.metro.batches import look
 from headway.policy.metro.player import NetworkPlayer
-from headway.ppo.learner import Learner
-from headway.ppo.rollout import Piece
+from headway.ppo.rollout import Segment
 from headway.ppo.trainer import train
+from headway.sim.metro.snapshots import take
 from headway.sim.threads import available_cores
 from headway.store import HeadwayError
 
@@ -80,13 +80,20 @@ def test_two_ranks_collect_the_corpus_that_one_process_does(job, seen, greedy_co
 
 def test_an_update_on_two_ranks_equals_one_process_on_the_joined_batch(job, clone):
     halves = [dict(np.load(job / f"update{rank}.npz")) for rank in range(2)]
-    learner = Learner(rank_jobs.UNEVEN, load_checkpoint(clone.policy))
-    rollout, lanes = learner.practice.rollout, np.arange(learner.config.lanes)
-    for name in halves[0].keys() & vars(rollout).keys():
-        getattr(rollout, name)[:] = np.concatenate([half[name] for half in halves], axis=1)
-    rollout.pieces = [
-        [Piece(t, lanes, *look(learner.network, states, lanes))] for t, states in enumerate(rollout.states)
-    ]
+    learner = learner_from(clone, **rank_jobs.UNEVEN)
+    rollout, joined = learner.rollout, {}
+    for name in halves[0].keys() - {"gradients", "weights"}:
+        joined[name] = np.concatenate([half[name] for half in halves], axis=1, dtype=halves[0][name].dtype)
+        getattr(rollout, name, joined[name])[:] = joined[name]
+    for t, (states, actions) in enumerate(
+        zip(joined["states"], torch.from_numpy(joined["actions"]), strict=True)
+    ):
+        rollout.windows.append(
+            [segment := Segment(slice(t, t + 1), learner.lanes.rows, learner.network.device)]
+        )
+        segment.inputs.append(encode(learner.network, take(states)))
+        log_probs = learner.network.policy(*segment.inputs[0]).log_prob(actions).detach()
+        segment.columns |= {"actions": [actions], "log_probs": [log_probs]}
     for name, alone in rank_jobs.learn(learner).items():
         np.testing.assert_array_equal(halves[0][name], halves[1][name])
         np.testing.assert_allclose(halves[0][name], alone, atol=1e-6 if name == "gradients" else 5e-5)

@@ -8,8 +8,8 @@ from headway.tools.table import print_players
 def test_a_row_has_the_name_the_gap_to_the_row_above_and_marks_a_lower_bound(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
     players = [
-        PlayerResult("[bold]a", [10, 10], [1, 1], ["overcrowded"] * 2, 0, {}),
-        PlayerResult("b", [15, 15], [1, 1], ["overcrowded", "truncated"], 4, {}, lost_riders=5),
+        PlayerResult("[bold]a", [10, 10], [1, 1], ["overcrowded"] * 2, 0, {}, {"lost_riders": 0}),
+        PlayerResult("b", [15, 15], [1, 1], ["overcrowded", "truncated"], 4, {}, {"lost_riders": 5}),
     ]
     print_players(Evaluation(EvalConfig(games=2, first_seed=5), players).to_json())
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]

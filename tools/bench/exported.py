@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...corpus.metro.episodes import play_episodes
+from ...corpus.episodes import play_episodes
 from ...policy.checkpoint import load_checkpoint
 from ...policy.metro.player import NetworkPlayer
 from ...policy.networks import of_states
@@ -14,6 +14,7 @@ from ...sim.metro.games import Games
 from ...sim.metro.player import Player
 from ...sim.metro.settings import GameSettings
 from ...sim.metro.snapshots import join
+from ...sim.metro.task import StateTask
 from ...sim.seeds import game_seeds
 from ...sim.threads import slices
 from ...store.extras import require_extra
@@ -26,13 +27,10 @@ _STATES, _TIMED_STATES, _AT_ONCE = 10_000, 500, 250
 
 
 def _real_states(count: int) -> Games:
-    found: list[np.ndarray] = []
+    task, found = StateTask(GameSettings()), list[np.ndarray]()
     while sum(map(len, found)) < count:
-        found.append(
-            play_episodes(
-                TEACHERS["planner"], GameSettings(), game_seeds("validation", 8 * len(found), 8)
-            ).states
-        )
+        seeds = game_seeds("validation", 8 * len(found), 8)
+        found.append(play_episodes(task, TEACHERS["planner"], seeds).records)
     games = Games(GameSettings(), range(count))
     games.restore(join(found)[:count], range(count))
     return games

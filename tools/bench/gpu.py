@@ -28,7 +28,7 @@ _WAYS: dict[str, dict[str, Any]] = {
 
 
 def _decisions_per_second(config: TrainConfig, corpus: Corpus, clone: Path) -> float:
-    learner = Learner(config, load_checkpoint(clone))
+    learner = Learner(config, load_checkpoint(clone).network)
     learner.begin(corpus)
 
     def advance() -> float:

@@ -8,11 +8,12 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from ...corpus.collector import collect, episode_columns
-from ...corpus.metro.episodes import play_episodes
+from ...corpus.collector import collect
+from ...corpus.episodes import play_episodes
 from ...corpus.reader import Corpus
 from ...corpus.writer import ColumnWriter
 from ...policy.checkpoint import load_checkpoint
+from ...ppo.inheritance import settled
 from ...ppo.learner import Learner
 from ...pretrain.trainer import PretrainResult, pretrain
 from ...sim.seeds import game_seeds
@@ -26,7 +27,8 @@ _GAMES = 200
 
 def quick(threads: int, games: int, **train: object) -> RunConfig:
     """The quick preset on the CPU, with a corpus of this size."""
-    stages = {"collect": {"games": max(2, games)}, "pretrain": {"validation_games": 8}, "train": train}
+    stages = {"collect": {"games": max(2, games)}, "train": train}
+    stages["pretrain"] = {"validation_games": 8, "epochs": 1}
     return run_config("quick", None, {"threads": threads, "device": "cpu", **stages})
 
 
@@ -38,14 +40,15 @@ def collect_and_clone(config: RunConfig, folder: Path) -> tuple[Corpus, Pretrain
 def measure_corpus(threads: int, scale: float) -> dict[str, float]:
     """Writing is hashing, compressing and storing rows already played. Reading gives whole states."""
     config = quick(threads, round(_GAMES / 2 * scale)).collect
-    episodes = play_episodes(TEACHERS["planner"], config.game, game_seeds("corpus", 0, config.games))
+    task = config.task()
+    episodes = play_episodes(task, TEACHERS["planner"], game_seeds("corpus", 0, config.games))
     with tempfile.TemporaryDirectory() as folder:
 
         def write() -> float:
             writer = ColumnWriter(Path(folder) / "written", threads)
-            writer.append([episode_columns(episodes)])
+            writer.append([task.encode(episodes)])
             writer.finish()
-            return len(episodes.states)
+            return len(episodes.records)
 
         corpus = collect(TEACHERS["planner"], config, Path(folder))
 
@@ -59,10 +62,10 @@ def measure_corpus(threads: int, scale: float) -> dict[str, float]:
         }
 
 
-def _ppo_figures(config: RunConfig, corpus: Corpus, clone: Path) -> dict[str, float]:
-    learner = Learner(config.train, load_checkpoint(clone))
+def _ppo_speeds(config: RunConfig, corpus: Corpus, clone: Path) -> dict[str, float]:
+    learner = Learner(settled(config.train), load_checkpoint(clone).network)
     learner.begin(corpus)
-    size, logged = config.train.lanes * config.train.steps, []
+    size, logged = learner.config.lanes * learner.config.steps, []
 
     def advance() -> float:
         logged.append(learner.advance())
@@ -87,8 +90,8 @@ def measure_learning(threads: int, scale: float) -> dict[str, float]:
             pretrain(corpus, configure(threads).pretrain, folder / str(repeat)).rows_per_second
             for repeat in range(REPEATS)
         ]
-        many, one = (_ppo_figures(configure(count), corpus, clone.policy) for count in (threads, 1))
-        plain = _ppo_figures(configure(threads, coach={"weight": 0}), corpus, clone.policy)
+        many, one = (_ppo_speeds(configure(count), corpus, clone.policy) for count in (threads, 1))
+        plain = _ppo_speeds(configure(threads, coach={"weight": 0}), corpus, clone.policy)
     return {
         "cloning_rows_per_second": sorted(cloning)[REPEATS // 2],
         **{f"ppo_{name}": value for name, value in many.items()},

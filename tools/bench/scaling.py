@@ -46,7 +46,7 @@ def _config(scale: float, share: float = 1) -> TrainConfig:
 
 
 def _time_updates(config: TrainConfig, folder: Path, scale: float) -> _Timing:
-    learner = Learner(config, load_checkpoint(folder / "clone"))
+    learner = Learner(config, load_checkpoint(folder / "clone").network)
     learner.begin(Corpus(folder))
     gradient = torch.zeros(sum(each.numel() for each in learner.network.parameters()))
     minibatches = config.epochs * max(1, round(config.lanes * config.steps / config.batch_size))

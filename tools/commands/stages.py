@@ -265,12 +265,15 @@ def train(
     }
     settings = run_config(preset, config, flags).train
     _check_out(out, "ppo")
-    from ...corpus.reader import Corpus
     from ...ppo import trainer
 
-    result = trainer.train(
-        settings, out, init=init or None, corpus=Corpus(corpus) if corpus else None, resume=resume
-    )
+    if init and (observation or "").strip().lower() == "state":  # which would otherwise be inherited
+        from ...policy.checkpoint import load_checkpoint, task_settings_of
+        from ...policy.shipped import checkpoint_path
+
+        start = load_checkpoint(checkpoint_path(init, settings.game.rules))
+        settings.check_sees_as(task_settings_of(start.manifest), "--init")
+    result = trainer.train(settings, out, init=init or None, corpus=corpus, resume=resume)
     show(dataclasses.asdict(result), as_json)
 
 

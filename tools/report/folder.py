@@ -10,12 +10,12 @@ from ...eval import results
 from ...policy import checkpoint
 from ...sim.metro.settings import GameSettings
 from ...store.errors import HeadwayError
-from ...store.manifest import MANIFEST, Manifest, read_manifest, verify_files
+from ...store.manifest import MANIFEST, Manifest, read_manifest
 from ..run_folder import SETTINGS, read_run_settings
 from .scalars import Curve, read_scalars
 
 _FIX = "give the --out of `headway run`, `headway train` or `headway pretrain`"
-_OWN_TAGS = {"train": {"charts/SPS"}, "pretrain": {"losses/label_probability", "charts/validation_score"}}
+_OWN_TAGS = {"train": {"charts/SPS"}, "pretrain": {"losses/label_probability", "held_out/policy_loss"}}
 
 
 @dataclass
@@ -33,12 +33,11 @@ class RunFolder:
     game: GameSettings | None = None
 
 
-def _last_manifest(stage: Path) -> Manifest | None:
-    if not (found := checkpoint.checkpoints_of(stage)):
+def _manifest_of(stage: Path) -> Manifest | None:
+    """Return that of the checkpoint which a stage's folder stands for."""
+    if not checkpoint.checkpoints_of(stage):
         return None
-    manifest = read_manifest(found[-1], checkpoint.KIND, checkpoint.FORMAT)
-    verify_files(found[-1], manifest)
-    return manifest
+    return checkpoint.load_checkpoint(stage).manifest
 
 
 def _curves(stage: Path, skip_damaged: bool) -> dict[str, Curve]:
@@ -57,7 +56,7 @@ def _read_whole(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
         run.corpus = Corpus(path / "corpus")
         run.manifests["collect"] = run.corpus.manifest
     for stage, folder in (("pretrain", path / "clone"), ("train", path / "ppo")):
-        if manifest := _last_manifest(folder):
+        if manifest := _manifest_of(folder):
             run.manifests[stage] = manifest
         if curves := _curves(folder, skip_damaged_logs):
             run.curves[stage] = curves
@@ -67,7 +66,7 @@ def _read_whole(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
 
 
 def _read_stage(path: Path, run: RunFolder, skip_damaged_logs: bool) -> None:
-    manifest, curves = _last_manifest(path), _curves(path, skip_damaged_logs)
+    manifest, curves = _manifest_of(path), _curves(path, skip_damaged_logs)
     # Before a stage's first checkpoint, only its tags tell which it is.
     logged = next((stage for stage, tags in _OWN_TAGS.items() if tags & curves.keys()), None)
     stage = manifest.details.get("stage") if manifest else logged

@@ -1,4 +1,7 @@
-"""What each experiment runs. Each gives its players' scores, and one that trains gives its curve too."""
+"""What each experiment runs. Each gives its players' scores, and one that trains gives its curve too.
+
+PPO is always scored by its last checkpoint, so that no figure owes anything to picking the best one.
+"""
 
 import functools
 import runpy
@@ -8,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...policy.checkpoint import checkpoints_of
 from ...sim.envs.pixels import PlayerPixelEnv
 from ...sim.metro.city import city_names
 from ...sim.metro.rules import CLASSIC_MAX_SECONDS
@@ -24,6 +28,7 @@ UNSEEN_CITIES = ("osaka", "saopaulo")
 """Those that the shipped `best` never trained in."""
 _ABLATION_UPDATES = 245  # a million decisions
 _CURVE_POINTS = 25
+NEW_CITY, NEW_CITY_GAMES, NEW_CITY_UPDATES = "osaka", 400, (8, 100)
 
 Result = dict[str, Any]
 
@@ -44,7 +49,6 @@ ABLATIONS = {
     "default": Ablation("the default", seeds=SEEDS),
     "no_reservoir": Ablation("no reservoir", "reservoir = {policy = 0, teacher = 0}", seeds=SEEDS),
     "no_cloning": Ablation("no cloning", seeds=SEEDS, clones=False),
-    "no_coach": Ablation("no coach", "coach.weight = 0"),
     "blind": Ablation("blind: masks alone", pretrain="network.blind = true"),
     "adamw": Ablation("AdamW in both stages", 'optimiser = "adamw"', 'optimiser = "adamw"'),
     "scalar_critic": Ablation("a scalar critic", pretrain='network.critic = "scalar"'),
@@ -100,7 +104,8 @@ def teachers(lab: Lab, names: tuple[str, ...], games: int) -> Result:
 
 def preset(lab: Lab, name: str, seed: int) -> Result:
     out = lab.headway(f"run --preset {name} --seed {seed} --out {{out}}")["out"]
-    players = _scores(lab, {"clone": f"{out}/clone", "ppo": out}, GAMES)
+    last = checkpoints_of(lab.folder / out / "ppo")[-1].relative_to(lab.folder)
+    players = _scores(lab, {"clone": f"{out}/clone", "ppo": str(last)}, GAMES)
     return {"players": players, "curve": _curve(lab.folder / out / "ppo")}
 
 
@@ -126,14 +131,15 @@ def ablation(lab: Lab, change: Ablation, seed: int) -> Result:
     players = {"clone": clone(corpora, change.pretrain)} if change.clones else {}
     init = f"--init {players['clone']}" if players else ""
     decay = "" if "decay_updates" in change.train else f"decay_updates = {_ABLATION_UPDATES}\n"
-    players["ppo"] = lab.headway(
+    trained = lab.headway(
         f"train {init} --corpus {corpus} --updates {_ABLATION_UPDATES} --seed {seed} --out {{out}}",
         f"[train]\n{decay}{change.train}\n",
-    )["out"]
+    )
+    players["ppo"] = trained["policy"]
     scores = [_scores(lab, {name: out}, FEWER_GAMES, "--argmax") for name, out in players.items()]
     return {
         "players": {name: found for each in scores for name, found in each.items()},
-        "curve": _curve(lab.folder / players["ppo"]),
+        "curve": _curve(lab.folder / trained["out"]),
     }
 
 
@@ -150,11 +156,30 @@ def _demonstrated(seeds: range) -> Result:
     return {"scores": scores, "truncated": truncated}
 
 
-def pixels(lab: Lab, settings: str) -> Result:
-    command = "run --observation pixels --preset standard --split validation --out {out}"
-    out = lab.headway(command, f"[eval]\ngames = 20\n{settings}")["out"]
-    players = _scores(lab, {"clone": f"{out}/clone", "ppo": out}, PIXEL_GAMES, "--argmax")
-    return {"players": _scores(lab, {name: name for name in PIXEL_TEACHERS}, PIXEL_GAMES) | players}
+def plain(lab: Lab, seed: int) -> Result:
+    """Train the quick preset's clone with the coach off, and no other setting."""
+    corpus = lab.headway(f"collect --seed {seed} --out {{out}}")["out"]
+    clone = lab.headway(f"pretrain {corpus} --seed {seed} --out {{out}}")["out"]
+    trained = lab.headway(f"train --init {clone} --seed {seed} --out {{out}}", "[train.coach]\nweight = 0\n")
+    players = _scores(lab, {"clone": clone, "ppo": trained["policy"]}, FEWER_GAMES, "--argmax")
+    return {"players": players, "curve": _curve(lab.folder / trained["out"])}
+
+
+def new_city(lab: Lab, updates: int) -> Result:
+    """Train `best` on in a city that it never saw, with default settings."""
+    trained = lab.headway(f"train --init best --city {NEW_CITY} --updates {updates} --out {{out}}")
+    flags = f"--city {NEW_CITY} --argmax"
+    players = _scores(lab, {"best": "best"}, NEW_CITY_GAMES, flags)
+    return {"players": players | _scores(lab, {"ppo": trained["policy"]}, NEW_CITY_GAMES, flags)}
+
+
+def pixels(lab: Lab) -> Result:
+    """Train `best-pixels`, which is the standard preset's clone, with default settings."""
+    trained = lab.headway("train --init best-pixels --out {out}")
+    players = _scores(lab, {name: name for name in PIXEL_TEACHERS}, PIXEL_GAMES)
+    for name, player in {"clone": "best-pixels", "ppo": trained["policy"]}.items():
+        players |= _scores(lab, {name: player}, PIXEL_GAMES, "--argmax")
+    return {"players": players}
 
 
 def classic(lab: Lab) -> Result:
@@ -183,7 +208,8 @@ SIDE_BY_SIDE: dict[str, Callable[[Lab], Result]] = {
     for seed in change.seeds
 } | {
     "best": best,
-    "pixels-recurrent": functools.partial(pixels, settings=""),
-    "pixels-feed_forward": functools.partial(pixels, settings="[pretrain]\nnetwork.cnn.memory = 0\n"),
+    **{f"plain-{seed}": functools.partial(plain, seed=seed) for seed in SEEDS},
+    **{f"new_city-{count}": functools.partial(new_city, updates=count) for count in NEW_CITY_UPDATES},
+    "pixels": pixels,
 }
 """Each has one core."""

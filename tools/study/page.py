@@ -101,6 +101,7 @@ def render(results: dict[str, Result]) -> tuple[str, str | None]:
     page = environment.from_string((resources.files(__package__) / "page.md").read_text("utf-8")).render(
         results=results,
         presets=presets,
+        plain=runs_of("plain"),
         ablations=ablations,
         chart=chart and CHART,
         plan=experiments,

@@ -8,7 +8,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from ....store.errors import HeadwayError
 from ...compiled.jit import entry, kernel
 from ..draw.agg import Path
 from ..draw.shapes import outlines
@@ -224,20 +223,3 @@ def frame_of(desk: Desk) -> np.ndarray:
     frame = np.empty((3, height, width), np.uint8)
     paint(frame, cast(Game, desk.match.state), cast(Hand, desk.hand), glyphs(width))
     return frame
-
-
-def check_controls(frame: np.ndarray, controls: int) -> None:
-    """Refuse a game's first frame if it shows other controls than a network was trained with.
-
-    The speed buttons tell the versions apart. A network that went on would pause, and never resume.
-    """
-    _, height, width = frame.shape
-    x, y = (
-        (SPEED_LEFT + SPEED_WIDTH // 4) * width // _WIDTH,
-        (SPEED_TOP + SPEED_HEIGHT // 2) * height // _HEIGHT,
-    )
-    if (frame[:, y, x] == PALETTE[FAINT if controls == 1 else GROUND]).all():
-        raise HeadwayError(
-            f"the network was trained with pixel controls {controls}, and this game has another version; "
-            f"give PlayerPixelEnv controls={controls}, or set pixels.controls to {controls}"
-        )

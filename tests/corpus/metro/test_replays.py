@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 from cli_scenes import refusal_of, result_of
 from show_scenes import town, whole_game
-from stage_scenes import pretrain_config
+from stage_scenes import block_of, pretrain_config
+from stage_scenes import played as states_and_rows
 
 from headway.corpus import collect_replays
-from headway.corpus.metro.episodes import play_episodes
 from headway.corpus.metro.to_minari import export_minari
 from headway.corpus.metro.transcript import Transcript
 from headway.pretrain import pretrain
 from headway.sim import Action, GameSettings, Verb
 from headway.sim.metro.actions.space import factors
+from headway.sim.metro.engine.state import GAME
 from headway.sim.metro.observe.observation import observe
 from headway.sim.metro.scenario.format import Move, write_scenario
 from headway.sim.metro.scenario.match import Match
 from headway.sim.metro.snapshots import state_sha256, visible_columns
-from headway.teacher import load_teacher
 
 pytestmark = pytest.mark.usefixtures("workplace")
 LINE = {"type": "set_line", "line": 0, "stops": [0, 1]}
@@ -63,26 +63,27 @@ def test_a_saved_game_of_the_planner_gives_back_its_rows(raw):
     scenario = with_raw_edits(played) if raw else played.scenario()
     corpus = collect_replays(save(scenario), Path("data"), include_test_games=True)
     corpus.verify()
-    (states, rows), truth = corpus.read_block(0), play_episodes(load_teacher("planner"), GameSettings(), [0])
+    (states, rows), truth = block_of(corpus), states_and_rows("planner", GameSettings(), [0])
 
-    np.testing.assert_equal(visible_columns(states), visible_columns(truth.states))
-    np.testing.assert_equal(corpus.games, truth.games)
-    np.testing.assert_array_equal(rows["return"], truth.rows["return"])
-    assert (factors()[rows["label"]] == factors()[truth.rows["label"]])[rows["determined"]].all()
+    np.testing.assert_equal(visible_columns(states), visible_columns(truth[0]))
+    ending = {"rows": len(states), "score": played.score, "end_ms": played.time_ms, "truncated": False}
+    assert {name: column.item() for name, column in corpus.games.items()} == ending | {"seed": 0}
+    np.testing.assert_array_equal(rows["return"], truth[1]["return"])
+    assert (factors()[rows["label"]] == factors()[truth[1]["label"]])[rows["determined"]].all()
     edits = [operation.action.type == "set_line" for operation in scenario.operations]
-    assert (rows["label"] != truth.rows["label"]).sum() <= 0.05 * sum(edits)
+    assert (rows["label"] != truth[1]["label"]).sum() <= 0.05 * sum(edits)
     assert rows["determined"].all() != raw
 
 
 def test_random_edits_translate_to_legal_labels_that_agree_on_what_is_determined():
     for seed in range(3):
-        truth = play_episodes(load_teacher("random"), GameSettings(), [seed])
+        truth, _ = states_and_rows("random", GameSettings(), [seed])
         transcript = Transcript(with_raw_edits(whole_game("random", seed=seed)))
         episodes = transcript.episodes()
-        rows = np.arange(len(episodes.states))
-        assert observe(episodes.states, rows)["action_mask"][rows, episodes.rows["label"]].all()
+        rows = np.arange(len(episodes.records))
+        assert observe(episodes.records.view(GAME), rows)["action_mask"][rows, episodes.rows["label"]].all()
         assert set(transcript.untranslated) <= {"same_track"}
-        assert len(rows) + transcript.untranslated.total() == truth.games["rows"][0]
+        assert len(rows) + transcript.untranslated.total() == len(truth)
 
 
 def test_a_late_edit_answers_its_pause_and_one_wait_follows():

@@ -52,7 +52,7 @@ def test_the_argmax_goes_factor_by_factor():
             choices = conditionals(plain, prefix)
             prefix += (max(choices, key=choices.get),)
         expected.append(Action(*prefix).to_index())
-    assert policy.argmax().tolist() == expected
+    assert policy.mode().tolist() == expected
     assert expected != LISTED[policy.log_probs.argmax(-1).numpy()].tolist()
 
 
@@ -95,4 +95,4 @@ def test_losses_and_gradients_are_finite_and_ignore_illegal_logits(scale, one_le
     assert not logits.grad[~mask].any()
     if one_legal:
         assert loss == 0
-        assert policy.argmax().tolist() == legal.tolist()
+        assert policy.mode().tolist() == legal.tolist()

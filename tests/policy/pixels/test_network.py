@@ -7,13 +7,15 @@ from headway.policy import NetworkConfig
 from headway.policy.checkpoint import load_checkpoint, save_checkpoint
 from headway.policy.networks import new_network
 from headway.policy.pixels.distribution import GestureDistribution
-from headway.policy.pixels.network import Memories
+from headway.policy.protocol import Memories
 from headway.sim.metro.pixels.hand import POINTING, ActionKind
 from headway.sim.metro.pixels.task import PixelTask
+from headway.sim.tasks import TaskSettings
 
 
 def network_of(profile="fast", **cnn):
-    network = new_network(NetworkConfig(cnn={"channels": 4} | cnn), 0, PixelTask(render_profile=profile))
+    task = TaskSettings(game={"rules": "classic"}, pixels=PixelTask(render_profile=profile))
+    network = new_network(NetworkConfig(cnn={"channels": 4} | cnn), 0, task)
     network.actor.steer_head.weight.data.normal_(0, 0.02, generator=torch.Generator().manual_seed(0))
     return network
 
@@ -37,11 +39,11 @@ def test_stepping_and_a_sequence_agree_across_a_games_end():
         memory = seen.memory
         stepped.append(outputs(seen))
     blank = torch.zeros((6, 2, network.memory_size))
-    whole = network(frames, Memories(blank, first))
+    whole = network.see(frames, Memories(blank, first))
     torch.testing.assert_close(outputs(whole), torch.cat(stepped))
     torch.testing.assert_close(whole.memory, memory)
 
-    unbroken = outputs(network(frames, Memories(blank, torch.zeros_like(first))))
+    unbroken = outputs(network.see(frames, Memories(blank, torch.zeros_like(first))))
     differs = (unbroken - outputs(whole)).abs().amax(-1).view(6, 2) > 1e-4
     assert differs.tolist() == [[t >= 3, False] for t in range(6)]
 
@@ -90,3 +92,15 @@ def test_a_label_counts_each_cell_on_its_target_once(x, y, cells):
     policy = GestureDistribution(torch.zeros(1, 8), torch.zeros(1, 54, 96))
     found = policy.log_prob_of_target(torch.tensor([[ActionKind.UP, x, y]])).exp().item()
     assert found == pytest.approx(cells / 8 / (54 * 96), 1e-4)
+
+
+def test_the_entropy_and_the_kl_are_those_of_the_whole_list_of_gestures():
+    logits = torch.randn(2, 8 + 6, generator=torch.Generator().manual_seed(0))
+    p, q = (GestureDistribution(each[None, :8], each[None, 8:].view(1, 2, 3)) for each in logits)
+    places = [(2 * x, 2 * y) for x in range(3) for y in range(2)]
+    gestures = [
+        [[kind, *place]] for kind in ActionKind for place in (places if kind in POINTING else [(0, 0)])
+    ]
+    log_p, log_q = (torch.cat([each.log_prob(one) for one in torch.tensor(gestures)]) for each in (p, q))
+    expected = [1, -(log_p.exp() * log_p).sum(), (log_p.exp() * (log_p - log_q)).sum()]
+    assert [log_p.exp().sum(), p.entropy().item(), p.kl(q).item()] == pytest.approx(expected, rel=1e-4)

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 import torch
-from stage_scenes import small_network, some_states
+from stage_scenes import encode, learner_from, small_network, some_games, some_states
 
-from headway.policy.metro.batches import look
 from headway.policy.metro.distribution import MaskedDistribution
-from headway.ppo.extras.coach import candidates, coaching_loss
+from headway.ppo.extras.coach import Coach, candidates, coaching_loss
+from headway.ppo.extras.config import CoachConfig
 from headway.sim.metro.actions.space import WAIT, action_count
+from headway.sim.metro.envs import MetroEnvs
 from headway.sim.metro.observe.observation import observe
 
 COLUMNS = action_count(1, 2)
@@ -23,7 +24,7 @@ def policy_of(logits):
 @torch.no_grad()
 def test_candidates_are_legal_and_distinct_and_wait_leads():
     network, states, rows = small_network(), some_states(200), np.arange(200)
-    found = candidates(network.policy(*look(network, states, rows)), 8, np.random.default_rng(0))
+    found = candidates(network.policy(*encode(network, states, rows)), 8, np.random.default_rng(0))
     masks = observe(states, rows)["action_mask"]
     assert not masks[:, WAIT].all()
     for actions, mask in zip(found, masks, strict=True):
@@ -35,10 +36,10 @@ def test_candidates_are_legal_and_distinct_and_wait_leads():
 
 
 def test_likelier_actions_are_tried_more_often_and_hopeless_ones_fill_spare_places():
-    policy, stream = policy_of(torch.tensor([[0.0, 2, 0, -1e4]] * 2000)), np.random.default_rng(0)
-    seconds = candidates(policy, 2, stream)[:, 1]
+    policy, rng = policy_of(torch.tensor([[0.0, 2, 0, -1e4]] * 2000)), np.random.default_rng(0)
+    seconds = candidates(policy, 2, rng)[:, 1]
     assert (seconds == int(policy.actions[1])).mean() == pytest.approx(1 / (1 + np.exp(-1.4)), abs=0.03)
-    assert ((candidates(policy, 64, stream) >= 0).sum(1) == 4).all()
+    assert ((candidates(policy, 64, rng) >= 0).sum(1) == 4).all()
 
 
 def test_the_policy_settles_on_the_softmax_of_the_mean_merits_however_noisy_one_of_them_is():
@@ -51,3 +52,32 @@ def test_the_policy_settles_on_the_softmax_of_the_mean_merits_however_noisy_one_
         [gradient] = torch.autograd.grad(coaching_loss(policy, actions, merits, 0.01)[0].sum(), logits)
         logits.data -= 50 * gradient
     torch.testing.assert_close(logits.detach().softmax(0), (means / 0.01).softmax(0), rtol=0, atol=1e-3)
+
+
+@torch.no_grad()
+def trials(**settings):
+    network, envs = small_network(), MetroEnvs(some_games(12))
+    policy = network.policy(*encode(network, envs.states))
+    return Coach(CoachConfig(**settings)).targets(envs, np.arange(12), policy, 0)
+
+
+def test_the_coach_tries_as_many_actions_as_it_is_told_and_patience_goes_to_wait():
+    plain, patient = trials(actions=3, patience=0), trials(actions=3, patience=0.5)
+    assert plain["tried"].shape == (12, 3)
+    np.testing.assert_allclose(patient["merits"] - plain["merits"], 0.5 * (plain["tried"] == WAIT), atol=1e-6)
+
+
+def test_a_trial_lasts_as_long_as_it_is_told(monkeypatch):
+    monkeypatch.setattr("headway.ppo.extras.coach.judge", lambda *given: np.full(given[2].shape, given[4]))
+    assert (trials(seconds=7, patience=0)["merits"] == 7).all()
+
+
+def test_the_weight_and_the_temperature_reach_the_loss(clone):
+    learner = learner_from(clone, coach={"weight": 3, "temperature": 0.5})
+    [coach] = learner.options.losses(0)
+    learner.rollout.collect(np.random.default_rng(0), [coach])
+    [segment] = learner.rollout.windows[0]
+    policy = learner.network.policy(*segment.inputs[0])
+    expected = 3 * coaching_loss(policy, segment["tried"], segment["merits"], 0.5)[0]
+    torch.testing.assert_close(coach.loss(learner.rollout, segment, policy)[0], expected)
+    assert learner_from(clone, coach={"weight": 0}).options.losses(0) == []

@@ -6,7 +6,7 @@ import numpy as np
 from stage_scenes import small_network, train_config
 
 from headway.ppo.extras.curriculum import Curriculum
-from headway.ppo.lanes import Lanes
+from headway.ppo.learner import Learner
 from headway.teacher import load_teacher
 
 GAME = {"difficulty": 1}
@@ -28,11 +28,12 @@ def test_the_level_follows_the_share_of_the_planners_score_and_stays_within_its_
 
 
 def test_new_games_are_at_the_present_level():
-    lanes = Lanes(train_config(game=GAME, curriculum={"every": 1}))
+    learner = Learner(train_config(game=GAME, curriculum={"every": 1}), small_network())
+    lanes = learner.lanes
     lanes.restart(np.arange(3), np.random.default_rng(0))
-    lanes.curriculum.level += 2
+    learner.options.curriculum.level += 2
     lanes.restart(np.arange(3, 6), np.random.default_rng(0))
-    assert lanes.games.states["rules"]["difficulty"].tolist() == [4, 4, 4, 2, 2, 2]
+    assert lanes.envs.states["rules"]["difficulty"].tolist() == [4, 4, 4, 2, 2, 2]
 
 
 def test_a_sweep_scores_every_level_and_moves_none():

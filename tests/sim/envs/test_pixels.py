@@ -15,7 +15,6 @@ from headway.sim.metro.draw.network import routes_of
 from headway.sim.metro.engine.clock import run_until
 from headway.sim.metro.pixels.paint import ALARM, CURSOR, PALETTE, PRESSED, glyphs
 from headway.teacher import Demonstrator, load_teacher
-from headway.tools import load_player
 
 NOOP, MOTION, DOWN, UP, SPACE, KEY_1, KEY_2, KEY_3 = ActionKind
 BUTTONS = [(84, 102), (92, 102)]
@@ -221,10 +220,3 @@ def test_a_fresh_process_with_no_display_gives_the_same_bytes():
         f"import runpy; print(runpy.run_path({str(Path(__file__))!r})['digest']())",
     ]
     assert subprocess.run(command, env=plain, capture_output=True, text=True).stdout.split()[-1] == digest()
-
-
-def test_a_network_refuses_an_env_with_other_controls_than_it_knows():
-    player = load_player("best-pixels")
-    env = PlayerPixelEnv(controls=3 - player.task.controls)
-    with pytest.raises(ValueError, match=f"give PlayerPixelEnv controls={player.task.controls}"):
-        player.watching()(env.reset()[0])

@@ -33,11 +33,15 @@ def test_a_change_is_judged_against_the_default_with_the_same_training_seed():
     ablations = {
         "default": {0: run(10, 20), 1: run(100, 200)},
         "pull": {0: run(11, 22)},
-        "no_coach": {0: run(5, 30)},
+        "blind": {0: run(5, 30)},
         "no_cloning": {1: run(90, 150)},
         "no_reservoir": {2: run(0, 0)},
     }
-    expected = {"better": ["a pull towards the clone"], "unclear": ["no coach"], "worse": ["no cloning"]}
+    expected = {
+        "better": ["a pull towards the clone"],
+        "unclear": ["blind: masks alone"],
+        "worse": ["no cloning"],
+    }
     assert page.verdicts(ablations) == expected
 
 

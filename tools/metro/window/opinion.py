@@ -11,8 +11,7 @@ from ....sim.metro.draw.network import Route, routes_of
 from ....sim.metro.draw.theme import LINE_NAMES
 from ....sim.metro.engine.names import NONE, Shape, Upgrade
 from ....sim.metro.games import Games
-from ....sim.metro.player import Player
-from ....teacher.metro.ranking import Ranker
+from ....sim.metro.player import Player, Ranker
 
 SHOWN = 5
 _WORDS = {

@@ -2,15 +2,17 @@
 
 import hashlib
 
+import numpy as np
 import pytest
 
 from headway.corpus import CollectConfig
 from headway.sim import ActionKind, GameSettings
 from headway.sim.metro.draw.network import routes_of
 from headway.sim.metro.pixels.game import PixelGame
-from headway.sim.metro.pixels.paint import LINE, PALETTE, check_controls
+from headway.sim.metro.pixels.paint import LINE, PALETTE
 from headway.sim.metro.pixels.screen import draw_screen
 from headway.sim.metro.pixels.task import PixelTask, with_controls_of
+from headway.sim.metro.pixels.versions import controls_shown, for_any_controls
 from headway.teacher.metro.aim import NOWHERE, station_place
 
 NOOP, MOTION, DOWN, UP, SPACE, KEY_1, KEY_2, KEY_3 = ActionKind
@@ -88,12 +90,22 @@ def test_the_buttons_close_up_when_a_line_is_removed():
 
 
 @pytest.mark.parametrize("profile", ["fast", "fidelity"])
-@pytest.mark.parametrize(("shown", "other"), [(1, 2), (2, 1)])
-def test_a_first_frame_tells_its_controls(profile, shown, other):
-    frame = play(render_profile=profile, controls=shown).frame()
-    check_controls(frame, shown)
-    with pytest.raises(ValueError, match=f"controls={other}"):
-        check_controls(frame, other)
+def test_a_player_of_the_first_controls_sees_and_does_the_same_under_the_second(profile):
+    def seen_under(controls):
+        game, frames, keys = (
+            play(render_profile=profile, controls=controls),
+            [],
+            iter([KEY_3, SPACE, KEY_3, NOOP]),
+        )
+        assert controls_shown(game.frame()) == controls
+        answer = for_any_controls(lambda frame: frames.append(frame) or (next(keys), 0, 0), 1)
+        for _ in range(4):
+            game.make(answer(game.frame()))
+        return np.array(frames)
+
+    np.testing.assert_array_equal(seen_under(2), seen_under(1))
+    with pytest.raises(ValueError, match="controls=2"):
+        for_any_controls(None, 2)(play(render_profile=profile, controls=1).frame())
 
 
 def test_both_pictures_show_which_speed_button_is_in_force():

@@ -1,4 +1,4 @@
-"""The cloning loss, on hand-worked numbers."""
+"""The metro's cloning loss, on hand-worked numbers."""
 
 from math import log
 
@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from headway.policy.metro.distribution import MaskedDistribution
-from headway.pretrain.loss import imitation_loss, partial_loss, soft_label
+from headway.policy.metro.imitation import soft_label
 from headway.sim.metro.actions.space import WAIT, Action, Verb, action_count
 
 
@@ -15,6 +15,17 @@ def policy_over(*probabilities):
     logits = torch.zeros(1, action_count(1, 1))
     logits[0, : len(probabilities)] = torch.tensor(probabilities).log()
     return MaskedDistribution(logits, torch.arange(logits.shape[1])[None] < len(probabilities), 1, 1)
+
+
+def loss_of(policy, actions, scores, smoothing, temperature=1, determined=(True,) * 4):
+    labels = {
+        "label": actions[0],
+        "alternatives": actions,
+        "alternative_scores": scores,
+        "determined": determined,
+    }
+    labels = {name: torch.tensor([values]) for name, values in labels.items()}
+    return policy.imitation_loss(labels, smoothing, temperature).item()
 
 
 def test_a_soft_label_is_a_softmax_over_the_used_places():
@@ -28,22 +39,19 @@ def test_whether_to_wait_is_a_hard_choice():
 
 
 def test_the_loss_mixes_the_label_with_the_legal_actions():
-    loss = imitation_loss(
-        policy_over(0.5, 0.3, 0.2), torch.tensor([[1, 0, -1]]), torch.tensor([[0.75, 0.25, 0]]), smoothing=0.3
+    loss = loss_of(
+        policy_over(0.1, 0.2, 0.7), [2, 1, -1], [0.5 * log(3), 0, 0], smoothing=0.3, temperature=0.5
     )
-    label = [0.7 * 0.25 + 0.1, 0.7 * 0.75 + 0.1, 0.1]
-    assert loss.item() == pytest.approx(-label[0] * log(0.5) - label[1] * log(0.3) - label[2] * log(0.2))
+    label = [0.1, 0.7 * 0.25 + 0.1, 0.7 * 0.75 + 0.1]
+    assert loss == pytest.approx(-label[0] * log(0.1) - label[1] * log(0.2) - label[2] * log(0.7))
 
 
 @pytest.mark.parametrize(("offer_known", "probability"), [(True, 0.2), (False, 0.2 + 0.1)])
 def test_a_factor_that_is_not_determined_is_summed_over(offer_known, probability):
-    label = torch.tensor([Action(Verb.CHOOSE_UPGRADE, option=0).to_index()])
-    determined = torch.tensor([[True, True, True, offer_known]])
-    loss = partial_loss(policy_over(0.4, 0.3, 0.2, 0.1), label, determined, smoothing=0)
-    assert loss.item() == pytest.approx(-log(probability))
+    label, determined = Action(Verb.CHOOSE_UPGRADE, option=0).to_index(), [True, True, True, offer_known]
+    loss = loss_of(policy_over(0.4, 0.3, 0.2, 0.1), [label], [0.0], smoothing=0, determined=determined)
+    assert loss == pytest.approx(-log(probability))
 
 
 def test_one_legal_action_costs_nothing():
-    actions = torch.tensor([[0, -1]])
-    weights = soft_label(actions, torch.tensor([[-1e6, 0]]), temperature=1e-3)
-    assert imitation_loss(policy_over(1.0), actions, weights, smoothing=0.1).item() == 0
+    assert loss_of(policy_over(1.0), [0, -1], [-1e6, 0], smoothing=0.1, temperature=1e-3) == 0

@@ -1,10 +1,12 @@
 """The shaped reward."""
 
+import numpy as np
 import pytest
 from sim_scenes import CIRCLE, TRIANGLE, Scene, row
+from stage_scenes import learner_from
 
-from headway.ppo.config import RewardConfig
-from headway.ppo.extras.rewards import shaped
+from headway.ppo.extras.config import RewardConfig
+from headway.ppo.extras.metro import shaped
 
 
 @pytest.mark.parametrize(
@@ -28,3 +30,13 @@ def test_each_term_by_hand(name, start_ms, end_ms, expected):
     scene.until(end_ms).g["delivered"] += 3
     config = RewardConfig(**{"delivery": 0, name: 2})
     assert shaped(config, before, scene.states).tolist() == pytest.approx([2 * expected])
+
+
+def test_training_earns_the_shaped_reward_and_still_scores_deliveries(clone):
+    plain, doubled = (
+        learner_from(clone, steps=150, reward={"delivery": weight}).rollout for weight in (1, 2)
+    )
+    for rollout in (plain, doubled):
+        rollout.collect(np.random.default_rng(0))
+    np.testing.assert_array_equal(doubled.rewards, 2 * plain.rewards)
+    assert doubled.scores == plain.scores != []

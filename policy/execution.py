@@ -3,26 +3,26 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from ...store.errors import HeadwayError
-from .graph import AnyGraph, PackedGraph
+from ..store.errors import HeadwayError
 
 
-def _call(part: nn.Module, graph: AnyGraph) -> Tensor:
-    logits: Tensor = part(graph)
+def _call(part: nn.Module, inputs: Any) -> Tensor:
+    logits: Tensor = part(inputs)
     return logits
 
 
 @functools.cache
-def _compiled(device: str) -> Callable[[nn.Module, AnyGraph], Tensor]:
+def _compiled(device: str) -> Callable[[nn.Module, Any], Tensor]:
     return torch.compile(_call, dynamic=False, mode="reduce-overhead" if device == "cuda" else None)
 
 
 def check_compiler(device: torch.device) -> None:
-    """On a CPU it takes a C++ compiler, and on a GPU, Triton."""
+    """Raise an error for the user unless `torch.compile` works: it needs a C++ compiler, or Triton."""
     try:
         torch.compile(torch.neg)(torch.zeros(2, device=device))
     except torch._dynamo.exc.TorchDynamoException as error:
@@ -32,6 +32,8 @@ def check_compiler(device: torch.device) -> None:
 
 @dataclass(frozen=True)
 class Execution:
+    """The options with which a network runs its actor and its critic."""
+
     mixed_precision: bool = False
     """Matrix products in bfloat16. Weights, softmaxes and losses stay in float32."""
     compiled_rows: int | None = None
@@ -40,14 +42,13 @@ class Execution:
 
     @property
     def needs_torch(self) -> bool:
-        """The CPU's fused kernels have neither option."""
+        """Whether an option is on, which rules out the CPU's fused kernels."""
         return self != Execution()
 
-    def logits(self, part: nn.Module, graph: AnyGraph) -> Tensor:
-        if isinstance(graph, PackedGraph):
-            return _call(part, graph)
-        device = graph.game.device.type
+    def logits(self, part: nn.Module, inputs: Any, like: Tensor) -> Tensor:
+        """Call the actor or the critic. `like` is a tensor with the inputs' batch size and device."""
+        device = like.device.type
         # Asking for the batch's length would fix it in an exported graph.
-        call = _compiled(device) if self.compiled_rows and len(graph.game) == self.compiled_rows else _call
+        call = _compiled(device) if self.compiled_rows and len(like) == self.compiled_rows else _call
         with torch.autocast(device, torch.bfloat16, enabled=self.mixed_precision):
-            return call(part, graph).to(torch.float32, copy=True)  # a CUDA graph reuses its output's memory
+            return call(part, inputs).to(torch.float32, copy=True)  # a CUDA graph reuses its output's memory

@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from stage_scenes import outputs, small_network, some_states, train_config
+from stage_scenes import actions_of, learner_from, outputs, small_network, some_states, train_config
 
-from headway.policy.checkpoint import load_checkpoint
-from headway.policy.metro.batches import _pinned, choose_device
-from headway.policy.metro.execution import Execution
-from headway.ppo.learner import Learner
+from headway.policy.devices import choose_device
+from headway.policy.execution import Execution
+from headway.policy.metro.batches import _pinned
 from headway.ppo.trainer import train
 from headway.sim.metro.observe.observation import observe
 from headway.store import HeadwayError
@@ -21,12 +20,6 @@ def test_mixed_precision_gives_float32_outputs_that_differ_only_by_rounding():
     mixed = outputs(network, states)
     assert not torch.equal(mixed[0], exact[0])
     torch.testing.assert_close(mixed, exact, rtol=0.03, atol=0.05)
-
-
-def learner_from(clone, **changes):
-    learner = Learner(train_config(**changes), load_checkpoint(clone.policy))
-    learner.begin(None)
-    return learner
 
 
 def test_mixed_precision_trains_float32_weights(clone):
@@ -49,7 +42,7 @@ def test_a_compiled_update_equals_a_fused_one_and_its_shapes_never_change(clone)
     fused, compiled = (learner_from(clone, compile=each, **sizes) for each in (False, True))
     with torch.compiler.set_stance(force_backend=note):
         expected, found = fused.advance(), compiled.advance()
-        np.testing.assert_array_equal(compiled.practice.rollout.actions, fused.practice.rollout.actions)
+        np.testing.assert_array_equal(actions_of(compiled.rollout), actions_of(fused.rollout))
         for name in ("losses/value_loss", "losses/entropy"):
             assert found[name] == pytest.approx(expected[name], rel=1e-3)
         for ours, theirs in zip(compiled.network.parameters(), fused.network.parameters(), strict=True):
@@ -67,12 +60,25 @@ def test_compiling_without_a_working_compiler_is_refused_before_anything_is_writ
     assert list(tmp_path.iterdir()) == []
 
 
-def test_ranks_that_outnumber_the_gpus_take_the_cpu_unless_cuda_was_asked_for(monkeypatch):
+@pytest.fixture
+def unusable_gpu(monkeypatch):
+    def refuse(place):
+        raise RuntimeError("CUDA error: no kernel image is available\nSearch for it")
+
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.cuda, "set_device", refuse)
+
+
+def test_auto_is_the_cpu_and_a_gpu_that_torch_cannot_use_gets_one_line(unusable_gpu):
+    assert choose_device("auto").type == "cpu"
+    with pytest.raises(HeadwayError, match=r"no kernel image is available\); use --device cpu"):
+        choose_device("cuda")
+
+
+def test_ranks_that_outnumber_the_gpus_are_refused(unusable_gpu, monkeypatch):
     monkeypatch.setenv("RANK", "0")
     monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
-    assert choose_device("auto").type == "cpu"
     with pytest.raises(HeadwayError, match="a GPU of its own"):
         choose_device("cuda")
 

@@ -1,0 +1,36 @@
+"""Any model as a player, for a task whose `Envs.ask` calls `player.act(envs, rows)`."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..sim.protocol import View
+from .devices import to_device
+from .protocol import Memories, Model
+from .weights import origin_of
+
+
+class ModelPlayer:
+    """Plays the mode, unless it is told to sample. It remembers each batch of games from its first step."""
+
+    def __init__(self, network: Model, *, sample: bool = False) -> None:
+        self.network, self.sample, self.origin = network, sample, origin_of(network)
+        self._batches: WeakKeyDictionary[View, tuple[dict[int, Tensor], np.random.Generator]]
+        self._batches = WeakKeyDictionary()
+
+    def sampling(self) -> "ModelPlayer":
+        """Return a player of the same network that samples its actions."""
+        return ModelPlayer(self.network, sample=True)
+
+    @torch.inference_mode()
+    def act(self, envs: View, rows: np.ndarray) -> np.ndarray:
+        """Return an action for each of the games at `rows`."""
+        network, [blank] = self.network, self.network.blank_memory(1)
+        memories, rng = self._batches.setdefault(envs, ({}, np.random.default_rng(0)))
+        memory = torch.stack([memories.get(row, blank) for row in rows])
+        outputs = network.forward([network.encode(envs, rows)], Memories.of_one_step(memory))
+        memories.update(zip(rows, outputs.memory, strict=True))
+        uniforms = to_device(rng.random((len(rows), *network.noise_shape)), network.device)
+        return (outputs.policy.sample(uniforms) if self.sample else outputs.policy.mode()).cpu().numpy()

@@ -1,0 +1,81 @@
+"""Settings of the optional parts. Safe to import without torch."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from ...sim.metro.city import City, as_city
+from ...store.settings import Settings
+
+ONLY_FOR_STATES = (
+    "reward",
+    "curriculum",
+    "mixed_precision",
+    "compile",
+    "reservoir.segment_seconds",
+    "coach.actions",
+    "coach.seconds",
+    "coach.temperature",
+    "coach.patience",
+)
+"""The settings that would have no effect on pixels."""
+
+
+def _by_name(cities: Any) -> Any:
+    if not isinstance(cities, list | tuple):
+        raise ValueError('expected a list, such as ["london", "paris"]')
+    return [as_city(city) for city in cities]
+
+
+Cities = Annotated[tuple[City, ...], Field(max_length=100), BeforeValidator(_by_name)]
+
+
+class RewardConfig(Settings):
+    """The weights of the training reward. With penalties, set `min_return` when the network is made."""
+
+    delivery: float = Field(1, ge=0)
+    """The reward for each delivery."""
+    week: float = Field(0, ge=0)
+    """The reward for each week that is survived."""
+    crowding: float = Field(0, ge=0)
+    """The penalty for each second of each crowded station."""
+    danger: float = Field(0, ge=0)
+    """The penalty for each second, times how full the fullest timer is."""
+    loss: float = Field(0, ge=0)
+    """The penalty for losing."""
+
+
+class CurriculumConfig(Settings):
+    """A curriculum over the difficulties 4, 3, 2, 1.5, 1.25 and 1, times the game's own."""
+
+    every: int = Field(0, ge=0)
+    """Updates between the evaluations that move the level. With 0 there is no curriculum."""
+    promote: float = Field(0.8, ge=0)
+    """The share of `planner`'s score at which games get harder."""
+    demote: float = Field(0.5, ge=0)
+    """The share below which they get easier."""
+    games: int = Field(16, ge=1, le=100_000)
+    """How many validation games each evaluation plays."""
+    sweep_every: int = Field(0, ge=0)
+    """Updates between evaluations at every level, which only go to TensorBoard. With 0 there are none."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.demote > self.promote:
+            raise ValueError("demote is above promote; lower it")
+        return self
+
+
+class CoachConfig(Settings):
+    """The coach tries a few of the policy's actions in the simulator, and teaches it their merits."""
+
+    weight: float = Field(100, ge=0)
+    """The weight of its loss. With 0 training is plain PPO. From pixels, `loops` coaches, as in DAgger."""
+    actions: int = Field(5, ge=2, le=64)
+    """How many are tried at each decision, `wait` among them."""
+    seconds: int = Field(36, ge=1, le=600)
+    """The length of a trial, in game time."""
+    temperature: float = Field(0.0015, gt=0)
+    """An action that is better by this much merit becomes e times as likely."""
+    patience: float = Field(0.005, ge=0)
+    """The merit that `wait` gets for free, so that the many edits which change nothing do not outweigh it."""

@@ -1,0 +1,67 @@
+"""The defaults that depend on the task and on the coach. `TrainConfig`'s own are those of the coached metro.
+
+Keys are dotted names. The values were chosen on validation games.
+"""
+
+from typing import Any
+
+from ...sim.tasks import TaskSettings
+
+PLAIN: dict[str, Any] = {
+    "coach.weight": 0,
+    "updates": 160,
+    "lanes": 256,
+    "steps": 32,
+    "batch_size": 1024,
+    "optimiser": "adamw",  # Muon takes as long a step in a direction that is all noise as in any other
+    "learning_rate": 8e-4,
+    "target_kl": 0.025,
+    "actor_lambda": 0.7,
+}
+"""For PPO without the coach, whose advantages are far noisier than the coach's merits."""
+
+FROM_SCRATCH: dict[str, Any] = {
+    "warmup_updates": 0,
+    "updates": 400,
+    "lanes": 128,
+    "batch_size": 512,
+    "optimiser": "muon",
+    "learning_rate": 2e-3,
+    "gamma": 0.99,
+    "actor_lambda": 0.85,
+    "edit_cost": 0.1,
+}
+"""Laid over those when there is no policy to keep safe."""
+
+FOR_PIXELS: dict[str, Any] = {
+    "updates": 60,
+    "lanes": 32,
+    "batch_size": 256,
+    "learning_rate": 1e-4,
+    "target_kl": 0.005,
+    "pull": 0.3,
+    "edit_cost": 0.5,
+    "reservoir.policy": 4,
+    "reservoir.teacher": 10,
+}
+"""Laid over those for a network that reads frames."""
+
+_WARM_UP_SHARE, _MOST_WARM_UP = 1 / 8, 20
+"""A clone's critic knows its teacher's returns. Until it knows the clone's, its advice does harm."""
+
+KL_AFTER_PPO = 0.004
+"""A policy that PPO has already settled would be shaken by the full rate, so its rate is always steered."""
+
+
+def is_coached(task: TaskSettings, values: dict[str, Any]) -> bool:
+    """Return whether the coach is on. Unless `values` says otherwise, it is on except from pixels."""
+    return bool(values.get("coach.weight", not task.pixels))
+
+
+def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bool) -> dict[str, Any]:
+    """Return the defaults that go with a task and the settings in `values`."""
+    if is_coached(task, values) and not task.pixels:
+        return {}
+    found = PLAIN | (FROM_SCRATCH if from_scratch else {}) | (FOR_PIXELS if task.pixels else {})
+    length = values.get("decay_updates") or (found | values)["updates"]
+    return {"warmup_updates": min(max(2, int(_WARM_UP_SHARE * length)), _MOST_WARM_UP)} | found

@@ -1,0 +1,72 @@
+"""Filling in the settings that the user did not give, from a checkpoint and from the task's defaults.
+
+Settings are handled here as flat dictionaries, with dotted names such as `coach.weight`.
+"""
+
+from typing import Any
+
+from ..policy.checkpoint import task_settings_of
+from ..sim.tasks import TaskSettings
+from ..store.manifest import Manifest
+from ..store.settings import Settings
+from .config import TrainConfig
+from .extras.defaults import KL_AFTER_PPO, PLAIN, defaults_for, is_coached
+from .migrations import stored_config
+
+_OF_ONE_RUN = ("seed", "updates", "decay_updates", "network", "curriculum", "warmup_updates")
+
+
+def flat(settings: Settings, *, only_given: bool = False) -> dict[str, Any]:
+    """Return settings by their dotted names: those that the user gave, or else all that are stored."""
+
+    def own(table: Settings) -> dict[str, Any]:
+        fields = type(table).model_fields
+        names = (
+            table.model_fields_set if only_given else [name for name in fields if not fields[name].exclude]
+        )
+        return {name: getattr(table, name) for name in names}
+
+    found: dict[str, Any] = {}
+    for name, value in own(settings).items():
+        nested = isinstance(value, Settings) and name != "network"
+        found |= {f"{name}.{key}": each for key, each in own(value).items()} if nested else {name: value}
+    return found
+
+
+def _without(values: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Leave out some settings, and some whole tables."""
+    return {key: value for key, value in values.items() if not {key, key.partition(".")[0]} & set(names)}
+
+
+def settled(
+    config: TrainConfig,
+    *,
+    task: TaskSettings | None = None,
+    init: Manifest | None = None,
+    resumed: Manifest | None = None,
+    from_scratch: bool = False,
+) -> TrainConfig:
+    """Return the settings to train with. Those that the user gave always stand.
+
+    A resumed run keeps the rest as they were, except any that the user gave then and has now taken back.
+    A new one plays the game of `init`, or else of `task`, and trains as `init` did if that comes from PPO.
+    """
+    given, source = flat(config, only_given=True), resumed or init
+    task = task_settings_of(source) if source else task
+    inherited = flat(stored_config(source)) if source and source.details["stage"] == "train" else {}
+    task = config.over(task) if task else config
+    if is_coached(task, inherited | given) != is_coached(task, inherited):
+        inherited = _without(inherited, *PLAIN, "warmup_updates")
+    if resumed:
+        inherited = _without(inherited, *set(resumed.details.get("given", ())) - {"updates"})
+    elif inherited:
+        inherited = _without(inherited, *_OF_ONE_RUN)
+        inherited |= {"target_kl": KL_AFTER_PPO} if inherited.get("target_kl") == 0 else {}
+        inherited = _without(inherited, "cities") if {"game.city", "game.rules"} & set(given) else inherited
+
+    values = defaults_for(task, inherited | given, from_scratch=from_scratch) | inherited | given
+    tables: dict[str, Any] = {name: getattr(task, name) for name in TaskSettings.model_fields}
+    for key, value in _without(values, *tables).items():
+        table, _, name = key.rpartition(".")
+        (tables.setdefault(table, {}) if table else tables)[name] = value
+    return TrainConfig.parse(tables, "with the checkpoint's settings" if source else "train")
