@@ -16,8 +16,10 @@ _ONLY_FOR_STATES = ("body", "blind", "width", "rounds", "pair_width", "critic_wi
 
 
 class CnnConfig(Settings):
+    """The sizes of the network for pixels, which is a CNN followed by LSTMs."""
+
     channels: int = Field(24, ge=2, le=512)
-    """For each patch of 4 x 4 pixels. The coarser layers have twice as many."""
+    """The channels for each patch of 4 x 4 pixels. The coarser layers have twice as many."""
     memory: int = Field(256, ge=0, le=4096)
     """The width of the actor's LSTM and of the critic's. With 0 the network is feed-forward."""
     history: int | str = 1
@@ -30,27 +32,29 @@ class CnnConfig(Settings):
 
 
 class NetworkConfig(Settings):
+    """The architecture of the actor and the critic, and the range of returns that the critic can predict."""
+
     cnn: CnnConfig | None = Field(None, exclude_if=lambda cnn: cnn is None)
-    """For pixels, where it takes the place of `body` and the widths and rounds."""
+    """The network for pixels, which takes the place of `body` and the widths and rounds."""
     body: Literal["graph", "transformer"] = "graph"
     """Message passing along the track, or attention between all stations and lines, which is slower."""
     blind: bool = False
     """A control: the network sees which stations and lines exist and what is legal, and nothing else."""
     width: int = Field(32, ge=4, le=1024)
-    """Of the actor's stations, lines and context."""
+    """The width of the actor's embeddings of stations, lines and context."""
     rounds: int = Field(2, ge=1, le=16)
-    """Of message passing in the actor."""
+    """The rounds of message passing in the actor."""
     pair_width: int = Field(32, ge=4, le=1024)
-    """Of the layer that scores each line with each station."""
+    """The width of the layer that scores each line with each station."""
     critic_width: int = Field(32, ge=4, le=1024)
     critic_rounds: int = Field(1, ge=1, le=16)
     critic: Literal["histogram", "scalar"] = "histogram"
-    """HL-Gauss, or one number trained by squared error."""
+    """The value head: an HL-Gauss histogram, or one number trained by squared error."""
     value_bins: int = Field(101, ge=8, le=4096)
     max_return: float | None = Field(None, ge=1, le=1e9)
     """The top of the critic's support. By default, ten times the corpus's best score, or 100,000."""
     min_return: float = Field(0, ge=-1e9, le=0)
-    """Its bottom. Only a training reward with penalties needs it below 0."""
+    """The bottom of the critic's support. Only a training reward with penalties needs it below 0."""
 
     @model_validator(mode="after")
     def _heads_share_the_width(self) -> Self:
@@ -61,6 +65,7 @@ class NetworkConfig(Settings):
         return self
 
     def check_observation(self, pixels: PixelTask | None) -> None:
+        """Refuse settings that do not apply to the observation. `pixels` is None for a network of states."""
         if self.cnn and not pixels:
             raise HeadwayError("network.cnn is for pixels; leave it out, or use --observation pixels")
         for name in _ONLY_FOR_STATES if pixels else ():

@@ -34,7 +34,14 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 class Muon:
-    """Optimises matrices of one shape as one batch. A convolution counts as a row for each filter."""
+    """The Muon optimiser, for weight matrices of one shape, which it updates as one batch.
+
+    A convolution counts as a matrix with a row for each filter. With gradient G and momentum M, a step is:
+
+        M = 0.9 M + 0.1 G
+        U = orthogonalise(0.9 M + 0.1 G), with each row divided by its running root mean square
+        W = W - rate * 0.2 * U / rms(U)
+    """
 
     def __init__(self, matrices: Sequence[Tensor]) -> None:
         self.matrices = list(matrices)

@@ -53,7 +53,7 @@ def _in_words(value: Any) -> str:
 
 
 def _agreed(key: str, own: Mapping[str, Sequence[Game]]) -> dict[str, Any]:
-    """Give the value of one setting that suits every player, or nothing if none of them has one."""
+    """Return the value of one setting that suits every player, or nothing if none of them has one."""
     wishes = {name: [game[key] for game in games] for name, games in own.items() if key in games[0]}
     everyones = [value for values in wishes.values() for value in values]
     if key == "max_seconds" and everyones:  # a longer game is fair to all

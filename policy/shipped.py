@@ -16,7 +16,7 @@ _FOLDER = Path(__file__).with_name(BEST)
 
 
 def is_shipped(name: str) -> bool:
-    """Whether a name is that of a network in the package."""
+    """Return whether a name is that of a network in the package."""
     return name.lower().removeprefix(BUILT_IN) in (BEST, BEST_PIXELS)
 
 

@@ -24,7 +24,7 @@ def signed_log(values: Tensor) -> Tensor:
 
 
 class Scalar(nn.Module):
-    """The critic gives one number, in units of a twentieth of the largest return."""
+    """A value head for a critic that outputs one number, in units of a twentieth of the largest return."""
 
     outputs = 1
 
@@ -41,12 +41,15 @@ class Scalar(nn.Module):
         return outputs[:, 0] * self._unit
 
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
-        """Return each row's squared error."""
+        """Return the (rows,) squared errors of (rows, 1) outputs against (rows,) target returns."""
         return (outputs[:, 0] - targets / self._unit) ** 2
 
 
 class Histogram(nn.Module):
-    """The critic gives a logit for each bin of the returns from `min_return` to `max_return`."""
+    """The HL-Gauss value head, for a critic that outputs a logit for each bin of returns.
+
+    The bins cover `min_return` to `max_return`, and have equal widths in `signed_log` space.
+    """
 
     edges: Tensor
     values: Tensor
@@ -74,7 +77,13 @@ class Histogram(nn.Module):
         return (logits.softmax(-1) @ self.values).clamp(self.min_return, self.max_return)
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """Return each row's cross-entropy against a Gaussian around its target."""
+        """Return the (rows,) cross-entropies of (rows, bins) logits against (rows,) target returns.
+
+            loss = -sum_i q_i log softmax(logits)_i
+
+        Here q_i is the mass in bin i of a Gaussian centred on `signed_log(target)`, whose standard deviation
+        is 0.75 of a bin's width.
+        """
         if (largest := float(targets.max())) > self.max_return:
             raise HeadwayError(
                 f"a return of {largest:.0f} is past the critic's support of {self.max_return:.0f}; "

@@ -15,7 +15,7 @@ RunSeed = Annotated[int, Field(ge=0, lt=1 << 32)]
 
 
 def game_seeds(split: Split, first: int, count: int, run_seed: int = 0) -> range:
-    """Seeds that no other split and no other run seed shares. Test game n of run seed 0 has seed n."""
+    """Return seeds that no other split or run seed shares. Test game n of run seed 0 has seed n."""
     if not 0 <= first <= first + count <= GAMES_PER_SPLIT:
         raise HeadwayError(
             f"games {first} to {first + count - 1} are not all between 0 and {GAMES_PER_SPLIT - 1}; "

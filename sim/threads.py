@@ -24,7 +24,7 @@ _ROWS_WORTH_A_THREAD = 32
 
 
 def available_cores() -> int:
-    """Under torchrun, this rank's share of them."""
+    """Return how many cores this process may use. Under torchrun, that is this rank's share of them."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(1, cores // ranks.on_this_machine()[1])
 
@@ -36,7 +36,10 @@ def _pool(threads: int, name: str, process: int) -> ThreadPoolExecutor:
 
 
 def run_all(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
-    """`work` for each item, in order. It may call `run_all` itself, one level deep, on a second pool."""
+    """Call `work` on each item, on up to `threads` threads, and return the results in order.
+
+    `work` may call `run_all` itself, one level deep, which uses a second pool.
+    """
     if threads == 1 or len(items) == 1:
         return [work(item) for item in items]
     name = _INNER if threading.current_thread().name.startswith(_OUTER) else _OUTER
@@ -44,7 +47,7 @@ def run_all(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]
 
 
 def share_out(work: Callable[[slice], object], rows: int, threads: int) -> None:
-    """`work` for runs of the rows. There are more runs than threads, as rows differ in cost."""
+    """Call `work` on slices that cover the rows. Rows differ in cost, so slices outnumber threads."""
     parts = 1 if threads == 1 else min(2 * threads, rows // _ROWS_WORTH_A_THREAD)
     run_all(work, slices(rows, parts), threads)
 

@@ -9,19 +9,19 @@ from rich.table import Column, Table
 from rich.text import Text
 
 
-def _interval(figure: Mapping[str, Any], games: int, sign: str = "") -> str:
-    low, high = figure["ci95"]
-    form = f"{sign}z.{int(abs(figure['mean']) < 100)}f"  # large figures have no decimals, to fit 80 columns
-    return f"{figure['mean']:{form}}" + f" [{low:{form}}, {high:{form}}]" * (games > 1)
+def _interval(metric: Mapping[str, Any], games: int, sign: str = "") -> str:
+    low, high = metric["ci95"]
+    form = f"{sign}z.{int(abs(metric['mean']) < 100)}f"  # large numbers have no decimals, to fit 80 columns
+    return f"{metric['mean']:{form}}" + f" [{low:{form}}, {high:{form}}]" * (games > 1)
 
 
 def print_players(results: Mapping[str, Any]) -> None:
     """Print the game, and a row for each player. `results` is `Evaluation.to_json()`."""
     first, games = results["first_seed"], results["games"]
-    figures = ("deliveries" + " [95%]" * (games > 1), "less the row above", "cut\nshort", "illegal")
+    titles = ("deliveries" + " [95%]" * (games > 1), "less the row above", "cut\nshort", "illegal")
     table = Table(
         Column("player", overflow="fold"),
-        *(Column(title, justify="right", no_wrap=True) for title in map(Text, figures)),
+        *(Column(title, justify="right", no_wrap=True) for title in map(Text, titles)),
         box=box.SIMPLE_HEAD,
         pad_edge=False,
         collapse_padding=True,

@@ -18,28 +18,33 @@ from ...sim.metro.snapshots import take
 
 
 class Track(NamedTuple):
+    """A line's stops in order, and whether the last one joins the first."""
+
     stops: tuple[int, ...]
     loop: bool
 
     def listings(self) -> list[tuple[int, ...]]:
-        """Every order of stops that draws this same track, its own first."""
+        """Return every order of stops that draws this same track, its own first."""
         starts = range(len(self.stops) if self.loop else 1)
         return [order[i:] + order[:i] for order in (self.stops, self.stops[::-1]) for i in starts]
 
     def same_as(self, other: "Track") -> bool:
+        """Return whether both draw the same track, whatever their direction or a loop's first stop."""
         return self.loop == other.loop and self.stops in other.listings()
 
 
 class Step(NamedTuple):
+    """One macro action that stands for part of a person's edit, with the state in which it is taken."""
+
     state: np.ndarray
     """An array of one game, as it is before the action."""
     action: Action
     determined: tuple[bool, ...] = (True, True, True, True)
-    """For the verb, line, station and option. Where it is false, `action` holds a legal guess."""
+    """Whether the verb, line, station and option are known. If one is not, `action` holds a legal guess."""
 
 
 class Untranslatable(Exception):
-    """Its argument is the name of the reason."""
+    """No macro actions reproduce a person's move. The argument is the name of the reason."""
 
 
 def _track(state: np.ndarray, line: int) -> Track:
@@ -134,7 +139,10 @@ def _next_step(state: np.ndarray, line: int, goal: Track) -> tuple[Step, Track]:
 
 
 def macro_steps(state: np.ndarray, line: int, stops: tuple[int, ...], loop: bool) -> list[Step]:
-    """For a `set_line` that the rules allow in `state`, an array of one game. Raises `Untranslatable`."""
+    """Return the macro actions that give `line` these stops, or raise `Untranslatable`.
+
+    `state` is an array of one game, in which the rules must allow this `set_line`.
+    """
     goal, steps = Track(stops, loop and bool(stops)), []
     while not _track(state, line).same_as(goal):
         step, reached = _next_step(state, line, goal)

@@ -25,6 +25,8 @@ from ..reader import Corpus
 
 
 class MinariExport(NamedTuple):
+    """The id, the folder and the size of a Minari dataset that was written."""
+
     dataset_id: str
     path: Path
     episodes: int
@@ -32,7 +34,7 @@ class MinariExport(NamedTuple):
 
 
 def _whole_games(corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Each game's states and actions. A game may span blocks."""
+    """Yield each game's states and actions. A game may span blocks."""
     blocks = ((found.view(GAME), rows) for found, rows in map(corpus.read_block, range(corpus.blocks)))
     states, rows = next(blocks)
     actions = rows["action"]

@@ -82,7 +82,7 @@ class Transcript:
 
     @property
     def drop_reason(self) -> str | None:
-        """Why the game fails the liveness check, if it does."""
+        """Return why the game fails the liveness check, if it does."""
         if all(step.action.verb <= Verb.CHOOSE_UPGRADE for step in self.steps):
             return "no_edit"
         return None if self._match.score else "no_delivery"

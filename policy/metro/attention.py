@@ -10,7 +10,12 @@ _ABSENT = -1e4
 
 
 class Attention(nn.Module):
-    """Each head learns how much more to attend along the track, and between a line and its stops."""
+    """A pre-norm transformer layer (Vaswani et al., 2017) with a learned bias for the map's structure.
+
+        attention = softmax(Q K^T / sqrt(d) + bias) V
+
+    Each head learns how much more to attend along the track, and between a line and its stops.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -34,6 +39,7 @@ class Attention(nn.Module):
         )
 
     def forward(self, graph: Graph, nodes: Nodes) -> Nodes:
+        """Return the embeddings after self-attention and an MLP, in the shapes in which they came."""
         tokens = torch.cat(tuple(nodes), 1)
         projected = self.project(self.before_attention(tokens)).unflatten(-1, (3, ATTENTION_HEADS, -1))
         queries, keys, values = projected.permute(2, 0, 3, 1, 4)

@@ -23,7 +23,7 @@ _ILLEGAL = -1e30  # finite, so that 0 * log p is 0
 
 @functools.cache
 def _tables(lines: int, stations: int, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    """For a cropped list: each column's action, each action's column, and each column's factors from 0."""
+    """Return a cropped list's action by column, its column by action, and its columns' factors from 0."""
     with torch.inference_mode(False):
         actions = torch.from_numpy(cropped_actions(lines, stations))
         columns = torch.zeros(ACTIONS, dtype=torch.int64)
@@ -33,7 +33,11 @@ def _tables(lines: int, stations: int, device: torch.device) -> tuple[Tensor, Te
 
 
 class MaskedDistribution:
-    """The metro's `Distribution`. Actions are indices into the full list, however the batch was cropped."""
+    """A categorical distribution over the legal actions, which is the metro's `Distribution`.
+
+    `logits` and `mask` are (B, columns), for the action list cropped to `lines` and `stations`. Actions are
+    indices into the full list, however the batch was cropped.
+    """
 
     active: Tensor | None = None
 
@@ -56,13 +60,21 @@ class MaskedDistribution:
         return torch.where(self.mask, self.log_probs, 0).sum(-1) / self.mask.sum(-1)
 
     def entropy(self) -> Tensor:
+        """Return the (B,) entropies, -sum_a p(a) log p(a), in nats."""
         return -(self.probabilities() * self.log_probs).sum(-1)
 
     def kl(self, other: "MaskedDistribution") -> Tensor:
+        """Return the (B,) divergences KL(p || q) = sum_a p(a) log(p(a) / q(a)), where q is `other`."""
         return (self.probabilities() * (self.log_probs - other.log_probs)).sum(-1)
 
     def imitation_loss(self, labels: Mapping[str, Tensor], smoothing: float, temperature: float) -> Tensor:
-        """A label's factors that are not `determined` are summed over: any action that agrees counts."""
+        """Return the (B,) cross-entropies against a teacher's labels, with label smoothing.
+
+            loss = -(1 - smoothing) sum_k w_k log p(a_k) - smoothing * (mean of log p(a) over legal a)
+
+        The a_k are the teacher's ranked actions, and w is their `soft_label`. A label's factors that are not
+        `determined` are summed over: any action that agrees counts.
+        """
         actions, determined = labels["alternatives"].long(), labels["determined"]
         weights = soft_label(actions, labels["alternative_scores"], temperature)
         labelled = (weights * self.log_prob(torch.where(actions >= 0, actions, actions[:, :1]))).sum(-1)
@@ -73,13 +85,13 @@ class MaskedDistribution:
         return -(1 - smoothing) * labelled - smoothing * self.mean_log_prob()
 
     def sample(self, uniforms: Tensor) -> Tensor:
-        """Invert the cumulative distribution at (B,) numbers in [0, 1)."""
+        """Draw (B,) actions, by inverting the cumulative distribution at (B,) numbers in [0, 1)."""
         running = self.probabilities().cumsum(-1, dtype=torch.float64)
         columns = torch.searchsorted(running, uniforms[:, None] * running[:, -1:], right=True)
         return self.actions[columns[:, 0]]
 
     def mode(self) -> Tensor:
-        """Take the likeliest verb, then its likeliest line, and so on."""
+        """Return (B,) actions, by taking the likeliest verb, then its likeliest line, and so on."""
         mass = self.probabilities()
         for factor in self._factors:
             totals = mass.new_zeros(len(mass), int(factor.max()) + 1).index_add_(1, factor, mass)

@@ -21,7 +21,11 @@ _FIRST_EDIT_LOGIT = -4.0  # there are hundreds of edits and one `wait`
 
 
 class Round(nn.Module):
-    """Lines hear from their stops; stations from their neighbours and lines; the context from all."""
+    """One round of message passing (Gilmer et al., 2017), with residual connections.
+
+    Each line is updated from its stops, then each station from its neighbours and its lines, and last the
+    game's context from all of them.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -32,6 +36,7 @@ class Round(nn.Module):
         self.context = nn.Linear(4 * width, width)
 
     def forward(self, graph: Graph, nodes: Nodes) -> Nodes:
+        """Return the embeddings after this round, in the shapes in which they came."""
         context, stations, lines = nodes
         to_lines, to_stations = self.broadcast(context).chunk(2, -1)
         lines = lines + (self.line(torch.cat([lines, graph.line_mean @ stations], -1)) + to_lines).relu_()
@@ -47,6 +52,7 @@ class Round(nn.Module):
         return Nodes(context + self.context(torch.cat([context, *pooled], -1)).relu_(), stations, lines)
 
     def write(self, p: Program, context: int, stations: int, lines: int) -> tuple[int, int, int]:
+        """Add this round's steps to `p`, and return the slabs of the new context, stations and lines."""
         width = self.line.out_features
         heard = p.linear(self.line, lines, p.carry(stations, Edges.STATIONS_TO_LINES))
         p.carry(p.linear(self.broadcast, context, rows=slice(width)), Edges.GAME_TO_LINES, heard)
@@ -77,6 +83,7 @@ class Trunk(nn.Module):
         self.rounds = nn.ModuleList((Round if body == "graph" else Attention)(width) for _ in range(rounds))
 
     def forward(self, graph: Graph) -> Nodes:
+        """Return the context (B, 1, width), the stations (B, S, width) and the lines (B, L, width)."""
         stations = self.stations(torch.cat([graph.stations, graph.link_sums], -1)) * graph.station_present
         nodes = Nodes(self.game(graph.game).relu(), stations.relu_(), self.lines(graph.lines).relu())
         for step in self.rounds:
@@ -84,6 +91,7 @@ class Trunk(nn.Module):
         return nodes
 
     def write(self, p: Program) -> tuple[int, ...]:
+        """Add the trunk's steps to `p`, and return the slabs of the context, the stations and the lines."""
         layers = {Table.GAME: self.game, Table.STATIONS: self.stations, Table.LINES: self.lines}
         nodes = tuple(p.relu(p.linear(layer, table)) for table, layer in layers.items())
         for step in self.rounds:
@@ -112,6 +120,7 @@ class Actor(nn.Module):
             nn.init.constant_(head.bias, _FIRST_EDIT_LOGIT)
 
     def forward(self, graph: AnyGraph) -> Tensor:
+        """Return unmasked (B, columns) logits, for the action list cropped to the graph's `room`."""
         if isinstance(graph, PackedGraph):
             return self._program(self, graph.packed, action_count(*graph.room))
         context, stations, lines = self.trunk(graph)
@@ -144,7 +153,7 @@ class Actor(nn.Module):
 
 
 class Critic(nn.Module):
-    """Gives the outputs that a head in `value.py` turns into the deliveries still to come."""
+    """The value network. A head in `value.py` turns its outputs into the deliveries still to come."""
 
     def __init__(self, sizes: Mapping[str, int], config: NetworkConfig) -> None:
         super().__init__()
@@ -154,6 +163,7 @@ class Critic(nn.Module):
         self.head = nn.Linear(_CRITIC_HIDDEN, config.value_bins if config.critic == "histogram" else 1)
 
     def forward(self, graph: AnyGraph) -> Tensor:
+        """Return (B, bins) logits for a histogram head, or (B, 1) outputs for a scalar one."""
         if isinstance(graph, PackedGraph):
             return self._program(self, graph.packed, self.head.out_features)
         hidden = self.hidden(torch.cat([self.trunk(graph).context, graph.game], -1)[:, 0]).relu()

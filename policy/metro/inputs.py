@@ -30,7 +30,7 @@ class Graph(NamedTuple):
 
 
 class PackedGraph(NamedTuple):
-    """The same without padding, and the L and S of the action list that its logits fill."""
+    """A `Graph` without padding. `room` is the L and S of the action list that its logits fill."""
 
     packed: Packed
     room: tuple[int, int]

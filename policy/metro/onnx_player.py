@@ -20,7 +20,7 @@ _MOST_CAUSE_LETTERS = 300
 
 
 def _columns(theirs: dict[str, Any]) -> dict[str, list[int]]:
-    """Where the file's features are today, for the arrays that have gained some since it was written.
+    """Return where the file's features are today, for arrays that have gained some since it was written.
 
     Raises KeyError or ValueError if it reads something that this Headway does not observe.
     """
@@ -34,7 +34,7 @@ def _columns(theirs: dict[str, Any]) -> dict[str, list[int]]:
 
 
 def _is_sound(data: bytes) -> bool:
-    """Whether these bytes are a whole ONNX model, whatever the installed runtime makes of it."""
+    """Return whether these bytes are a whole ONNX model, whatever the installed runtime makes of it."""
     import onnx  # only a file that fails to load needs it
 
     try:

@@ -24,12 +24,12 @@ _GEOMETRY = 3  # x, y and the distance from the cursor
 _SLOPE = 20.0
 """Lets the heat map fall steeply with position, as "the nearest" and "the leftmost" need."""
 _CRITIC_SHARE = 0.1
-"""Of the critic's gradient that reaches the CNN."""
+"""The share of the critic's gradient that reaches the CNN."""
 _CURSOR_WEIGHT = 0.3
 
 
 class Frames(NamedTuple):
-    """One step of B games."""
+    """The network's input for one step of B games."""
 
     histories: list[list[np.ndarray]]
     """Each game's frames, oldest first. Steps share them, so a rollout holds each frame once."""
@@ -48,7 +48,7 @@ class Seen(NamedTuple):
 
 
 class _Memory(nn.Module):
-    """Gives its input and the LSTM's output side by side. With a `width` of 0, just the input."""
+    """An LSTM whose output is concatenated to its input. With a `width` of 0, it returns just the input."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -90,7 +90,7 @@ class _Actor(nn.Module):
         nn.init.zeros_(self.steer_head.bias)
 
     def features(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Features (rows, y, x, channels) for each patch, the cursor's log-probabilities, and a summary."""
+        """Return (rows, y, x, channels) patch features, the cursor's log-probabilities, and a summary."""
         near = self.near[0](frames).relu()
         near = near + self.near[1](near).relu()
         far = self.far[0](near).relu()
@@ -106,7 +106,7 @@ class _Actor(nn.Module):
         return patches, cursor, self.summary(functional.layer_norm(pooled, pooled.shape[1:])).relu()
 
     def heat(self, patches: Tensor, cursor: Tensor, context: Tensor) -> Tensor:
-        """Logits for the cells of the frame, (rows, y, x)."""
+        """Return (rows, y, x) logits, one for each cell of the frame that the pointer may go to."""
         width, channels = patches.shape[2:]
         gain, shift, slopes = self.steer_head(context)[:, None, None].split(
             [channels, channels, _GEOMETRY], -1
@@ -131,7 +131,10 @@ class _Critic(nn.Module):
 
 
 class PixelNetwork(Model):
-    """Its only input is frames. The CNN belongs to the actor, and the critic reads the CNN's summary."""
+    """A recurrent actor-critic whose only input is frames.
+
+    The CNN belongs to the actor, and the critic reads the CNN's summary.
+    """
 
     actor: _Actor
     critic: _Critic
@@ -160,15 +163,19 @@ class PixelNetwork(Model):
         return Seen(policy, self.critic.head(outlook), cursor, torch.cat([own, critics], -1))
 
     def step(self, frames: Tensor, memory: Tensor) -> Seen:
-        """Run it for one step, on (B, history, 3, height, width) bytes."""
+        """Run the network for one step, on (B, history, 3, height, width) bytes."""
         return self.see(frames[None], Memories.of_one_step(memory))
 
     def encode(self, view: Screens, rows: np.ndarray, threads: int = 1) -> Frames:
+        """Collect the frame history and the cursor's place for each of the games at `rows`."""
         offsets = offsets_of(self.cnn.history)
         return Frames([view.frames(row, offsets) for row in rows], np.array(list(map(view.cursor, rows))))
 
     def forward(self, inputs: Sequence[Frames], memories: Memories) -> Outputs:
-        """The auxiliary loss is the cross-entropy of finding the patch that holds the cursor."""
+        """Run the network on T steps of B games, and return outputs with T x B rows.
+
+        The auxiliary loss is the cross-entropy of finding the patch that holds the cursor.
+        """
         seen = self.see(to_device(np.array([step.histories for step in inputs]), self.device), memories)
         x, y = np.concatenate([step.cursors for step in inputs]).T // _STRIDE
         patches = to_device(y * (self.grid[0] // _STRIDE) + x, self.device)
@@ -176,4 +183,5 @@ class PixelNetwork(Model):
         return Outputs(seen.policy, seen.critic, seen.memory, {"cursor_loss": _CURSOR_WEIGHT * finding})
 
     def description(self) -> dict[str, Any]:
+        """Return the pixel task, which a checkpoint records so that it plays as it was trained."""
         return {"pixels": self.task.model_dump()}

@@ -11,7 +11,10 @@ from .observe.observation import Observer
 
 @functools.cache
 def contract() -> dict[str, Any]:
-    """As JSON. Shapes leave out the batch. Each action is its verb, line, station and option, or -1."""
+    """Return the observation's arrays and the list of actions, in a form that JSON can hold.
+
+    Shapes leave out the batch. Each action is its verb, line, station and option, with -1 for one unused.
+    """
     arrays = {
         name: {"dtype": array.dtype.name, "shape": array.shape[1:], "features": FEATURES.get(name, ())}
         for name, array in Observer(1).arrays.items()
@@ -21,4 +24,5 @@ def contract() -> dict[str, Any]:
 
 @functools.cache
 def fingerprint() -> str:
+    """Return a short hash of the contract, by which two processes can tell that they agree."""
     return hash_json(contract())[:16]

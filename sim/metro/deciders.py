@@ -10,11 +10,11 @@ from .observe.observation import Observation
 
 
 class Decisions(NamedTuple):
-    """For B games. A script gives only actions."""
+    """A decider's answers for B games. A script gives only the (B,) actions."""
 
     actions: np.ndarray
     probabilities: np.ndarray | None = None
-    """(B, actions)"""
+    """The policy's probability of each action, as (B, actions)."""
     values: np.ndarray | None = None
     """The deliveries expected still to come."""
 
@@ -27,16 +27,18 @@ class Decider(ABC):
 
     @abstractmethod
     def decide(self, observation: Observation) -> Decisions:
-        """`observation` is a batch, not cropped."""
+        """Choose an action for each game of `observation`, which is a batch that is not cropped."""
 
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
+        """Observe the games at `rows`, and return an action's index for each."""
         return self.decide(games.observe(rows)).actions
 
 
 class ExplainingDecider(Decider):
-    """One that gives probabilities and values too, which the window shows."""
+    """A `Decider` that also gives probabilities and values, which the window shows."""
 
     def explain(self, games: Games, row: int) -> tuple[np.ndarray, float]:
+        """Return one game's (actions,) probabilities, and the deliveries expected still to come."""
         _, probabilities, values = self.decide(games.observe([row]))
         assert probabilities is not None
         assert values is not None

@@ -44,6 +44,7 @@ class States:
         self.states = states
 
     def observe(self, rows: np.ndarray) -> Arrays:
+        """Return the observations of the states at `rows`, as arrays whose first axis is B."""
         return observe(self.states, rows)
 
 
@@ -58,7 +59,10 @@ class MetroEnvs(States):
         self.games.restart(seeds, rows)
 
     def step(self, rows: np.ndarray, actions: np.ndarray) -> Step:
-        """An edit takes no time, and a `wait` counts as one step however long it lasts."""
+        """Take one macro action in each game.
+
+        An edit takes no time, and a `wait` counts as one step however long it lasts.
+        """
         states = self.states
         before_ms, refused = states["time_ms"][rows], states["illegal_actions"][rows]
         rewards = self.games.step(actions, rows)
@@ -89,6 +93,7 @@ class MetroEnvs(States):
         return summary_of(self.games.snapshot(rows))
 
     def clock(self, rows: np.ndarray) -> np.ndarray:
+        """Return each game's time in milliseconds."""
         return np.asarray(self.states["time_ms"][rows])
 
     def events(self, rows: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ class Games:
             raise self._no_room()
 
     def step(self, actions: Indices, rows: Indices | None = None) -> np.ndarray:
-        """Play one action's index in each game, and give the deliveries that followed."""
+        """Play one action's index in each game, and return the deliveries that followed."""
         chosen = self.checked(rows)
         indices, rewards = self._one_each(actions, chosen), np.empty(len(chosen), np.int64)
         run_all(

@@ -36,7 +36,10 @@ def shortly_before_a_loss(block: Block, time_ms: np.ndarray) -> np.ndarray:
 
 
 class StateTask:
-    """An action is an index into the list of macro actions, and a corpus keeps every visible state."""
+    """The metro as a `Task` whose player sees the game's state.
+
+    An action is an index into the list of macro actions, and a corpus keeps every visible state.
+    """
 
     verbs = tuple(verb.name.lower() for verb in Verb)
     diagnostics: tuple[str, ...] = ("lost_riders",)
@@ -94,7 +97,10 @@ class StateTask:
         return wanted
 
     def decode(self, block: Block, out: np.ndarray) -> Arrays:
-        """Every row gets ranked `alternatives` and `determined` factors, whichever its corpus keeps."""
+        """Fill `out` with a block's states, and return the rows' columns.
+
+        Every row gets ranked `alternatives` and `determined` factors, whichever its corpus keeps.
+        """
         rows, count = block.rows, len(out)
         if name := out_of_bounds(block.state, classic=self.game.rules == "classic"):
             raise BadColumn(f"state/{name}", "holds a value that no game can have")

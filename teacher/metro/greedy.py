@@ -122,5 +122,6 @@ def _choose(g: Game) -> int:
 
 @entry
 def choose_greedily(games: Array[Game], rows: Array[int], actions: Array[int]) -> None:
+    """Write `greedy`'s action for the game at `rows[i]` into `actions[i]`."""
     for i in range(len(rows)):
         actions[i] = _choose(games[rows[i]])

@@ -44,7 +44,7 @@ _LONGEST_MOVE = 20 * UNIT
 
 
 class Ranking:
-    """Best first. An unused place has the action NONE."""
+    """One game's best actions and their scores, best first. An unused place has the action `NONE`."""
 
     actions: Annotated[Array[I16], RANKED]
     scores: Annotated[Array[F32], RANKED]
@@ -189,6 +189,7 @@ def _plan(g: Game, desk: _Desk, ranking: Ranking) -> None:
 
 @entry
 def plan_games(games: Array[Game], rows: Array[int], rankings: Array[Ranking]) -> None:
+    """Write `planner`'s best actions for the game at `rows[i]` into `rankings[i]`."""
     desk: _Desk = local(_DESK)
     for i in range(len(rows)):
         _plan(games[rows[i]], desk, rankings[i])

@@ -38,13 +38,13 @@ NAMES = (*TEACHERS, "search", *PIXEL_TEACHERS)
 
 
 def is_teacher(name: str) -> bool:
-    """`search:act` is not one: it names a function in the user's own module."""
+    """Return whether a name is a built-in teacher's. `search:act` is not: it names a user's function."""
     head, _, budget = name.lower().partition(":")
     return name.lower() in NAMES or (head == "search" and not budget.isidentifier())
 
 
 def load_teacher(name: str) -> Player:
-    """`search:N` is `search` with N trials for each decision."""
+    """Return the built-in teacher of this name. `search:N` is `search` with N trials for each decision."""
     if not is_teacher(name):
         raise HeadwayError(unknown("teacher", name, NAMES))
     head, colon, budget = name.lower().partition(":")

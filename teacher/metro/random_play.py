@@ -37,5 +37,6 @@ def _choose(g: Game) -> int:
 
 @entry
 def choose_at_random(games: Array[Game], rows: Array[int], actions: Array[int]) -> None:
+    """Write a uniformly drawn legal action for the game at `rows[i]` into `actions[i]`."""
     for i in range(len(rows)):
         actions[i] = _choose(games[rows[i]])

@@ -13,9 +13,11 @@ class Planner:
     """A `Ranker` that scores edits with the flow model."""
 
     def rank(self, games: Games, rows: np.ndarray) -> Ranked:
+        """Return the best few actions and their scores for each of the games at `rows`, best first."""
         rankings: Any = np.empty(len(rows), RANKING)
         plan_games(games.states, games.checked(rows), rankings)
         return Ranked(rankings["actions"], rankings["scores"])
 
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
+        """Return the best action for each of the games at `rows`."""
         return self.rank(games, rows).actions[:, 0].astype(np.int64)

@@ -20,22 +20,28 @@ _TRIAL_SECONDS = 60
 
 @dataclass(frozen=True)
 class Search:
+    """A `Ranker` that tries `planner`'s best actions in simulated futures.
+
+    It spends its trials by sequential halving (Karnin et al., 2013).
+    """
+
     trials: int = DEFAULT_TRIALS
-    """For each decision."""
+    """The number of simulated futures to spend on each decision."""
 
     @property
     def origin(self) -> str:
+        """The name under which a corpus records this teacher, such as `search:288`."""
         return f"search:{self.trials}"
 
     def _merits(self, games: Games, row: int, actions: np.ndarray) -> np.ndarray:
-        """The best has 0, and one that dropped out keeps how far behind it then was."""
+        """Score each action. The best has 0, and one that dropped out keeps how far behind it then was."""
         state = games.states[row]
-        stream = np.random.default_rng([state["dice"], state["decisions"]])
+        rng = np.random.default_rng([state["dice"], state["decisions"]])
         rounds, left, futures_seen = (len(actions) - 1).bit_length(), np.arange(len(actions)), 0
         sums, found = np.zeros((2, len(actions)))
         for _ in range(rounds):
             futures = max(1, self.trials // (rounds * len(left)))
-            seeds = stream.integers(1 << 62, size=(1, futures))
+            seeds = rng.integers(1 << 62, size=(1, futures))
             sums[left] += (
                 futures * judge(games.states, np.array([row]), actions[None, left], seeds, _TRIAL_SECONDS)[0]
             )
@@ -45,6 +51,7 @@ class Search:
         return found
 
     def rank(self, games: Games, rows: np.ndarray) -> Ranked:
+        """Return `planner`'s actions for each of the games at `rows`, reordered by their trials."""
         ranked = Planner().rank(games, rows)
         for row, actions, scores in zip(games.checked(rows), *ranked, strict=True):
             if (used := int((actions != NONE).sum())) > 1:
@@ -54,4 +61,5 @@ class Search:
         return ranked
 
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:
+        """Return the action that did best in its trials, for each of the games at `rows`."""
         return self.rank(games, rows).actions[:, 0].astype(np.int64)

@@ -38,6 +38,7 @@ class Slipping(PixelPlayer):
         self._player, self._chance = player, chance
 
     def sit_at(self, game: PixelGame) -> Callable[[], Gesture]:
+        """Return a function that chooses this game's next gesture, which may be a slip."""
         choose, rng = self._player.sit_at(game), np.random.default_rng(game.match.start.seed)
         return lambda: slipped(game.desk, choose(), self._chance, rng)
 

@@ -20,6 +20,8 @@ _CLASSIC_STRANDED = 100_000.0
 
 
 class Outlook:
+    """The flow model of a network, with how much each station's queue matters."""
+
     flow: Flow
     weight: Annotated[Array[F32], MAX_STATIONS]  # of one passenger in a station's queue
     trouble: Annotated[Array[F32], MAX_STATIONS]  # the weighted queue to expect there
@@ -56,7 +58,10 @@ def _classic_strain(g: Game, outlook: Outlook) -> float:
 
 @kernel
 def strain(g: Game, outlook: Outlook) -> float:
-    """Of the imagined network: log(root mean square trouble + trip time + passengers with no route)."""
+    """Return the cost that `planner` lowers, for the network that `outlook` imagines.
+
+    strain = log(root mean square trouble + trip time + passengers with no route)
+    """
     flow = outlook.flow
     estimate(g, flow)
     for s in range(g.station_count):

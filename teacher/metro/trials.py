@@ -120,7 +120,7 @@ def judge(
     seconds: int,
     threads: int = 1,
 ) -> np.ndarray:
-    """How much better each of the (rows, K) legal `actions` is than its row's first. -1 fills up a row.
+    """Return how much better each of the (rows, K) legal `actions` is than its row's first. -1 is padding.
 
     `seeds` is (rows, futures). A merit is the fall in log distress over `seconds`, plus some of the fall in
     the planner's `strain`, which speaks for the time after that.

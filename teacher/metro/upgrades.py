@@ -8,12 +8,17 @@ from ...sim.metro.engine.state import Game
 
 @kernel
 def must_choose(g: Game) -> bool:
+    """Return whether a game that is still in play waits for the week's upgrade to be chosen."""
     return offer_pending(g) and g.ending == Ending.PLAYING
 
 
 @kernel
 def liking(g: Game, offer: int, lines_over_interchanges: bool) -> int:
-    """Tunnels when there are none, then a carriage, then a line or an interchange, then more tunnels."""
+    """Return how much a teacher wants one of the week's offers, where more is better.
+
+    It prefers tunnels when there are none, then a carriage, then a line or an interchange, and then more
+    tunnels.
+    """
     upgrade = g.offers[offer]
     if upgrade == Upgrade.TUNNELS:
         return 5 if g.stock.tunnels == 0 else 1

@@ -44,7 +44,10 @@ def _one_at_a_time(player: Player, games: Games) -> float:
 
 
 def measure_onnx(threads: int, scale: float) -> dict[str, float]:
-    """A clone of `planner`, on states from its teacher's games. A decision includes its features."""
+    """Time an exported clone of `planner`, on states from its teacher's games.
+
+    A decision's time includes computing its features.
+    """
     require_extra("onnx")
     from ...policy.metro.onnx_player import OnnxPlayer
     from ...policy.metro.onnx_writer import write_onnx

@@ -32,22 +32,25 @@ def _decisions_per_second(config: TrainConfig, corpus: Corpus, clone: Path) -> f
     learner.begin(corpus)
 
     def advance() -> float:
-        learner.advance()  # its figures come back from the GPU, so it waits for the work
+        learner.advance()  # its metrics come back from the GPU, so it waits for the work
         return config.lanes * config.steps
 
     return rate(advance)
 
 
 def measure_gpu(threads: int, scale: float) -> dict[str, float]:
-    """With the quick preset's lanes, and with 16 times as many. A minibatch is one step of every lane."""
+    """Time cloning and PPO on a GPU.
+
+    PPO runs with the quick preset's lanes, and with 16 times as many. A minibatch is one step of every lane.
+    """
     if not torch.cuda.is_available():
         raise HeadwayError("torch finds no CUDA device; install a CUDA build of torch, or leave out `gpu`")
-    config, figures = quick(threads, round(_GAMES * scale)), {}
+    config, metrics = quick(threads, round(_GAMES * scale)), {}
     with tempfile.TemporaryDirectory() as name:
         corpus, clone = collect_and_clone(config, Path(name))
         for way in ("cpu", "gpu"):
             cloning = config.pretrain.model_copy(update=_WAYS[way])
-            figures[f"cloning_{way}_rows_per_second"] = statistics.median(
+            metrics[f"cloning_{way}_rows_per_second"] = statistics.median(
                 pretrain(corpus, cloning, Path(name, f"{way}-{repeat}")).rows_per_second
                 for repeat in range(REPEATS)
             )
@@ -55,7 +58,7 @@ def measure_gpu(threads: int, scale: float) -> dict[str, float]:
             lanes = max(2, round(count * min(1, scale)))
             for way, settings in _WAYS.items():
                 train = quick(threads, 2, warmup_updates=0, lanes=lanes, batch_size=lanes, **settings).train
-                figures[f"ppo_{size}_{way}_decisions_per_second"] = _decisions_per_second(
+                metrics[f"ppo_{size}_{way}_decisions_per_second"] = _decisions_per_second(
                     train, corpus, clone.policy
                 )
-    return figures
+    return metrics

@@ -26,19 +26,23 @@ _GAMES = 200
 
 
 def quick(threads: int, games: int, **train: object) -> RunConfig:
-    """The quick preset on the CPU, with a corpus of this size."""
+    """Return the quick preset's settings for the CPU, with a corpus of this size."""
     stages = {"collect": {"games": max(2, games)}, "train": train}
     stages["pretrain"] = {"validation_games": 8, "epochs": 1}
     return run_config("quick", None, {"threads": threads, "device": "cpu", **stages})
 
 
 def collect_and_clone(config: RunConfig, folder: Path) -> tuple[Corpus, PretrainResult]:
+    """Collect a corpus of `planner`'s games in `folder`, clone it, and return both results."""
     corpus = collect(TEACHERS["planner"], config.collect, folder)
     return corpus, pretrain(corpus, config.pretrain, folder / "clone")
 
 
 def measure_corpus(threads: int, scale: float) -> dict[str, float]:
-    """Writing is hashing, compressing and storing rows already played. Reading gives whole states."""
+    """Time the writing and the reading of a corpus.
+
+    Writing is hashing, compressing and storing rows that are already played. Reading gives whole states.
+    """
     config = quick(threads, round(_GAMES / 2 * scale)).collect
     task = config.task()
     episodes = play_episodes(task, TEACHERS["planner"], game_seeds("corpus", 0, config.games))
@@ -71,15 +75,18 @@ def _ppo_speeds(config: RunConfig, corpus: Corpus, clone: Path) -> dict[str, flo
         logged.append(learner.advance())
         return size
 
-    figures = {"decisions_per_second": rate(advance)}
+    metrics = {"decisions_per_second": rate(advance)}
     for part in ("simulator", "features", "inference", "trials", "update"):
         seconds = sum(each[f"cpu_seconds/{part}"] for each in logged[-REPEATS:])
-        figures[f"{part}_cpu_us_per_decision"] = 1e6 * seconds / (REPEATS * size)
-    return figures
+        metrics[f"{part}_cpu_us_per_decision"] = 1e6 * seconds / (REPEATS * size)
+    return metrics
 
 
 def measure_learning(threads: int, scale: float) -> dict[str, float]:
-    """Cloning includes reading and features; PPO includes its update, on lanes that span whole games."""
+    """Time cloning and PPO.
+
+    Cloning includes reading and features. PPO includes its update, on lanes that span whole games.
+    """
     configure = functools.partial(
         quick, games=round(_GAMES * scale), warmup_updates=0, lanes=max(2, round(512 * min(1, scale)))
     )
@@ -113,7 +120,7 @@ def _seconds_and_megabytes(threads: int, games: int) -> tuple[float, float]:
 
 
 def measure_size(threads: int, scale: float) -> dict[str, float]:
-    """500 games and then 5,000, collected and cloned for one epoch, each once in a new process."""
+    """Measure collecting and one epoch of cloning, for 500 games and then 5,000, each in a new process."""
     results = []
     for games in (500, 5000):
         with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:

@@ -72,7 +72,7 @@ class _Deadline(BaseCallback):
 
 
 def maskable_ppo(config: TrainConfig) -> tuple[MaskablePPO, ActorCritic]:
-    """An untrained model with `config`'s epochs, and the network inside it."""
+    """Return an untrained MaskablePPO with `config`'s epochs, and the network inside it."""
     envs = DummyVecEnv(
         [lambda: gymnasium.make("Headway/City-v1", disable_env_checker=True).unwrapped] * _ENVS
     )
@@ -98,7 +98,7 @@ def maskable_ppo(config: TrainConfig) -> tuple[MaskablePPO, ActorCritic]:
 
 
 def train_maskable_ppo(config: TrainConfig, seconds: float) -> tuple[ActorCritic, float]:
-    """Gives the network and the decisions a second."""
+    """Train MaskablePPO for `seconds`, and return its network and the decisions that it made a second."""
     torch.set_num_threads(config.threads)
     model, network = maskable_ppo(config)
     started = time.perf_counter()

@@ -22,7 +22,10 @@ def _remember(history: FrameHistory, frames: np.ndarray, pushes: int) -> float:
 
 
 def measure_pixels(threads: int, scale: float) -> dict[str, float]:
-    """On one core: `planner`'s gestures replayed, and random ones. A history's time is a push and a stack."""
+    """Time the pixel env on one core, with `planner`'s gestures replayed and with random ones.
+
+    A frame history's time is that of one push and one stack.
+    """
     env, seed = PlayerPixelEnv(), game_seeds("validation", 0, 1)[0]
     frame, _ = env.reset(seed=seed)
     demonstrator, steps = Demonstrator(TEACHERS["planner"], env), max(10, round(_STEPS * scale))
@@ -43,11 +46,11 @@ def measure_pixels(threads: int, scale: float) -> dict[str, float]:
         "steps_per_second": script,
         "random_steps_per_second": [env.action_space.sample() for _ in range(steps)],
     }
-    figures = {name: rate(functools.partial(replay, actions)) for name, actions in scripts.items()}
+    metrics = {name: rate(functools.partial(replay, actions)) for name, actions in scripts.items()}
     frames, pushes = np.repeat(frame[None], _ENVS, 0), max(1, round(_PUSHES * scale))
     histories: dict[str, str | int] = {name.replace("-", "_"): name for name in HISTORIES}
     for name, kind in (histories | {"last_4": 4, "last_8": 8}).items():
         history = FrameHistory(_ENVS, frame.shape, kind)
-        figures[f"{name}_us_per_step"] = 1e6 / rate(functools.partial(_remember, history, frames, pushes))
-        figures[f"{name}_megabytes_per_env"] = history.nbytes / _ENVS / 1e6
-    return figures
+        metrics[f"{name}_us_per_step"] = 1e6 / rate(functools.partial(_remember, history, frames, pushes))
+        metrics[f"{name}_megabytes_per_env"] = history.nbytes / _ENVS / 1e6
+    return metrics

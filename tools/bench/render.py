@@ -17,7 +17,7 @@ _STEP_MS = 100
 
 
 def measure_render() -> dict[str, float]:
-    """CPU milliseconds a frame at 1920x1080, over the last half minute of a game of `planner`'s.
+    """Measure the CPU milliseconds of a 1920x1080 frame, over the last half minute of a `planner` game.
 
     Every frame is drawn whole, with the trains and the camera moving and the player's edits in it.
     """

@@ -81,7 +81,7 @@ def _launch(count: int, folder: Path, scale: float) -> list[_Timing]:
 
 
 def measure_ranks(threads: int, scale: float) -> dict[str, float]:
-    """One single-threaded rank for each of `threads`, and at least two.
+    """Time training across processes, with one single-threaded rank for each of `threads`, at least two.
 
     The estimate for n ranks is the time of one process on 1/n of the work, plus the measured all-reduce
     scaled as a ring's traffic is. It leaves out waiting and a real network, so it is an upper bound.

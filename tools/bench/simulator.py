@@ -37,7 +37,7 @@ def _play(player: Player, count: int, threads: int = 1) -> float:
 
 
 def measure_sim(threads: int, scale: float) -> dict[str, float]:
-    """Whole games played by `greedy`, whose own time is included."""
+    """Time the simulator on whole games played by `greedy`, whose own time is included."""
     play = functools.partial(_play, TEACHERS["greedy"], max(threads, round(2048 * scale)))
     one, many = rate(play), rate(lambda: play(threads))
     return {
@@ -48,7 +48,7 @@ def measure_sim(threads: int, scale: float) -> dict[str, float]:
 
 
 def measure_env(threads: int, scale: float) -> dict[str, float]:
-    """`planner`'s whole games, replayed through the vector env with observations, masks and restarts."""
+    """Time the vector env on replays of `planner`'s whole games, with observations, masks and restarts."""
     count, seed = max(2, round(_ENVS * scale)), game_seeds("validation", 0, 1)[0]
     env = MetroVectorEnv(count, copy=False)
     env.reset(seed=seed)
@@ -72,7 +72,7 @@ def measure_env(threads: int, scale: float) -> dict[str, float]:
 
 
 def measure_classic(threads: int, scale: float) -> dict[str, float]:
-    """`MiniMetroEnv.step` at 16 ms, observation included, replaying up to ten minutes of `planner`'s play."""
+    """Time `MiniMetroEnv.step` at 16 ms, observation included, on up to ten minutes of `planner`'s play."""
     env, seed = MiniMetroEnv(dt_ms=16), game_seeds("validation", 0, 1)[0]
     agent, observation, done = ClassicAgent("planner"), env.reset(seed), False
     script: list[dict[str, Any]] = []
@@ -90,6 +90,8 @@ def measure_classic(threads: int, scale: float) -> dict[str, float]:
 
 
 def measure_teachers(threads: int, scale: float) -> dict[str, float]:
+    """Measure how many whole games each quick teacher plays in a second of CPU time."""
+
     def games(name: str) -> float:
         count = max(1, round(_TEACHER_GAMES[name] * scale))
         _play(TEACHERS[name], count)

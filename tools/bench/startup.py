@@ -15,4 +15,5 @@ def _launch(args: list[str]) -> float:
 
 
 def measure_startup(threads: int, scale: float) -> dict[str, float]:
+    """Measure the seconds that `--help` and a short `eval` take, each in a new process."""
     return {name: 1 / rate(functools.partial(_launch, args)) for name, args in _COMMANDS.items()}

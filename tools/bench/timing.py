@@ -8,7 +8,7 @@ REPEATS = 3
 
 
 def rate(work: Callable[[], float], clock: Callable[[], float] = time.perf_counter) -> float:
-    """The median, over repeats, of the amount that `work` reports for each second of `clock`."""
+    """Return the median, over repeats, of the amount that `work` reports for each second of `clock`."""
     work()
     rates = []
     for _ in range(REPEATS):

@@ -44,8 +44,11 @@ def _faults(games: Games, rows: np.ndarray, actions: np.ndarray) -> list[str]:
 
 
 def play_checked(name: str, settings: GameSettings, seeds: range) -> np.ndarray:
-    """Gives the final states, or names the first fault."""
-    games, stream = Games(settings, seeds), np.random.default_rng(seeds.start)
+    """Play a game from each seed with the teacher `name`, and check the invariants after every step.
+
+    It returns the final states, or raises a `HeadwayError` that names the first fault.
+    """
+    games, rng = Games(settings, seeds), np.random.default_rng(seeds.start)
     where = (
         f"{name}, {settings.city.name}, difficulty {settings.difficulty:g}, seeds {seeds[0]} to {seeds[-1]}"
     )
@@ -53,7 +56,7 @@ def play_checked(name: str, settings: GameSettings, seeds: range) -> np.ndarray:
         faulthandler.dump_traceback_later(_HANG_SECONDS, exit=True, file=sys.__stderr__ or 2)
         try:
             actions = TEACHERS[name].act(games, rows)
-            noisy = stream.random(len(rows)) < _SHARE_OF_RANDOM_EDITS[name]
+            noisy = rng.random(len(rows)) < _SHARE_OF_RANDOM_EDITS[name]
             actions[noisy] = TEACHERS["random"].act(games, rows[noisy])
             faults = _faults(games, rows, actions)
         except IndexError:
@@ -66,7 +69,10 @@ def play_checked(name: str, settings: GameSettings, seeds: range) -> np.ndarray:
 
 
 def soak(minutes: float, seed: int) -> dict[str, Any]:
-    """The player who has had the least time plays next, in its next place."""
+    """Play checked games for `minutes`, and return counts of what was played.
+
+    The teacher that has had the least time plays next, in its next city and difficulty.
+    """
     places = [{"city": city} for city in city_names()] + [{"rules": "classic"}]
     settings = [
         GameSettings.model_validate(place | {"difficulty": difficulty})

@@ -27,7 +27,7 @@ def _measure(name: str, threads: int) -> None:
 
 
 def main(patterns: Sequence[str]) -> None:
-    """`patterns` pick experiments by name, as in `quick-*`. With none, all run."""
+    """Run the experiments whose names match `patterns`, as in `quick-*`. With no pattern, run them all."""
     if not (DOCS / "results").is_dir():
         raise HeadwayError(f"{DOCS / 'results'} is not here; run this from the root of a clone")
     names = [*experiments.ALONE, *experiments.SIDE_BY_SIDE]

@@ -34,11 +34,13 @@ Result = dict[str, Any]
 
 
 class Ablation(NamedTuple):
+    """One change to the default pipeline, and the seeds on which it is compared with the default."""
+
     title: str
     train: str = ""
     """Lines for `[train]`."""
     pretrain: str = ""
-    """And for `[pretrain]`."""
+    """Lines for `[pretrain]`."""
     seeds: tuple[int, ...] = (0,)
     clones: bool = True
     extra_corpus: str = ""
@@ -99,10 +101,12 @@ def _curve(run: Path) -> list[list[int]]:
 
 
 def teachers(lab: Lab, names: tuple[str, ...], games: int) -> Result:
+    """Score each of the named teachers on the same games."""
     return {"players": _scores(lab, {name: name for name in names}, games)}
 
 
 def preset(lab: Lab, name: str, seed: int) -> Result:
+    """Run a preset's pipeline, and return the scores of its clone and last checkpoint, and its curve."""
     out = lab.headway(f"run --preset {name} --seed {seed} --out {{out}}")["out"]
     last = checkpoints_of(lab.folder / out / "ppo")[-1].relative_to(lab.folder)
     players = _scores(lab, {"clone": f"{out}/clone", "ppo": str(last)}, GAMES)
@@ -110,7 +114,7 @@ def preset(lab: Lab, name: str, seed: int) -> Result:
 
 
 def best(lab: Lab) -> Result:
-    """The shipped policy and `planner` in each city. London's other games are in `teachers`."""
+    """Score the shipped policy and `planner` in each city. London's other games are in `teachers`."""
     players = _scores(lab, {"london": "best"}, GAMES, "--argmax")
     players["london_sampled"] = _scores(lab, {"london": "best"}, GAMES, "--sample")["london"]
     for city in sorted(set(city_names()) - {"london"}):
@@ -120,6 +124,8 @@ def best(lab: Lab) -> Result:
 
 
 def ablation(lab: Lab, change: Ablation, seed: int) -> Result:
+    """Run the pipeline with one change and one seed, and score the players that it makes."""
+
     def clone(corpora: str, lines: str = "") -> Any:
         settings = lines and f"[pretrain]\n{lines}\n"
         return lab.headway(f"pretrain {corpora} --seed {seed} --out {{out}}", settings)["out"]
@@ -183,6 +189,7 @@ def pixels(lab: Lab) -> Result:
 
 
 def classic(lab: Lab) -> Result:
+    """Score the teachers, `best`, the one-line example and the demonstrator under the `classic` rules."""
     players = {name: name for name in ("random", "greedy", "planner", "best")}
     play = runpy.run_path("examples/one_line.py")["play"]
     seeds = range(FIRST_SEED, FIRST_SEED + FEWER_GAMES)

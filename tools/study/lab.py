@@ -25,7 +25,10 @@ class Lab:
         """What this experiment's results came from."""
 
     def headway(self, command: str, settings: str = "") -> dict[str, Any]:
-        """The command's JSON. `settings` is the text of a `--config` file, and `{out}` a new folder."""
+        """Run a `headway` command, and return its JSON.
+
+        `settings` is the text of a `--config` file, and `{out}` in the command stands for a new folder.
+        """
         name = f"{command.split()[0]}-{hash_json([command, settings])[:8]}"
         command, kept = command.format(out=name), self.folder / f"{name}.json"
         if settings:

@@ -26,31 +26,34 @@ def _mean(values: Any, sign: str = "") -> str:
 
 
 def _paired(player: Result, baseline: Result) -> np.ndarray:
-    """Both players' scores, on the games that both played."""
+    """Return both players' scores as (2, games), on the games that both played."""
     return np.transpose(list(zip(player["scores"], baseline["scores"], strict=False)))
 
 
 def score(player: Result) -> str:
+    """Format a player's mean score and its 95% interval, with "at least" if any game was cut short."""
     return "at least " * bool(player.get("truncated")) + _mean(player["scores"])
 
 
 def less(player: Result, baseline: Result) -> str:
+    """Format the mean paired difference, `player` minus `baseline`, and its 95% interval."""
     return _mean(np.subtract(*_paired(player, baseline)), "+")
 
 
 def times(player: Result, baseline: Result) -> str:
+    """Format the ratio of `player`'s mean score to `baseline`'s, on the games that both played."""
     return f"{np.divide(*_paired(player, baseline).mean(1)):.2f}"
 
 
 def over_seeds(runs: list[Result], name: str = "ppo") -> Result:
-    """One player whose score in each game is the mean of the runs'."""
+    """Merge runs into one player, whose score in each game is the mean of the runs' scores."""
     players = [run["players"][name] for run in runs]
     scores = np.mean([player["scores"] for player in players], axis=0)
     return {"scores": scores, "truncated": sum(player["truncated"] for player in players)}
 
 
 def verdicts(ablations: dict[str, dict[int, Result]]) -> dict[str, list[str]]:
-    """The changes' titles, by where the interval of their difference from the default lies."""
+    """Sort the ablations' titles into better, worse and unclear, by their paired 95% intervals."""
     found: dict[str, list[str]] = {"better": [], "worse": [], "unclear": []}
     default = ablations["default"]
     for name, runs in ablations.items():
@@ -78,7 +81,7 @@ def _curves(axes: Axes, groups: dict[str, list[Result]], planner: float) -> None
 
 
 def render(results: dict[str, Result]) -> tuple[str, str | None]:
-    """The page, and the chart if anything has been trained."""
+    """Return the text of the page, and that of the chart if anything has been trained."""
 
     def runs_of(prefix: str) -> dict[int, Result]:
         names = {seed: f"{prefix}-{seed}" for seed in experiments.SEEDS}
@@ -114,10 +117,12 @@ def render(results: dict[str, Result]) -> tuple[str, str | None]:
 
 
 def read_results(docs: Path) -> dict[str, Result]:
+    """Return the contents of each file in `docs/results`, by its experiment's name."""
     return {path.stem: json.loads(path.read_bytes()) for path in sorted(docs.glob("results/*.json"))}
 
 
 def write_page(docs: Path) -> None:
+    """Write `results.md` and its chart in `docs`, from the result files there."""
     page, chart = render(read_results(docs))
     write_text(docs / "results.md", page)
     if chart:

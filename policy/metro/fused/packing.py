@@ -14,6 +14,8 @@ from .products import Pointer, at
 
 
 class Table(IntEnum):
+    """The kinds of row in a packed batch: a game, a station, a line, or a line paired with a station."""
+
     GAME = 0
     STATIONS = 1
     LINES = 2
@@ -21,7 +23,7 @@ class Table(IntEnum):
 
 
 class Edges(IntEnum):
-    """Each kind carries rows of one table to another. Those towards fewer rows take a mean."""
+    """The kinds of edge. Each carries rows of one table to another, and those to fewer rows take a mean."""
 
     GAME_TO_STATIONS = 0
     STATIONS_TO_GAME = 1
@@ -47,7 +49,10 @@ _PRESENT = np.dtype(
 
 
 class Packed(NamedTuple):
-    """B games. Tables follow one another in `features` and in `columns`; within each, games do."""
+    """The features and edges of B games, in flat arrays with no padding.
+
+    The tables follow one another in `features` and in `columns`, and within each table the games do.
+    """
 
     first_row: np.ndarray  # (TABLES, B + 1)
     feature_counts: np.ndarray  # (TABLES,)
@@ -167,7 +172,7 @@ def _starts(counts: Any) -> np.ndarray:
 
 
 def pack(observation: Mapping[str, np.ndarray], on_line: np.ndarray) -> Packed:
-    """`on_line` is (B, L, S), and above zero where a line calls."""
+    """Pack a padded batch for the kernels. `on_line` is (B, L, S), and above zero where a line calls."""
     names = ("game", "stations", "lines", "links", "pairs", "link_ends", "station_present", "line_present")
     kinds = [np.float32] * 5 + [np.int8, np.bool_, np.bool_]
     arrays: tuple[np.ndarray, ...] = tuple(

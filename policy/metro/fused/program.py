@@ -20,7 +20,11 @@ def _aligned(size: int) -> np.ndarray:
 
 
 class Program:
-    """Its methods add steps. They take and give the numbers of slabs; a `Table` names its features."""
+    """A module's forward pass, recorded as a list of steps for the fused kernels.
+
+    A slab is a matrix of activations, with a row for each row of one `Table`. The methods add steps, and take
+    and return the numbers of slabs. A `Table` is the number of the slab of its own features.
+    """
 
     def __init__(self, module: nn.Module, feature_counts: list[int]) -> None:
         self._slabs = [(table, count, count) for table, count in enumerate(feature_counts)]
@@ -46,7 +50,7 @@ class Program:
         return len(self._slabs) - 1
 
     def linear(self, layer: nn.Linear, *sources: int, rows: slice = slice(None)) -> int:
-        """`layer` of the sources side by side, or only its outputs `rows`."""
+        """Apply `layer` to the concatenated sources. `rows` picks which of its outputs are computed."""
         weights, skip = self._numbers[layer.weight][rows], 0
         bias = None if layer.bias is None else self._numbers[layer.bias][rows]
         out = self._slab(self._slabs[sources[0]][0], len(weights))
@@ -58,20 +62,23 @@ class Program:
         return out
 
     def carry(self, source: int, edges: Edges, into: int | None = None, *, do: Do = Do.CARRY) -> int:
+        """Send the rows of `source` along `edges`, and add them to the slab `into`, or to a new one."""
         if into is None:
             into = self._step(Do.START, self._slab(Table[edges.name.split("_")[-1]], self._slabs[source][1]))
         return self._step(do, into, source, edges)
 
     def largest(self, source: int, edges: Edges) -> int:
-        """Of rows that are never negative."""
+        """Max-pool the rows of `source` along `edges`. They must never be negative."""
         return self.carry(source, edges, do=Do.LARGEST)
 
     def relu(self, slab: int, plus: int | None = None) -> int:
+        """Apply a ReLU to `slab` in place, or with `plus` return a new slab of plus + relu(slab)."""
         if plus is None:
             return self._step(Do.RELU, slab)
         return self._step(Do.ADD_RELU, self._slab(*self._slabs[slab][:2]), slab, plus)
 
     def emit(self, slab: int) -> None:
+        """Copy a slab's rows to their columns of the program's result."""
         self._step(Do.EMIT, slab)
 
     @functools.cached_property
@@ -96,7 +103,7 @@ class Program:
         return Work(arrays["slabs"], arrays["steps"], np.zeros(len(arrays["slabs"]), int), memory, laid_out)
 
     def __call__(self, module: nn.Module, packed: Packed, columns: int) -> Tensor:
-        """(B, columns), with zeros where no row is emitted."""
+        """Run the steps with `module`'s weights, and return (B, columns), zero where no row is emitted."""
         # The zero at the end is for padding.
         flat = torch.cat([*(parameter.view(-1) for parameter in module.parameters()), torch.zeros(1)])
         result: Tensor = _Run.apply(flat, self, packed, columns, flat.requires_grad)  # type: ignore[no-untyped-call]

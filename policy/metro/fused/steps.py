@@ -17,6 +17,8 @@ GAMES_AT_ONCE = 4
 
 
 class Do(IntEnum):
+    """The operations that a step can perform."""
+
     START = 0  # each row of out = the bias at `weights` if `other`, else 0
     LINEAR = 1  # out += source @ the matrix at `weights`
     CARRY = 2  # out += source, along the edges of kind `other`
@@ -27,7 +29,7 @@ class Do(IntEnum):
 
 
 class Slab:
-    """The first TABLES slabs are the packed features."""
+    """A matrix of activations for one table. The first `TABLES` slabs are the packed features."""
 
     table: I64
     width: I64
@@ -35,6 +37,8 @@ class Slab:
 
 
 class Step:
+    """One operation of a program, with the slabs and the weights that it uses."""
+
     do: I64
     out: I64
     source: I64
@@ -47,6 +51,8 @@ SLAB, STEP = dtype_of(Slab), dtype_of(Step)
 
 
 class Work(NamedTuple):
+    """A program with the buffers that one forward or backward pass needs."""
+
     slabs: Array[Slab]
     steps: Array[Step]
     offsets: np.ndarray  # of each slab, for the games in hand
@@ -133,7 +139,10 @@ def _exchange(packed: Packed, slab: Slab, b: int, rows: Pointer, result: Any, ou
 
 @entry
 def forward(work: Work, packed: Packed, keep: bool, result: Any) -> None:
-    """With `keep`, every game's slabs stay in memory for `backward`. Without, they share one place."""
+    """Run a program's steps on a packed batch, and write the rows that it emits into the result.
+
+    With `keep`, every game's slabs stay in memory for `backward`. Without it, they share one place.
+    """
     memory = at(work.memory, 0)
     for first in range(0, len(result), GAMES_AT_ONCE):
         last = min(len(result), first + GAMES_AT_ONCE)
@@ -192,7 +201,7 @@ def _backward_step(
 
 @entry
 def backward(work: Work, packed: Packed, d: Work, d_result: Any) -> None:
-    """Adds the gradient to `d.weights`. `d.memory` is scratch."""
+    """Backpropagate through the steps, and add the gradient to `d.weights`. `d.memory` is scratch."""
     memory, scratch = at(work.memory, 0), at(d.memory, 0)
     for first in range(0, len(d_result), GAMES_AT_ONCE):
         last = min(len(d_result), first + GAMES_AT_ONCE)

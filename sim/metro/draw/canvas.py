@@ -48,7 +48,7 @@ def _for_agg(colour: Colour, opacity: float) -> tuple[float, float, float, float
 
 
 class Canvas:
-    """Positions and sizes are in pixels, or in map units inside `with canvas.through(camera)`."""
+    """A picture to draw on. Positions and sizes are pixels, or map units in `with canvas.through(camera)`."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = size

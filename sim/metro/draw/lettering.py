@@ -13,7 +13,7 @@ _MEASURING_SIZE = 200
 
 
 class Lettering:
-    """Text is drawn large and shrunk: at its own size, hinting would space the letters unevenly."""
+    """Renders text large and then shrinks it, since at its own size hinting would space letters unevenly."""
 
     def __init__(self) -> None:
         pygame.freetype.init()

@@ -79,7 +79,10 @@ class _Live:
 
 
 class PixelEnvs(Screens):
-    """An action is a (3,) gesture. A snapshot is a `Moment`, and restoring one replays its gestures."""
+    """A batch of pixel games behind the `Envs` protocol.
+
+    An action is a (3,) gesture. A snapshot is a `Moment`, and restoring one replays its gestures.
+    """
 
     def __init__(self, settings: GameSettings, task: PixelTask, seeds: Seeds) -> None:
         super().__init__(task)
@@ -110,7 +113,10 @@ class PixelEnvs(Screens):
             self._live[row] = self._fresh(seed)
 
     def step(self, rows: np.ndarray, actions: np.ndarray) -> Step:
-        """The elapsed time is 1 for a step at the top speed, less for a slower one, and 0 while paused."""
+        """Make one gesture in each game, from (B, 3) actions.
+
+        The elapsed time is 1 for a step at the top speed, less for a slower one, and 0 while paused.
+        """
         outcomes = []
         for row, (kind, x, y) in zip(rows, actions.tolist(), strict=True):
             live = self._live[row]
@@ -128,11 +134,11 @@ class PixelEnvs(Screens):
         return {"label": self.ask(teacher, rows)}
 
     def forbids(self, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """Every gesture is allowed, although many do nothing."""
+        """Return False for each game, since every gesture is allowed, although many do nothing."""
         return np.zeros(len(rows), np.bool_)
 
     def record(self, rows: np.ndarray) -> np.ndarray:
-        """A corpus needs only the score so far, since its gestures replay the rest."""
+        """Return each game's score so far. A corpus needs no more, since its gestures replay the rest."""
         return np.array([self._live[row].game.match.score for row in rows])
 
     def summary(self, rows: np.ndarray) -> Arrays:

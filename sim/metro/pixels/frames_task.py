@@ -21,7 +21,10 @@ _TYPICAL_STEPS = 1500
 
 
 class FramesTask:
-    """A corpus keeps seeds and gestures, and its games are played again when it is read."""
+    """The metro as a `Task` whose player sees frames and makes gestures.
+
+    A corpus keeps seeds and gestures, and its games are played again when it is read.
+    """
 
     verbs = tuple("wait" if kind == ActionKind.NOOP else kind.name.lower() for kind in ActionKind)
     diagnostics: tuple[str, ...] = ("lost_riders",)

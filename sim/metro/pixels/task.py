@@ -14,7 +14,10 @@ CONTROLS = (1, 2)
 
 
 class PixelTask(Settings):
-    """These are `PlayerPixelEnv`'s arguments, with other defaults. A checkpoint always plays by its own."""
+    """The settings of a game that is played from pixels.
+
+    They are `PlayerPixelEnv`'s arguments, with other defaults. A checkpoint always plays by its own.
+    """
 
     render_profile: Literal["fast", "fidelity"] = "fast"
     fixed_ticks: int = Field(30, ge=1, le=3600)

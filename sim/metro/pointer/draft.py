@@ -8,7 +8,10 @@ from ..draw.network import Route
 
 @dataclass(frozen=True)
 class Draft:
-    """The line runs through `behind`, the stops `added` by this drag, the pointer, and then `ahead`."""
+    """A line in the middle of a drag.
+
+    It runs through `behind`, the stops `added` by this drag, the pointer, and then `ahead`.
+    """
 
     line: int
     behind: tuple[int, ...]

@@ -116,8 +116,8 @@ class Playback:
         """Return the result of the game so far."""
         match = self.match
         digest = state_sha256(match.games.states)
-        figures = (match.score, match.time_ms, match.lost, match.delivery_times_ms)
-        return Replay(*figures, digest, self.refused, int(match.state["classic"]["lost_riders"]))
+        metrics = (match.score, match.time_ms, match.lost, match.delivery_times_ms)
+        return Replay(*metrics, digest, self.refused, int(match.state["classic"]["lost_riders"]))
 
 
 class Replay(NamedTuple):
