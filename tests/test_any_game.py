@@ -92,11 +92,11 @@ def test_a_unit_that_is_not_active_learns_nothing(monkeypatch):
 
 
 def test_the_reservoir_reaches_a_reward_that_fresh_starts_do_not(monkeypatch):
-    """Ten right answers in a row come by chance once in 59,049 games, and these runs play about 2,000."""
-    plug_in(monkeypatch, Toy(length=10, lock=True))
+    """Fourteen right answers in a row come by chance once in five million games."""
+    plug_in(monkeypatch, Toy(length=14, lock=True))
     corpus, sizes = (
         corpus_of(Oracle(), 8),
-        {"network": NETWORK, "updates": 80, "steps": 5, "lanes": 48, "entropy": 0.5},
+        {"network": NETWORK, "updates": 50, "steps": 5, "lanes": 48},
     )
     fresh = train(plain(**sizes), "fresh", corpus=corpus)
     mixed = train(

@@ -26,7 +26,7 @@ class Toy:
     hidden: bool = False
     """The one cue shows only in the first step, and counts only in the last."""
     lock: bool = False
-    """The cues never show and never change, and the last step pays only if no answer was wrong."""
+    """Only the last step pays, and only if no answer was wrong."""
 
     verbs = ("first", "second", "third", "illegal")
     diagnostics = drop_reasons = ()
@@ -98,7 +98,7 @@ class ToyEnvs:
 
     def observe(self, rows):
         toy, t = self.toy, self.games["t"][rows]
-        shown = (t == 0) if toy.hidden else np.full(len(rows), not toy.lock)
+        shown = (t == 0) if toy.hidden else t >= 0
         cues = np.eye(CUES)[self.answers(rows)] * shown[:, None, None]
         features = np.column_stack([cues.reshape(len(rows), -1), np.eye(toy.length + 1)[t]])
         return {"features": features.astype(np.float32), "active": self.active(rows)}
@@ -112,7 +112,7 @@ class ToyEnvs:
     def reset(self, rows, seeds):
         self.games[rows] = 0
         for row, seed in zip(rows, seeds, strict=True):
-            rng = np.random.default_rng(0 if self.toy.lock else seed)
+            rng = np.random.default_rng(seed)
             self.games["cues"][row] = rng.integers(CUES, size=self.games["cues"].shape[1:])
 
     def step(self, rows, actions):
