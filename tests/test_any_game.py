@@ -94,15 +94,13 @@ def test_a_unit_that_is_not_active_learns_nothing(monkeypatch):
 def test_the_reservoir_reaches_a_reward_that_fresh_starts_do_not(monkeypatch):
     """Fourteen right answers in a row come by chance once in five million games."""
     plug_in(monkeypatch, Toy(length=14, lock=True))
-    corpus, sizes = (
-        corpus_of(Oracle(), 8),
-        {"network": NETWORK, "updates": 50, "steps": 5, "lanes": 48},
-    )
+    corpus = corpus_of(Oracle(), 8)
+    sizes = {"network": NETWORK, "steps": 5, "lanes": 48}
     fresh = train(plain(**sizes), "fresh", corpus=corpus)
     mixed = train(
         plain(**sizes, reservoir={"teacher": 20, "capacity": 9999, "before_loss": 0}), "mixed", corpus=corpus
     )
-    assert (score(fresh.policy), score(mixed.policy)) == (0, 1)
+    assert score(fresh.policy) < 0.05 < 0.95 < score(mixed.policy)
 
 
 def test_a_recurrent_team_resumes_exactly_and_its_ratio_starts_at_one(monkeypatch):

@@ -12,7 +12,7 @@ from .network import ActorCritic
 
 
 def _own_uniforms(states: np.ndarray, rows: np.ndarray) -> torch.Tensor:
-    """Each game's sampling stream is its own, so the batch that it is played in does not matter."""
+    """Each game's random numbers are its own, so the batch that it is played in does not matter."""
     keys = zip(states["dice"][rows].tolist(), states["decisions"][rows].tolist(), strict=True)
     return torch.tensor([np.random.default_rng(key).random() for key in keys], dtype=torch.float64)
 

@@ -26,7 +26,7 @@ _FEWEST_SECONDS = 0.01
 
 
 def _score(name: str, network: ActorCritic, config: EvalConfig) -> dict[str, float]:
-    """The better of argmax and sampled play."""
+    """Return the better of argmax and sampled play."""
     results = [play(name, NetworkPlayer(network, sample=sample), config) for sample in (False, True)]
     best = max(results, key=lambda result: result.mean)
     low, high = ci95(np.array(best.scores))
@@ -40,7 +40,7 @@ def _for(seconds: float, threads: int, decay_updates: int, **settings: object) -
 
 
 def measure_peer(threads: int, scale: float) -> dict[str, float]:
-    """Five minutes each for MaskablePPO, Headway's plain PPO from scratch, and the whole pipeline."""
+    """Give five minutes each to MaskablePPO, to plain PPO from scratch and to the whole pipeline."""
     require_extra("sb3")
     from .maskable import train_maskable_ppo
 
