@@ -102,10 +102,14 @@ def save_checkpoint(
 
 
 def _best_validated(checkpoints: list[Path]) -> Path:
-    """The last manifest lists the scores. The later of two equals wins, and with no scores, the last."""
+    """The last manifest lists the scores, and the later of two equals wins.
+
+    With fewer than two scores there is nothing to compare, so the folder stands for its last checkpoint.
+    """
     try:
         scores = read_manifest(checkpoints[-1], KIND, FORMAT).details["validation"]["scores"]
-        known = {path: float(scores[step]) for path in checkpoints if (step := str(int(path.name))) in scores}
+        steps = {path: str(int(path.name)) for path in checkpoints if len(scores) > 1}
+        known = {path: float(scores[step]) for path, step in steps.items() if step in scores}
     except (HeadwayError, KeyError, TypeError, ValueError):  # loading the last reports any damage
         known = {}
     return max(reversed(known), key=known.__getitem__, default=checkpoints[-1])

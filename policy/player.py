@@ -13,7 +13,10 @@ from .weights import origin_of
 
 
 class ModelPlayer:
-    """Plays the mode, unless it is told to sample. It remembers each batch of games from its first step."""
+    """Plays the mode, unless it is told to sample. It remembers each batch of games from its first step.
+
+    A batch shares one generator, so sampled scores repeat only if the games are batched alike.
+    """
 
     def __init__(self, network: Model, *, sample: bool = False) -> None:
         self.network, self.sample, self.origin = network, sample, origin_of(network)

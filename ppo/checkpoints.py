@@ -2,18 +2,20 @@
 
 import copy
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..policy.checkpoint import Checkpoint, checkpoints_of, save_checkpoint
+from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
 from ..policy.protocol import Model
 from ..sim.protocol import Arrays
 from ..store import ranks
 from ..store.atomic import discard, sweep
+from ..store.errors import Damaged
 from .learner import Learner
-from .migrations import upgraded
+from .migrations import stored_config, upgraded
 from .resume import drift, say
 from .validation import Validation
 
@@ -44,7 +46,8 @@ class Checkpoints:
             self._allowed_drift.append({"update": learner.updates, "kind": kind, "changes": changes})
             say(f"allowing {kind} drift: {'; '.join(changes[:3])}")
         same_game = "content" not in drifted
-        self.validation = Validation(learner.config, details.get("validation") if same_game else None)
+        same_games = same_game and stored_config(last.manifest).cities == learner.config.cities
+        self.validation = Validation(learner.config, details.get("validation") if same_games else None)
         same_optimiser = last.manifest.settings["optimiser"] == learner.config.optimiser
         state = upgraded(last.training_state(), last.manifest)
         if not (fits := learner.load(state, same_game=same_game, same_optimiser=same_optimiser)):
@@ -53,8 +56,21 @@ class Checkpoints:
             if path > last.path:  # it is damaged, and its name will be needed again
                 shutil.rmtree(aside := path.with_name(f".damaged-{path.name}"), ignore_errors=True)
                 path.rename(aside)
+        ranks.share(None)  # so that every rank now sees the same folder
         say(f"resuming from update {learner.updates}")
         return fits
+
+    def contenders(self) -> dict[int, Model]:
+        """Return the networks to validate before training goes on, by their updates.
+
+        There are none if the stored scores still hold. Otherwise they are the best so far and the present.
+        """
+        found: dict[int, Model] = {}
+        if self.last and not self.validation.scores:
+            with suppress(Damaged):
+                best = load_checkpoint(self.out)
+                found[int(best.path.name)] = best.network
+        return {} if self.validation.scores else found | {self._learner.updates: self._learner.network}
 
     def _save(self, updates: int, decisions: int, network: Model, training: Arrays | None) -> Checkpoint:
         config = self._learner.config

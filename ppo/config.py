@@ -90,7 +90,7 @@ class TrainConfig(TaskSettings):
     validation_games: int | None = Field(None, ge=1, le=100_000, exclude=True)
     """Played each time. By default, as many as keep validation under a tenth of the run, and at most 200."""
     validate_every: int | None = Field(None, ge=1, exclude=True)
-    """Updates between validations, beside those at the start and the end. By default, a third of the run."""
+    """Updates between validations, beside those at the start and the end. By default a third of the run, or 200."""
     checkpoint_every: int = Field(25, ge=1, exclude=True)
     minutes: float | None = Field(None, gt=0, exclude=True)
     """Stop early, with a checkpoint, after this long."""
@@ -115,14 +115,15 @@ class TrainConfig(TaskSettings):
     def tasks(self) -> list[TaskSettings]:
         """Return what new games play in turn: the game in each of the `cities`, or else just the game."""
         games = [self.game.model_copy(update={"city": city}) for city in self.cities] or [self.game]
-        return [TaskSettings(game=game, pixels=self.pixels) for game in games]
+        own = {name: getattr(self, name) for name in TaskSettings.model_fields}
+        return [TaskSettings(**own | {"game": game}) for game in games]
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
         for name in ONLY_FOR_STATES if self.pixels else ():
             if attrgetter(name)(self) != attrgetter(name)(TrainConfig()):
                 raise ValueError(f"{name} has no effect on pixels; leave it out")
-        if self.pixels and self.lanes * self.steps > 1 << 17:
+        if self.pixels and "lanes" in self.model_fields_set and self.lanes * self.steps > 1 << 17:
             raise ValueError("lanes x steps is over 131,072 with pixels, or 8 GB; lower one of them")
         if self.cities and self.game.rules == "classic":
             raise ValueError("the classic rules have no cities; leave them out")

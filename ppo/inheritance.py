@@ -10,7 +10,7 @@ from ..sim.tasks import TaskSettings
 from ..store.manifest import Manifest
 from ..store.settings import Settings
 from .config import TrainConfig
-from .extras.defaults import KL_AFTER_PPO, PLAIN, defaults_for, is_coached
+from .extras.defaults import KL_AFTER_PPO, defaults_for, is_coached, tuned_for
 from .migrations import stored_config
 
 _OF_ONE_RUN = ("seed", "updates", "decay_updates", "network", "curriculum", "warmup_updates")
@@ -55,8 +55,10 @@ def settled(
     task = task_settings_of(source) if source else task
     inherited = flat(stored_config(source)) if source and source.details["stage"] == "train" else {}
     task = config.over(task) if task else config
-    if is_coached(task, inherited | given) != is_coached(task, inherited):
-        inherited = _without(inherited, *PLAIN, "warmup_updates")
+    coached, was_coached = is_coached(task, inherited | given), is_coached(task, inherited)
+    # Format 1 had only the coach's defaults, so what a run without the coach stored was nobody's choice.
+    if coached != was_coached or (init and not resumed and init.format == 1 and not coached):
+        inherited = _without(inherited, *tuned_for(task) - {"updates", "coach.weight"})
     if resumed:
         inherited = _without(inherited, *set(resumed.details.get("given", ())) - {"updates"})
     elif inherited:

@@ -8,7 +8,8 @@ from ..corpus.reader import Corpus
 from ..policy.checkpoint import Checkpoint, find_checkpoint, load_checkpoint, task_settings_of
 from ..policy.devices import choose_device
 from ..policy.execution import check_compiler
-from ..policy.shipped import checkpoint_path
+from ..policy.protocol import Model
+from ..policy.shipped import checkpoint_path, is_shipped
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
@@ -22,6 +23,9 @@ from .config import TrainConfig
 from .inheritance import flat, settled
 from .learner import Learner
 from .resume import check_resumable, newest_whole_checkpoint, say
+
+_PACING = ("checkpoint_every", "validation_games", "validate_every", "minutes")
+"""No checkpoint stores these, but ranks that differed in them would fall out of step."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,11 @@ def check_machine(config: TrainConfig) -> None:
     device = choose_device(config.device)
     if config.compile:
         check_compiler(device)
-    task = config.task()
+    task, lanes = config.task(), config.lanes * ranks.on_this_machine()[1] // ranks.count()
     # Saving a checkpoint holds two more copies of the lanes' snapshots and of both reservoirs.
-    snapshots = 3 * (3 * config.lanes + 2 * (len(task.events) + 1) * config.reservoir.capacity)
+    snapshots = 3 * (3 * lanes + 2 * (len(task.events) + 1) * config.reservoir.capacity)
     require_memory(
-        config.lanes * config.steps * task.observation_bytes + snapshots * task.snapshot_dtype.itemsize,
+        lanes * config.steps * task.observation_bytes + snapshots * task.snapshot_dtype.itemsize,
         f"a rollout of {config.lanes:,} lanes x {config.steps:,} steps with its reservoir",
         "lower lanes, steps or reservoir.capacity",
     )
@@ -91,6 +95,8 @@ def train(
     with sole_writer(out), explaining_memory_errors():
         last = newest_whole_checkpoint(out, resume)
         rules = (task_settings_of(last.manifest) if last else asked).game.rules
+        if corpus or (isinstance(init, str) and is_shipped(init)):  # neither implies the cities of `init`
+            asked = asked if last else asked.model_copy(update={"cities": asked.cities})
         init = checkpoint_path(init, rules) if isinstance(init, str) else init
         start = load_checkpoint(init) if init else None
         config = settled(
@@ -104,15 +110,16 @@ def train(
         parents = ({"init": start.manifest.id} if start else {}) | ({"corpus": corpus.id} if corpus else {})
         if last:
             check_resumable(out, last.manifest, config, parents)
-        schedule = {"checkpoint_every": config.checkpoint_every, "checkpoint": last and last.path.name}
+        schedule = {name: getattr(config, name) for name in _PACING} | {"checkpoint": last and last.path.name}
         ranks.agree(config.model_dump(mode="json") | parents | schedule, out)
-        if config.game != asked.game:
-            say(f"playing the game that it builds on: {config.game.words()}")
+        if (config.game, config.cities) != (asked.game, asked.cities):
+            games = dict.fromkeys(task.game.words() for task in config.tasks())
+            say(f"playing the game that it builds on: {'; '.join(games)}")
 
         learner = Learner(config, source.network if (source := last or start) else None)
         checkpoints = Checkpoints(out, learner, parents, sorted(flat(asked, only_given=True)))
         if not (last and checkpoints.resume_from(last)):
-            after_ppo = source is not None and source.manifest.details["stage"] == "train"
+            after_ppo = source is not None and source.manifest.details.get("updates", 0) > 0
             learner.begin(corpus, own_teacher=after_ppo and not corpus)
         speed = _run(learner, checkpoints)
         best = Path(ranks.share(str(find_checkpoint(out)))[0])
@@ -131,14 +138,14 @@ def _run(learner: Learner, checkpoints: Checkpoints) -> float:
     total, speed, stopping = learner.decisions + (config.updates - first) * size, 0.0, False
     bar = Progress("train", total, checkpoints.out / "tensorboard", learner.decisions)
 
-    def validate() -> None:
-        score = validation.play(learner.network, learner.updates)
-        bar.log({"charts/validation_score": score})
-        say(f"after {learner.updates} updates, {score:,.1f} on {validation.games} validation games")
+    def validate(network: Model, updates: int) -> None:
+        score = validation.play(network, updates)
+        bar.log({"charts/validation_score": score} if updates == learner.updates else {})
+        say(f"after {updates} updates, {score:,.1f} on {validation.games} validation games")
 
     with stop_deferred() as signals, bar:
-        if first < config.updates and not validation.scores:
-            validate()
+        for updates, network in checkpoints.contenders().items() if first < config.updates else ():
+            validate(network, updates)
         while learner.updates < config.updates and not stopping:
             before = time.perf_counter()
             metrics = learner.advance()
@@ -151,7 +158,7 @@ def _run(learner: Learner, checkpoints: Checkpoints) -> float:
             late, signalled = map(any, zip(*ranks.share([late, bool(signals)]), strict=True))
             stopping = late or signalled
             if validated := late or validation.is_due(learner.updates):
-                validate()
+                validate(learner.network, learner.updates)
             if stopping or validated or learner.updates % config.checkpoint_every == 0:
                 checkpoints.save()
     return speed

@@ -13,7 +13,9 @@ _DECISIONS_A_MINUTE = 150_000
 """A low guess, for sizing the validation of a run that `minutes` will stop."""
 _SHARE = 0.2
 """Of the decisions of training. Playing one takes under half as long as playing it and learning from it."""
-_INTERVALS, _MOST_GAMES = 3, 200
+_WORTH_RESIZING = 4
+"""A resumed run keeps its games, and so its scores, unless it can now afford this many times more."""
+_INTERVALS, _LONGEST_INTERVAL, _MOST_GAMES = 3, 200, 200
 
 
 class Validation:
@@ -26,11 +28,15 @@ class Validation:
     def __init__(self, config: TrainConfig, stored: dict[str, Any] | None = None) -> None:
         self._config, size = config, config.lanes * config.steps
         planned = min(config.updates, (config.minutes or np.inf) * _DECISIONS_A_MINUTE / size)
-        self._every = config.validate_every or max(2, int(np.ceil(planned / _INTERVALS)))
+        self._every = config.validate_every or int(
+            np.clip(np.ceil(planned / _INTERVALS), 2, _LONGEST_INTERVAL)
+        )
         rounds = 1 + np.ceil(planned / self._every)
         affordable = _SHARE * planned * size / rounds / config.task().typical_steps
         fitting = int(np.clip(affordable, 1, _MOST_GAMES))
-        self.games: int = config.validation_games or (stored["games"] if stored else fitting)
+        if stored and fitting < _WORTH_RESIZING * stored["games"]:
+            fitting = stored["games"]
+        self.games: int = config.validation_games or fitting
         self.scores: dict[int, float] = {}
         """By the number of updates done. Scores on other games cannot be compared, and are dropped."""
         if stored and stored["games"] == self.games:

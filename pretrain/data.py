@@ -90,7 +90,7 @@ def pools(parts: Sequence[Part], rng: np.random.Generator, threads: int, skip: i
     def read(item: tuple[int, int]) -> tuple[Arrays, np.ndarray]:
         first, ((corpus, wanted), block) = item[0] * BLOCK_ROWS, blocks[item[1]]
         found, rows = corpus.read_block(block, snapshots[first:])
-        rows["truncated"] = corpus.games["truncated"][rows["game"]]
+        rows.setdefault("truncated", corpus.games["truncated"][rows["game"]])
         rows["game"] = rows["game"] + item[0] * (1 << 40)  # so that no memory carries over between blocks
         numbers = block * BLOCK_ROWS + np.arange(len(found))
         return rows, first + np.flatnonzero((numbers >= wanted.start) & (numbers < wanted.stop))

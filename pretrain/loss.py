@@ -34,6 +34,7 @@ class CloningLoss:
         actor = mean_over_units(policy.imitation_loss(labels, config.smoothing, config.temperature), policy)
         # A game that was cut short does not show what was still to come.
         value = network.value_head.loss(critic, labels["return"].float()) * ~labels["truncated"]
-        agreement = mean_over_units(policy.log_prob(labels["label"].long()).exp(), policy)
+        label = labels["label"] if labels["label"].is_floating_point() else labels["label"].long()
+        agreement = mean_over_units(policy.log_prob(label).exp(), policy)
         metrics = {"policy_loss": actor, "value_loss": value, "label_probability": agreement, **auxiliary}
         return sum(auxiliary.values(), actor + value), metrics

@@ -13,6 +13,7 @@ import torch
 from ..corpus.reader import Corpus
 from ..eval.play import validation_mean
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
+from ..policy.config import NetworkConfig
 from ..policy.devices import choose_device
 from ..policy.networks import new_network, player_of
 from ..policy.protocol import Model
@@ -133,6 +134,13 @@ def pretrain(
     return result
 
 
+def _with_support(network: NetworkConfig, corpora: Sequence[Corpus]) -> NetworkConfig:
+    """Where the settings leave them open, put the critic's range well past the corpora's scores."""
+    scores = _SUPPORT_OVER_BEST * np.concatenate([corpus.games["score"] for corpus in corpora]).astype(float)
+    ends = {"max_return": max(1.0, float(scores.max())), "min_return": min(0, float(scores.min()))}
+    return network.model_copy(update={name: getattr(network, name) or end for name, end in ends.items()})
+
+
 def _pretrain(
     corpora: Sequence[Corpus], config: PretrainConfig, parents: dict[str, str], out: Path
 ) -> PretrainResult:
@@ -143,9 +151,7 @@ def _pretrain(
     ranks.agree(settings | parents, out)
     if all(corpus.games["truncated"].all() for corpus in corpora):
         say("every game was cut short, so the critic has no return to learn")
-    best_game = max(float(corpus.games["score"].max()) for corpus in corpora)
-    max_return = config.network.max_return or max(1.0, _SUPPORT_OVER_BEST * best_game)
-    network = new_network(config.network.model_copy(update={"max_return": max_return}), config.seed, task)
+    network = new_network(_with_support(config.network, corpora), config.seed, task)
     work = Work(network.to(choose_device(config.device)), config, task, parents, out)
 
     rows = sum(len(part.rows) for part in training)

@@ -178,6 +178,8 @@ class Task(Protocol):
 
         - `return`: the reward still to come.
         - `strata`: (rows, events + 1) flags, for each event and last for being shortly before a loss.
+        - `truncated`, optionally: whether the critic must not learn from `return`. By default, it is set
+          for the games that a time limit cut short.
         - `keep`, optionally: the probability that cloning learns from the row.
         """
         ...

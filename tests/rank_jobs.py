@@ -1,9 +1,11 @@
 """What each rank does in the tests of `torchrun`: `rank_jobs.py CLONE OUT`. Each writes what it saw."""
 
+import itertools
 import json
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 from stage_scenes import BUSY, actions_of, learner_from, pretrain_config, train_config, watched
@@ -39,6 +41,13 @@ def one_update(clone):
     return buffers | {"states": states, "actions": actions_of(learner.rollout)} | learn(learner)
 
 
+def stopped_early(out):
+    """Only rank 1's clock says that the time is up."""
+    clock = SimpleNamespace(perf_counter=itertools.count(step=3600 if ranks.rank() else 1).__next__)
+    with mock.patch("headway.ppo.trainer.time", clock):
+        return train(train_config(updates=9, minutes=10), out).updates
+
+
 def refusal(config, out):
     try:
         train(config, out)
@@ -70,7 +79,7 @@ def main(clone, out):
         "validation_score": cloned.validation_score,
         "minibatches": minibatches,
         "trained": trained,
-        "early": train(train_config(updates=9, minutes=1e-9 if rank else 60), out / "early").updates,
+        "early": stopped_early(out / "early"),
         "other_seed": refusal(train_config(seed=rank), out / "refused"),
         "other_folder": refusal(train_config(), out / f"unshared{rank}"),
     }

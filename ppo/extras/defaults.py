@@ -58,10 +58,16 @@ def is_coached(task: TaskSettings, values: dict[str, Any]) -> bool:
     return bool(values.get("coach.weight", not task.pixels))
 
 
+def tuned_for(task: TaskSettings) -> set[str]:
+    """Return the settings whose defaults depend on the coach."""
+    return {*PLAIN, *(FOR_PIXELS if task.pixels else ()), "warmup_updates"}
+
+
 def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bool) -> dict[str, Any]:
     """Return the defaults that go with a task and the settings in `values`."""
     if is_coached(task, values) and not task.pixels:
         return {}
     found = PLAIN | (FROM_SCRATCH if from_scratch else {}) | (FOR_PIXELS if task.pixels else {})
+    found |= {"pull": 0} if from_scratch else {}
     length = values.get("decay_updates") or (found | values)["updates"]
     return {"warmup_updates": min(max(2, int(_WARM_UP_SHARE * length)), _MOST_WARM_UP)} | found

@@ -1,5 +1,8 @@
 """Where the settings that the user did not give come from."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 from cli_scenes import refusal_of, result_of
 from stage_scenes import SMALL, train_config
@@ -7,7 +10,7 @@ from stage_scenes import SMALL, train_config
 from headway.policy.checkpoint import load_checkpoint
 from headway.policy.shipped import checkpoint_path
 from headway.ppo import TrainConfig, train
-from headway.ppo.extras.defaults import PLAIN
+from headway.ppo.extras.defaults import FOR_PIXELS, PLAIN
 from headway.ppo.inheritance import flat, settled
 from headway.store import HeadwayError
 
@@ -68,3 +71,19 @@ def test_a_run_resumes_with_what_it_inherited_but_notices_a_setting_taken_back(t
 
 def test_asking_for_states_with_a_network_for_pixels_is_refused(workplace, capsys):
     assert "is for pixels" in refusal_of(capsys, "train --init best-pixels --observation state --out more")
+
+
+def test_best_trains_on_in_the_default_city(tmp_path):
+    config = TrainConfig(updates=1, lanes=2, steps=1, reservoir={"teacher": 0}, game={"max_seconds": 9})
+    assert load_checkpoint(train(config, tmp_path, init="best").policy).manifest.settings["cities"] == []
+
+
+def test_a_released_run_without_the_coach_does_not_hand_on_the_coachs_defaults(workplace):
+    shutil.unpack_archive(Path(__file__).parents[1] / "samples/pixels-1.zip", workplace)
+    found = flat(settled(TrainConfig(), init=load_checkpoint("run").manifest))
+    assert {key: found[key] for key in FOR_PIXELS} == FOR_PIXELS
+
+
+def test_from_scratch_there_is_no_start_to_be_pulled_towards():
+    config = TrainConfig(pixels={}, game={"rules": "classic"}, steps=512)
+    assert settled(config, from_scratch=True).pull == 0 < settled(config).pull

@@ -1,5 +1,6 @@
 """The training loop: the hand-over, resuming and settings."""
 
+import contextlib
 import json
 import shutil
 import signal
@@ -29,6 +30,7 @@ from headway.ppo.trainer import train
 from headway.ppo.validation import Validation
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
+from headway.tools.report.page import write_report
 from headway.tools.report.scalars import read_scalars
 from headway.tools.verify import verify
 
@@ -316,3 +318,17 @@ def test_a_policy_from_ppo_makes_its_own_start_states(baseline, clone, tmp_path,
     train(train_config(updates=1, reservoir={"teacher": 1}), tmp_path, init=init.policy)
     [player] = players
     assert (player is load_teacher("planner"), hasattr(player, "network")) == (not after_ppo, after_ppo)
+
+
+def test_a_run_stopped_before_it_could_compare_stands_for_what_it_has_learnt(clone, tmp_path, monkeypatch):
+    monkeypatch.setattr("headway.ppo.trainer.stop_deferred", lambda: contextlib.nullcontext([signal.SIGINT]))
+    result = train(train_config(updates=900), tmp_path, init=clone.policy)
+    assert (list(result.validation), result.best) == (["0"], result.policy)
+
+
+def test_with_other_validation_games_the_best_so_far_plays_again_and_is_not_lost(clone, tmp_path, scripted):
+    scripted += [1, 9, 2, 2, 2, 7, 3, 4]
+    train(train_config(updates=4, validate_every=1), tmp_path, init=clone.policy)
+    result = train(train_config(updates=5, validation_games=2), tmp_path, resume=True)
+    assert (result.validation, result.best.name) == ({"1": 7, "4": 3, "5": 4}, "00000001")
+    assert "update 1, which validated best" in write_report(tmp_path).read_text("utf-8")

@@ -28,6 +28,8 @@ class RunFolder:
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     manifests: dict[str, Manifest] = field(default_factory=dict)
     curves: dict[str, dict[str, Curve]] = field(default_factory=dict)
+    updates_done: int = 0
+    """How far PPO has come. Its entry in `manifests` is the best checkpoint's, which may be earlier."""
     corpus: Corpus | None = None
     evaluation: results.Evaluation | None = None
     game: GameSettings | None = None
@@ -85,6 +87,8 @@ def read_run(path: Path, skip_damaged_logs: bool = False) -> RunFolder:
         raise HeadwayError(f"{path} {'is not a folder' if path.exists() else 'does not exist'}; {_FIX}")
     run = RunFolder(path.resolve().name, whole=(path / SETTINGS).exists())
     (_read_whole if run.whole else _read_stage)(path, run, skip_damaged_logs)
+    for last in checkpoint.checkpoints_of(path / "ppo" if run.whole else path)[-1:]:
+        run.updates_done = int(last.name)
     # What a stage was made with outranks what the run had planned for it.
     run.settings |= {stage: manifest.settings for stage, manifest in run.manifests.items()}
     holders = [*run.settings.values(), *(manifest.details for manifest in run.manifests.values())]

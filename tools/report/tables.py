@@ -63,12 +63,16 @@ def notices(run: RunFolder) -> Iterator[str]:
     elif not run.evaluation:
         yield "This run is unfinished and has no evaluation yet. Repeat its `headway run` to carry it on."
     if ppo := run.manifests.get("train"):
-        done, planned = ppo.details["updates"], ppo.settings["updates"]
+        best, done, planned = ppo.details["updates"], run.updates_done, ppo.settings["updates"]
         if done < planned:
             yield f"PPO's last checkpoint is at update {done:,} of {planned:,}."
+        if best == 0:
+            yield "No update beat the starting network on the validation games, so `ppo` is that network."
+        elif best < done:
+            yield f"`ppo` is the checkpoint of update {best:,}, which validated best."
     elif not run.whole and not run.manifests:
         yield "There is no checkpoint yet, so the settings and ids are not known."
     if evaluation := run.manifests.get("eval"):
         for role, stage in (("clone", "pretrain"), ("ppo", "train")):
             if stage in run.manifests and evaluation.parents.get(role) != run.manifests[stage].id:
-                yield f"The evaluation is of other `{role}` weights than the folder's last checkpoint."
+                yield f"The evaluation is of other `{role}` weights than those that the folder stands for."
