@@ -90,7 +90,7 @@ class TrainConfig(TaskSettings):
     validation_games: int | None = Field(None, ge=1, le=100_000, exclude=True)
     """Played each time. By default, as many as keep validation under a tenth of the run, and at most 200."""
     validate_every: int | None = Field(None, ge=1, exclude=True)
-    """Updates between validations, beside those at the start and the end. By default a third of the run, or 200."""
+    """Updates between validations, beside the first and last. By default a third of the run, or 200."""
     checkpoint_every: int = Field(25, ge=1, exclude=True)
     minutes: float | None = Field(None, gt=0, exclude=True)
     """Stop early, with a checkpoint, after this long."""

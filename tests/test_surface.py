@@ -1,6 +1,6 @@
 """The public names, flags, settings and JSON keys. Each line of `samples/surface.txt` is a promise.
 
-Add a line for anything new. Never remove or change one.
+Add a line for anything new. Remove or change one only with an upgrade step in the changelog.
 """
 
 import dataclasses
