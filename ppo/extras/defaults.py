@@ -37,10 +37,13 @@ FOR_PIXELS: dict[str, Any] = {
     "updates": 60,
     "lanes": 32,
     "batch_size": 256,
-    "learning_rate": 1e-4,
-    "target_kl": 0.005,
-    "pull": 0.3,
-    "edit_cost": 0.5,
+    "learning_rate": 2e-4,
+    "target_kl": 0.02,
+    "pull": 0.05,
+    # The critic can tell little from a frame, so the actor learns mostly from the cost of pausing.
+    "warmup_updates": 0,
+    "actor_lambda": 0.3,
+    "edit_cost": 3,
     "reservoir.policy": 4,
     "reservoir.teacher": 10,
 }
