@@ -36,7 +36,7 @@ from .protocol import Model
 from .weights import weights_of
 
 KIND, FORMAT = "checkpoint", 2
-_WEIGHTS, _TRAINING = "weights.safetensors", "training.safetensors"
+_WEIGHTS, TRAINING = "weights.safetensors", "training.safetensors"
 _STEP = "checkpoints/" + "[0-9]" * 8
 
 
@@ -51,7 +51,7 @@ class Checkpoint:
     def training_state(self) -> Arrays:
         """Read what resuming needs beside the weights."""
         verify_files(self.path, self.manifest)
-        return _read_arrays(listed_file(self.path, self.manifest, _TRAINING))
+        return _read_arrays(listed_file(self.path, self.manifest, TRAINING))
 
 
 def _read_arrays(path: Path) -> Arrays:
@@ -93,7 +93,7 @@ def save_checkpoint(
     )
     if ranks.writes():
         with staging_folder(path.parent) as staged:
-            for name, arrays in ((_WEIGHTS, weights), (_TRAINING, training)):
+            for name, arrays in ((_WEIGHTS, weights), (TRAINING, training)):
                 if arrays:
                     (staged / name).write_bytes(ranks.packed(arrays))
             manifest = write_manifest(staged, manifest)
@@ -143,7 +143,7 @@ def load_checkpoint(path: str | Path, *, whole: bool = False) -> Checkpoint:
     if path.is_dir() and not (path / MANIFEST).exists():
         raise damaged(path / MANIFEST, "is missing")
     manifest = read_manifest(path, KIND, FORMAT)
-    needed = {name: digest for name, digest in manifest.files.items() if whole or name != _TRAINING}
+    needed = {name: digest for name, digest in manifest.files.items() if whole or name != TRAINING}
     verify_files(path, manifest.model_copy(update={"files": needed}))
     weights = _read_arrays(listed_file(path, manifest, _WEIGHTS))
     if hash_arrays(weights) != manifest.id:

@@ -12,7 +12,7 @@ from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
 from .extras.config import ONLY_FOR_STATES, Cities, CoachConfig, CurriculumConfig, RewardConfig
 
-_SHORTEST_DECAY = 16
+SHORTEST_DECAY = 16
 
 
 class ReservoirConfig(Settings):
@@ -110,7 +110,7 @@ class TrainConfig(TaskSettings):
     @property
     def horizon(self) -> int:
         """The number of updates over which the schedules run."""
-        return self.decay_updates or max(self.updates, _SHORTEST_DECAY)
+        return self.decay_updates or max(self.updates, SHORTEST_DECAY)
 
     def tasks(self) -> list[TaskSettings]:
         """Return what new games play in turn: the game in each of the `cities`, or else just the game."""

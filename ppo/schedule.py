@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..sim.protocol import Arrays
-from .config import TrainConfig
+from .config import SHORTEST_DECAY, TrainConfig
 
 _FINAL_SHARE = 0.1
 _FIRST_SCALE, _LEAST_SCALE = 0.1, 1e-3
@@ -11,7 +11,7 @@ _FASTEST_FALL, _FASTEST_RISE = 0.5, 1.2
 _PREDICTS = 0.5
 """The critic is warm once it explains this share of the returns' variance."""
 _LONGEST_WARM_UP = 1 / 4
-"""Unless the settings ask for more, as a share of the run."""
+"""Unless the settings ask for more, as a share of the run. A very short run has no updates to spare."""
 
 
 class Schedule:
@@ -28,7 +28,8 @@ class Schedule:
 
     def warming_up(self, done: int) -> bool:
         """Return whether the update that follows `done` others trains the critic alone."""
-        unready = not self._predicts[0] and done < _LONGEST_WARM_UP * self._config.horizon
+        spare = _LONGEST_WARM_UP * self._config.horizon if self._config.horizon > SHORTEST_DECAY else 0
+        unready = not self._predicts[0] and done < spare
         return unready or done < self._config.warmup_updates
 
     def _share(self, done: int) -> float:

@@ -8,7 +8,7 @@ from stage_scenes import BUSY, pretrain_config, train_config
 
 from headway.corpus import CollectConfig, Corpus, collect
 from headway.eval import EvalConfig, evaluate
-from headway.ppo import train
+from headway.ppo import TrainConfig, train
 from headway.pretrain import pretrain
 from headway.tools import RecordConfig, load_player, record
 
@@ -38,3 +38,22 @@ def test_a_corpus_does_not_credit_the_default_teacher_with_anothers_games():
 @pytest.mark.parametrize("call", [collect, pretrain, train, evaluate, record, load_player])
 def test_each_call_is_documented(call):
     assert inspect.getdoc(call)
+
+
+def test_the_stages_take_names_paths_and_lists_and_a_checkpoint_plays_its_own_game(monkeypatch, workplace):
+    monkeypatch.setenv("HOME", str(workplace / "home"))
+    game = {"city": "paris", "difficulty": 0.3}
+    corpus = collect("greedy", CollectConfig(game=game, games=2), "~/data", student="greedy")
+    pretrain(["~/data"], pretrain_config(), "~/clone")
+    train(TrainConfig(updates=1, lanes=2, steps=2), "~/ppo", init="~/clone", corpus=corpus.path)
+    found = evaluate(["greedy", workplace / "home/ppo"], EvalConfig(games=1)).to_json()
+    assert (found["city"], found["difficulty"], len(found["players"])) == ("Paris", 0.3, 2)
+    assert evaluate("~/ppo", EvalConfig(game=BUSY, games=1)).to_json()["city"] == "London"
+    assert [path.name for path in workplace.iterdir()] == ["home"]
+
+
+@pytest.mark.parametrize(("stage", "config"), [(collect, CollectConfig()), (evaluate, EvalConfig())])
+def test_settings_that_skipped_validation_never_reach_a_kernel(stage, config):
+    bad = config.model_copy(update={"game": BUSY.model_copy(update={"difficulty": -1})})
+    with pytest.raises(ValueError, match="difficulty"):
+        stage("greedy", bad, *["data"][: stage is collect])

@@ -37,4 +37,4 @@ def test_every_file_of_a_corpus(planner_corpus, tmp_path):
 
 def test_every_file_of_a_checkpoint(clone, tmp_path):
     trained = train(train_config(updates=1), tmp_path / "très bon", init=clone.policy)
-    assert files_not_named(trained.policy, load_checkpoint) == []
+    assert files_not_named(trained.policy, lambda path: load_checkpoint(path, whole=True)) == []

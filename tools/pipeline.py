@@ -17,7 +17,7 @@ from ..corpus.config import CollectConfig
 from ..corpus.reader import Corpus
 from ..eval.play import evaluate
 from ..eval.results import load_evaluation, save_evaluation
-from ..policy.checkpoint import FORMAT, KIND, checkpoints_of, load_checkpoint
+from ..policy.checkpoint import FORMAT, KIND, TRAINING, checkpoints_of, load_checkpoint
 from ..policy.networks import player_of
 from ..ppo.inheritance import settled
 from ..ppo.trainer import check_machine, train
@@ -84,6 +84,8 @@ def _run(
     print(f"train: {'already done' if finished else 'resuming' if last else 'starting'}", file=sys.stderr)
     if not (finished and started(out, "eval")):  # until then, `train` is what checks the parents
         train(config.train, out / "ppo", init=clone.path, corpus=corpus, resume=True)
+    elif (last[0] / TRAINING).exists():  # it may be deleted to save space, but damage is worth knowing of
+        load_checkpoint(last[0], whole=True)
     policy = load_checkpoint(out / "ppo")
 
     parents = {"clone": clone.manifest.id, "ppo": policy.manifest.id}

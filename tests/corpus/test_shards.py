@@ -1,5 +1,7 @@
 """A collection that was interrupted carries on, to the same corpus."""
 
+from unittest import mock
+
 import pytest
 from stage_scenes import flip_a_byte
 
@@ -15,14 +17,15 @@ class Counting:
     """Counts the batches that it begins, and is interrupted at one of them."""
 
     def __init__(self, teacher="greedy", stop_at=None):
-        self.teacher, self.stop_at, self.batches = load_teacher(teacher), stop_at, []
+        # A teacher's plain attributes are part of its identity, and a mock's are not.
+        self.own = mock.Mock(teacher=load_teacher(teacher), stop_at=stop_at, batches=[])
 
     def act(self, games, rows):
-        if games not in self.batches:
-            if len(self.batches) == self.stop_at:
+        if games not in self.own.batches:
+            if len(self.own.batches) == self.own.stop_at:
                 raise KeyboardInterrupt
-            self.batches.append(games)
-        return self.teacher.act(games, rows)
+            self.own.batches.append(games)
+        return self.own.teacher.act(games, rows)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -49,7 +52,7 @@ def resume(out, undisturbed, threads=1):
     corpus = collect(teacher, CONFIG.model_copy(update={"threads": threads}), out)
     assert (corpus.id, corpus.manifest.details) == (undisturbed.id, undisturbed.manifest.details)
     assert list(out.iterdir()) == [corpus.path]
-    return len(teacher.batches)
+    return len(teacher.own.batches)
 
 
 def test_a_rerun_plays_the_first_batch_as_a_check_and_then_only_the_rest(tmp_path, undisturbed, capsys):

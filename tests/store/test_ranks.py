@@ -138,7 +138,7 @@ def test_torchrun_resumes_a_run_whose_rank_was_killed(workplace):
     flags = "--standalone --local-addr 127.0.0.1 --nproc-per-node 2 --max-restarts 1"
     command = "-m headway.tools train --config tiny.toml --out run --resume --json"
     with torchrun(flags, *command.split()) as agent:
-        while not checkpoints_of(Path("run")):
+        while not any(int(path.name) for path in checkpoints_of(Path("run"))):
             assert agent.poll() is None, agent.stderr.read()
             time.sleep(0.005)
         workers = Path(f"/proc/{agent.pid}/task/{agent.pid}/children").read_text().split()

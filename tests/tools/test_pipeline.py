@@ -268,8 +268,8 @@ def test_copied_settings_are_checked_before_a_run_starts(tmp_path):
 @pytest.mark.parametrize(
     ("train", "message"),
     [
-        ("lanes = 65536\nsteps = 32", "65,536 lanes x 32 steps needs about"),
-        ("updates = 9000\nreservoir.capacity = 100000", "lower reservoir.capacity"),
+        ("lanes = 65536\nsteps = 32", "65,536 lanes x 32 steps with its reservoir needs about"),
+        ("updates = 9000\nreservoir.capacity = 100000", "or reservoir.capacity"),
     ],
 )
 def test_training_that_cannot_fit_in_memory_is_refused_before_the_first_stage(

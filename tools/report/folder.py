@@ -15,7 +15,7 @@ from ..run_folder import SETTINGS, read_run_settings
 from .scalars import Curve, read_scalars
 
 _FIX = "give the --out of `headway run`, `headway train` or `headway pretrain`"
-_OWN_TAGS = {"train": {"charts/SPS"}, "pretrain": {"losses/label_probability", "held_out/policy_loss"}}
+_OWN_TAGS = {"train": {"charts/SPS"}, "pretrain": {"losses/label_probability", "charts/validation_score"}}
 
 
 @dataclass

@@ -103,4 +103,6 @@ def test_the_entropy_and_the_kl_are_those_of_the_whole_list_of_gestures():
     ]
     log_p, log_q = (torch.cat([each.log_prob(one) for one in torch.tensor(gestures)]) for each in (p, q))
     expected = [1, -(log_p.exp() * log_p).sum(), (log_p.exp() * (log_p - log_q)).sum()]
-    assert [log_p.exp().sum(), p.entropy().item(), p.kl(q).item()] == pytest.approx(expected, rel=1e-4)
+    assert [log_p.exp().sum().item(), p.entropy().item(), p.kl(q).item()] == pytest.approx(
+        list(map(float, expected)), rel=1e-4
+    )
