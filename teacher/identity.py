@@ -16,6 +16,9 @@ from ..store.hashing import hash_json
 from .scripts import ScriptPlayer
 from .sources import hash_sources, is_headways, is_local, local_sources
 
+_BOOKKEEPING = ("__firstlineno__", "__slotnames__")
+"""Python adds these to a class, the second only once an instance has been copied or inspected."""
+
 
 def code_digest(player: object) -> str | None:
     """Return a hash that changes when a user's player is edited, or None for one of Headway's own.
@@ -63,7 +66,7 @@ def _parts(value: Any, modules: set[str]) -> Iterator[object]:
         case type():
             modules.add(value.__module__)
             yield from (value.__qualname__, value.__bases__)
-            yield from (item for item in vars(value).items() if item[0] != "__firstlineno__")
+            yield from (item for item in vars(value).items() if item[0] not in _BOOKKEEPING)
         case MethodType():
             yield from (value.__func__, value.__self__)
         case functools.partial():
