@@ -16,8 +16,8 @@ from ..store.hashing import hash_json
 from .scripts import ScriptPlayer
 from .sources import hash_sources, is_headways, is_local, local_sources
 
-_BOOKKEEPING = ("__firstlineno__", "__slotnames__")
-"""Python adds these to a class, the second only once an instance has been copied or inspected."""
+_BOOKKEEPING = ("__firstlineno__", "__slotnames__", "__annotations__")
+"""These say nothing of how a class behaves, and Python adds some only once it has been inspected."""
 
 
 def code_digest(player: object) -> str | None:

@@ -5,6 +5,7 @@ PPO is always scored by its last checkpoint, so that no figure owes anything to 
 
 import functools
 import runpy
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,7 @@ UNSEEN_CITIES = ("osaka", "saopaulo")
 """Those that the shipped `best` never trained in."""
 _ABLATION_UPDATES = 245  # a million decisions
 _CURVE_POINTS = 25
+_FIRST_RELEASE = "48b1bba"
 NEW_CITY, NEW_CITY_GAMES, NEW_CITY_UPDATES = "osaka", 400, (8, 100)
 
 Result = dict[str, Any]
@@ -180,10 +182,14 @@ def new_city(lab: Lab, updates: int) -> Result:
 
 
 def pixels(lab: Lab) -> Result:
-    """Train `best-pixels`, which is the standard preset's clone, with default settings."""
-    trained = lab.headway("train --init best-pixels --out {out}")
+    """Train the standard preset's clone, which release 0.1.0 shipped as `best-pixels`, further."""
+    (lab.folder / "pixel-clone").mkdir(exist_ok=True)
+    for name in ("manifest.json", "weights.safetensors"):
+        stored = subprocess.check_output(["git", "show", f"{_FIRST_RELEASE}:policy/best/pixels/{name}"])
+        (lab.folder / "pixel-clone" / name).write_bytes(stored)
+    trained = lab.headway("train --init pixel-clone --out {out}")
     players = _scores(lab, {name: name for name in PIXEL_TEACHERS}, PIXEL_GAMES)
-    for name, player in {"clone": "best-pixels", "ppo": trained["policy"]}.items():
+    for name, player in {"clone": "pixel-clone", "ppo": trained["policy"]}.items():
         players |= _scores(lab, {name: player}, PIXEL_GAMES, "--argmax")
     return {"players": players}
 
