@@ -16,9 +16,9 @@ from ..store.errors import HeadwayError
 from ..store.hashing import hash_json
 from ..store.manifest import CHECKPOINT_PLAYER
 from ..store.paths import user_path
-from ..store.progress import Progress
+from ..store.progress import Progress, in_short
 from ..teacher.identity import code_digest
-from ..teacher.tasks import AnyPlayer, as_player, demonstrators, name_of
+from ..teacher.tasks import AnyPlayer, as_player, demonstrators, name_of, rows_wanted
 from .config import CollectConfig
 from .episodes import play_episodes, without_faults
 from .layout import DATA
@@ -28,6 +28,8 @@ from .writer import ColumnWriter, publish_corpus
 
 MOST_DROPPED = 0.05
 _GAMES_A_BATCH = 32
+_TRIAL_GAMES, _MOST_GAMES = 16, 20_000
+"""Where a task's games are of unknown length, a few tell how many it takes to fill a corpus."""
 
 _Waves = Iterator[tuple[int, list[Arrays]]]
 
@@ -79,7 +81,7 @@ def _write(
         writer.append(batches)
         del batches, batch
         mean = points / max(1, played - dropped.total())
-        progress.advance(games, f"mean score {mean:.0f}")
+        progress.advance(games, f"mean score {in_short(mean)}")
         progress.log({"collect/mean_score": mean, "collect/rows": rows, "collect/dropped": dropped.total()})
     return {"games": played - dropped.total(), "rows": rows, "dropped": dict(dropped), "mean_score": mean}
 
@@ -105,6 +107,10 @@ def collect(
     config = config.suiting(student, teacher).model_copy(update={"student": None} | names)
     code = {role: digest for role, player in players.items() if (digest := code_digest(player))}
     task, (teacher, student) = config.task(), demonstrators(config, teacher, student, config.slips)
+    if "games" not in config.model_fields_set and (rows := rows_wanted(config)):
+        trial = play_episodes(task, teacher, game_seeds("corpus", 0, _TRIAL_GAMES, config.seed), student)
+        games = np.clip(round(rows / trial.games["rows"].mean()), _TRIAL_GAMES, _MOST_GAMES)
+        config = config.model_copy(update={"games": ranks.share(int(games))[0]})
 
     def play(seeds: range) -> Arrays:
         episodes, dropped = without_faults(task, play_episodes(task, teacher, seeds, student))

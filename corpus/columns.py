@@ -15,7 +15,7 @@ from ..store.manifest import Manifest, damaged, listed_file
 from ..store.settings import read_document
 from .layout import BLOCK_ROWS, DATA
 
-MAX_VALUES_A_ROW = 4096
+MAX_VALUES_A_ROW = 1 << 15
 _METADATA, _MAX_METADATA_BYTES = "zarr.json", 64 << 10
 _DTYPES = {"bool", "float32", "float64"} | {f"{sign}int{8 << i}" for sign in ("", "u") for i in range(4)}
 

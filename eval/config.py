@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from ..sim import GameSettings
+from ..sim.games import Game
 from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
 
@@ -12,7 +13,7 @@ from ..store.settings import Settings
 class EvalConfig(Settings):
     """The keys of `[eval]`."""
 
-    game: GameSettings = Field(default_factory=GameSettings)
+    game: Game = Field(default_factory=GameSettings)
     games: int = Field(200, ge=1, le=1_000_000)
     first_seed: int = Field(0, ge=0, le=500_000_000)
     """The first game's number within the split."""

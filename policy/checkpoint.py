@@ -134,11 +134,7 @@ def task_settings_of(manifest: Manifest) -> TaskSettings:
     return TaskSettings.parse(found, "the checkpoint", stored=True)
 
 
-def load_checkpoint(path: str | Path, *, whole: bool = False) -> Checkpoint:
-    """Load a checkpoint, or the one that a run's folder stands for, onto the CPU.
-
-    It checks the manifest and the weights, and with `whole` also the file that only resuming needs.
-    """
+def _read(path: str | Path, whole: bool) -> tuple[Path, Manifest, Arrays]:
     path = find_checkpoint(user_path(path))
     if path.is_dir() and not (path / MANIFEST).exists():
         raise damaged(path / MANIFEST, "is missing")
@@ -150,6 +146,25 @@ def load_checkpoint(path: str | Path, *, whole: bool = False) -> Checkpoint:
         raise damaged(path / _WEIGHTS, "does not hash to the checkpoint's id")
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise damaged(path / _WEIGHTS, "holds a weight that is not finite")
+    return path, manifest, weights
+
+
+def check_checkpoint(path: str | Path, *, whole: bool = False) -> Manifest:
+    """Check a checkpoint as loading does, and return its manifest. A user's own network is not built."""
+    found = _read(path, whole)
+    network = found[1].details.get("network")
+    return found[1] if isinstance(network, dict) and network.get("module") else _built(*found).manifest
+
+
+def load_checkpoint(path: str | Path, *, whole: bool = False) -> Checkpoint:
+    """Load a checkpoint, or the one that a run's folder stands for, onto the CPU.
+
+    It checks the manifest and the weights, and with `whole` also the file that only resuming needs.
+    """
+    return _built(*_read(path, whole))
+
+
+def _built(path: Path, manifest: Manifest, weights: Arrays) -> Checkpoint:
     try:
         network = described_network(manifest.details, str(path))
     except (KeyError, TypeError, AttributeError):
@@ -157,5 +172,9 @@ def load_checkpoint(path: str | Path, *, whole: bool = False) -> Checkpoint:
     try:
         network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     except RuntimeError:
+        if name := network.config.module:
+            raise HeadwayError(
+                f"{path} does not fit the network {name} as it is now; name the one that it was trained with"
+            ) from None
         raise damaged(path / _WEIGHTS, "does not fit the network in its manifest") from None
     return Checkpoint(path, manifest, network)

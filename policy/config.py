@@ -1,17 +1,20 @@
 """Settings of the network. Safe to import without torch."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from ..sim.gym.settings import EnvSettings
 from ..sim.metro.pixels.history import offsets_of
-from ..sim.metro.pixels.task import PixelTask
+from ..sim.tasks import TaskSettings
 from ..store.errors import HeadwayError
+from ..store.plugins import Plugins
 from ..store.settings import Settings
 
 Device = Literal["auto", "cpu", "cuda"]
 OptimiserName = Literal["muon", "adamw"]
 ATTENTION_HEADS = 4
+NETWORKS = Plugins("network", "--network")
 _ONLY_FOR_STATES = ("body", "blind", "width", "rounds", "pair_width", "critic_width", "critic_rounds")
 
 
@@ -31,11 +34,27 @@ class CnnConfig(Settings):
         return self
 
 
+class MlpConfig(Settings):
+    """The sizes of the network for a Gymnasium env. Images reach it through a small CNN."""
+
+    width: int = Field(128, ge=4, le=4096)
+    depth: int = Field(2, ge=1, le=16)
+    """The hidden layers of the actor, and of the critic."""
+
+
 class NetworkConfig(Settings):
     """The architecture of the actor and the critic, and the range of returns that the critic can predict."""
 
     cnn: CnnConfig | None = Field(None, exclude_if=lambda cnn: cnn is None)
     """The network for pixels, which takes the place of `body` and the widths and rounds."""
+    mlp: MlpConfig | None = Field(None, exclude_if=lambda mlp: mlp is None)
+    """The network for a Gymnasium env, which likewise takes the place of the metro's settings."""
+    lstm: int = Field(0, ge=0, le=4096, exclude_if=lambda width: not width)
+    """For a Gymnasium env, the width of the actor's LSTM and of the critic's. With 0 there are none."""
+    module: Annotated[str | None, BeforeValidator(NETWORKS.name_of)] = Field(
+        None, exclude_if=lambda name: not name
+    )
+    """Your own `torch.nn.Module`, as its class or as `module:name`, in the place of Headway's body."""
     body: Literal["graph", "transformer"] = "graph"
     """Message passing along the track, or attention between all stations and lines, which is slower."""
     blind: bool = False
@@ -64,10 +83,21 @@ class NetworkConfig(Settings):
             raise ValueError(f"a transformer has {ATTENTION_HEADS} heads; make each width a multiple of that")
         return self
 
-    def check_observation(self, pixels: PixelTask | None) -> None:
-        """Refuse settings that do not apply to the observation. `pixels` is None for a network of states."""
-        if self.cnn and not pixels:
+    def check_task(self, task: TaskSettings) -> None:
+        """Refuse settings that would have no effect on the task's network."""
+        if self.cnn and not task.pixels:
             raise HeadwayError("network.cnn is for pixels; leave it out, or use --observation pixels")
-        for name in _ONLY_FOR_STATES if pixels else ():
+        if isinstance(task.game, EnvSettings):
+            idle, where = (
+                (*_ONLY_FOR_STATES, "critic", "value_bins"),
+                "a Gymnasium env, which has network.mlp",
+            )
+        elif task.pixels:
+            idle, where = (*_ONLY_FOR_STATES, "mlp", "lstm", "module"), "pixels"
+        elif self.module:
+            idle, where = (*_ONLY_FOR_STATES, "mlp", "lstm"), "your own network for the metro"
+        else:
+            idle, where = ("mlp", "lstm"), "the metro"
+        for name in idle:
             if getattr(self, name) != NetworkConfig.model_fields[name].default:
-                raise HeadwayError(f"network.{name} has no effect on pixels; leave it out")
+                raise HeadwayError(f"network.{name} has no effect on {where}; leave it out")

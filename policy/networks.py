@@ -4,10 +4,15 @@ from typing import Any
 
 import torch
 
+from ..sim.gym.maker import maker_of
+from ..sim.gym.settings import EnvSettings
+from ..sim.gym.spaces import Layout
 from ..sim.metro.pixels.task import PixelTask
 from ..sim.tasks import TaskSettings
 from ..store.errors import HeadwayError
 from .config import NetworkConfig
+from .gym.network import EnvNetwork
+from .metro.custom import CustomActorCritic
 from .metro.network import ActorCritic
 from .metro.player import NetworkPlayer
 from .player import ModelPlayer
@@ -22,36 +27,49 @@ def _pixel_network(config: NetworkConfig, task: PixelTask) -> Model:
 
 def new_network(config: NetworkConfig, seed: int, settings: TaskSettings | None = None) -> Model:
     """Make an untrained network for a task, by default the metro from states. The seed fixes its weights."""
-    pixels = settings.pixels if settings else None
-    config.check_observation(pixels)
+    settings = settings or TaskSettings()
+    config.check_task(settings)
+    layout = maker_of(settings.game).layout if isinstance(settings.game, EnvSettings) else None
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return _pixel_network(config, pixels) if pixels else ActorCritic(config)
+        if layout:
+            return EnvNetwork(config, layout)
+        if settings.pixels:
+            return _pixel_network(config, settings.pixels)
+        return CustomActorCritic(config) if config.module else ActorCritic(config)
 
 
 def described_network(details: dict[str, Any], source: str) -> Model:
     """Make an untrained network from the `details` of a checkpoint's manifest."""
-    config = NetworkConfig.parse(details["network"], source)
+    config = NetworkConfig.parse(details["network"], source, stored=True)
     with torch.random.fork_rng(devices=[]):
+        if "spaces" in details:
+            return EnvNetwork(config, Layout.parse(details["spaces"], source, stored=True))
         if "pixels" in details:
             return _pixel_network(config, PixelTask.parse(details["pixels"], source, stored=True))
-        return ActorCritic(config, details["features"])
+        return (CustomActorCritic if config.module else ActorCritic)(config, details["features"])
+
+
+def cloning_defaults(settings: TaskSettings) -> dict[str, Any]:
+    """Return the settings of cloning whose defaults differ for a task's network."""
+    # Scripts tend to be exact, and the clone of one would try nothing else under PPO.
+    return {"smoothing": 0.05} if isinstance(settings.game, EnvSettings) else {}
 
 
 def player_of(network: Model, *, sample: bool = False) -> Any:
     """Return the player of a network. It plays the mode of its policy, or with `sample` draws from it."""
     if isinstance(network, ActorCritic):
         return NetworkPlayer(network, sample=sample)
-    from .pixels.network import PixelNetwork
-    from .pixels.player import PixelNetworkPlayer
+    if "pixels" in network.description():
+        from .pixels.player import PixelNetworkPlayer
 
-    if isinstance(network, PixelNetwork):
-        return PixelNetworkPlayer(network, sample=sample)
+        return PixelNetworkPlayer(network, sample=sample)  # type: ignore[arg-type]
     return ModelPlayer(network, sample=sample)
 
 
 def of_states(network: Model) -> ActorCritic:
     """Return the network if it reads the metro's states, and otherwise raise an error for the user."""
     if not isinstance(network, ActorCritic):
-        raise HeadwayError("this takes a network that reads states, and that one reads pixels; give another")
+        other = "reads pixels" if "pixels" in network.description() else "is not Headway's for the metro"
+        raise HeadwayError(f"this takes a network that reads states, and that one {other}; give another")
     return network

@@ -20,7 +20,8 @@ Losses = tuple[Tensor, dict[str, Tensor]]
 """A (rows,) loss for one chunk, and named (rows,) metrics."""
 
 _MAX_GRADIENT_NORM = 1.0
-_OUTPUT_LAYERS = ("head.weight", "pair_bias.weight")
+_OUTPUT_LAYERS = ("head.weight", "pair_bias.weight", "table")
+"""Muon is for hidden matrices, and not for these or for embeddings."""
 
 
 class Optimiser:
@@ -29,13 +30,13 @@ class Optimiser:
     def __init__(self, network: Model, name: OptimiserName, threads: int) -> None:
         self._network = network
         self._threads = threads if network.device.type == "cpu" else 1  # a GPU has one queue
-        self._parameters = dict(network.named_parameters())
+        self._parameters = {name: each for name, each in network.named_parameters() if each.requires_grad}
         self._parts = [list(network.actor.parameters()), list(network.critic.parameters())]
         self._muons: list[tuple[int, Muon]] = []
         groups = []
         for index, part in enumerate((network.actor, network.critic)):
             rest, by_shape = [], defaultdict(list)
-            for path, parameter in part.named_parameters():
+            for path, parameter in (each for each in part.named_parameters() if each[1].requires_grad):
                 if name == "muon" and parameter.ndim >= 2 and not path.endswith(_OUTPUT_LAYERS):
                     by_shape[parameter.shape].append(parameter)
                 else:

@@ -1,6 +1,6 @@
 """The game that a network was trained on, which it plays unless the user names another.
 
-A game is a dict of `GameSettings`' fields here, and it may lack some: an old ONNX file knows only its rules.
+A game is a dict of its settings here, and it may lack some: an old ONNX file knows only its rules.
 `load_player` gives each network's player its games as the attribute `trained_on`.
 """
 
@@ -10,6 +10,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..sim.games import AnyGame, game_class, parse_game
+from ..sim.gym.settings import plain_name
 from ..sim.metro.player import plays_pixels
 from ..sim.metro.settings import GameSettings
 from ..store import ranks
@@ -30,7 +32,7 @@ def stored_games(manifest: Manifest) -> list[Game]:
 
 def parse_games(stored: Sequence[Game], source: str) -> list[Game]:
     """Validate stored games, keeping to the settings that each one has. A refusal names `source`."""
-    parsed = [GameSettings.parse(game, source, stored=True) for game in stored]
+    parsed = [parse_game(game, source, stored=True) for game in stored]
     return [{key: getattr(game, key) for key in keys} for game, keys in zip(parsed, stored, strict=True)]
 
 
@@ -56,14 +58,19 @@ def _agreed(key: str, own: Mapping[str, Sequence[Game]]) -> dict[str, Any]:
     """Return the value of one setting that suits every player, or nothing if none of them has one."""
     wishes = {name: [game[key] for game in games] for name, games in own.items() if key in games[0]}
     everyones = [value for values in wishes.values() for value in values]
-    if key == "max_seconds" and everyones:  # a longer game is fair to all
+    if key in ("max_seconds", "max_steps") and everyones:  # a longer game is fair to all
         return {} if None in everyones else {key: max(everyones)}
     for value in everyones:
         if all(value in values for values in wishes.values()):
             return {key: value}
     if wishes:
         each = ", ".join(f"{name} has {_in_words(values[0])}" for name, values in wishes.items())
-        raise HeadwayError(f"the players' own games differ in their {key} ({each}); choose with --{key}")
+        fix = (
+            f"choose with --{key}"
+            if key not in ("kwargs", "masks")
+            else "choose in a settings file, with --config"
+        )
+        raise HeadwayError(f"the players' own games differ in their {key} ({each}); {fix}")
     return {}
 
 
@@ -74,19 +81,30 @@ def inherited_game(own: Mapping[str, Sequence[Game]], given: Game) -> dict[str, 
     rules than its own, and naming a city means the city rules.
     """
     own = {name: games for name, games in own.items() if games}
-    found = {} if {"rules", "city"} & set(given) else _agreed("rules", own)
-    rules = str({**found, **given}.get("rules", "city")).strip().lower()
+    found = {} if {"rules", "city", "env"} & set(given) else _agreed("rules", own)
+    kind = game_class({**found, **given})
+    for name, games in own.items():
+        if (theirs := game_class(games[0]).kind) != kind.kind:
+            raise HeadwayError(f"{name} plays {theirs}, not {kind.kind}; give it its own game")
+    rules = str({**found, **given}.get("rules", kind.model_fields["rules"].default)).strip().lower()
     own = {name: games for name, games in own.items() if games[0]["rules"] == rules}
-    for key in GameSettings.model_fields:
+    if "env" in given:
+        env = plain_name(given["env"])
+        own = {name: games for name, games in own.items() if games[0]["env"] == env}
+    for key in kind.model_fields:
         if key != "rules" and key not in given:
             found |= _agreed(key, own)
     return found
 
 
-def announce_game(game: GameSettings, own: Mapping[str, Sequence[Game]], given: Game) -> None:
+def announce_game(game: AnyGame, own: Mapping[str, Sequence[Game]], given: Game) -> None:
     """Say on stderr which game is played, if a player's own has had a part in choosing it."""
     names = [name for name, games in own.items() if games and games[0]["rules"] == game.rules]
     if not names or not ranks.writes():
+        return
+    if not isinstance(game, GameSettings):
+        if not {"env", "rules"} & set(given) or game != parse_game(given, ""):
+            print(f"game: {game.words()}, as for {' and '.join(names)}", file=sys.stderr)
         return
     usual = GameSettings(rules=game.rules)
     words = {"rules": f"the {game.rules} rules", "city": game.city.name if game.rules == "city" else ""}

@@ -6,17 +6,18 @@ Then actions and log-probabilities are (rows, U), where they are otherwise (rows
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..sim.protocol import Arrays
 from ..sim.threads import slices
 from .config import NetworkConfig
 from .execution import Execution
-from .value import value_head
+from .value import ValueHead, value_head
 
 
 class Distribution(Protocol):
@@ -99,10 +100,13 @@ class Model(nn.Module, ABC):
     """The shape of the uniform numbers that sampling one row takes."""
     chunk_rows = 128
     """The most games that go through the network at once."""
+    cloning_steps, most_epochs = 400, 32
+    """By default, cloning passes over a small corpus until it has taken that many steps, or epochs."""
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.config, self.value_head, self.execution = config, value_head(config), Execution()
+        self.config, self.execution = config, Execution()
+        self.value_head: ValueHead = value_head(config)
 
     @property
     def device(self) -> torch.device:
@@ -113,6 +117,12 @@ class Model(nn.Module, ABC):
     def expect_no_reward(self) -> None:
         """Set the bias of the critic's last layer, `head`, so that an untrained critic predicts about 0."""
         self.critic.get_parameter("head.bias").copy_(self.value_head.outputs_for_zero())
+
+    def calibrate(self, blocks: Iterable[tuple[np.ndarray, Arrays]]) -> None:
+        """Before any training, learn the data's scales, if need be, from the first few decoded blocks."""
+
+    def track_returns(self, returns: np.ndarray) -> None:
+        """After an update of PPO, follow the scale of its returns, if need be. No output may change."""
 
     def blank_memory(self, count: int) -> Tensor:
         """Return the memory with which `count` games begin."""

@@ -1,4 +1,4 @@
-"""The value heads: a scalar, and HL-Gauss (Farebrother et al., 2024, "Stop Regressing").
+"""The value heads: a scalar, PopArt and HL-Gauss (Farebrother et al., 2024, "Stop Regressing").
 
 With HL-Gauss the critic gives a histogram over bins of equal width in signed-log space. It trains by
 cross-entropy against a Gaussian around the target.
@@ -16,6 +16,9 @@ _DEFAULT_MAX_RETURN = 100_000.0
 _SIGMA_IN_BINS = 0.75
 _SPARE_BINS = 4  # past each end, so that no target's Gaussian is cut off
 _SCALARS_IN_THE_SUPPORT = 20
+_TRACKING, _HUBER_DELTA = 0.2, 5.0
+_LEAST_SCALE = 0.02
+"""As a share of the mean return, so that returns which are all alike do not magnify noise."""
 
 
 def signed_log(values: Tensor) -> Tensor:
@@ -43,6 +46,54 @@ class Scalar(nn.Module):
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """Return the (rows,) squared errors of (rows, 1) outputs against (rows,) target returns."""
         return (outputs[:, 0] - targets / self._unit) ** 2
+
+
+class PopArt(nn.Module):
+    """A value head for returns of any sign and scale, whose critic outputs one standardised number.
+
+    The mean and the deviation follow the returns, and the critic's last layer is corrected so that no value
+    changes when they do (van Hasselt et al., 2016).
+    """
+
+    outputs = 1
+    shift: Tensor
+    scale: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("shift", torch.zeros(1))
+        self.register_buffer("scale", torch.ones(1))
+
+    def outputs_for_zero(self) -> Tensor:
+        """Return the outputs that stand for a return of 0."""
+        return -self.shift / self.scale
+
+    def mean(self, outputs: Tensor) -> Tensor:
+        """Return the (rows,) values of (rows, 1) outputs."""
+        return outputs[:, 0] * self.scale + self.shift
+
+    def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """Return the (rows,) Huber losses against (rows,) target returns, in deviations."""
+        return nn.functional.huber_loss(
+            outputs[:, 0], (targets - self.shift) / self.scale, "none", _HUBER_DELTA
+        )
+
+    def fit(self, returns: Tensor, share: float = 1) -> None:
+        """Move the statistics this share of the way to those of some returns."""
+        shift = self.shift + share * (returns.mean() - self.shift)
+        earlier = self.scale**2 + (self.shift - shift) ** 2
+        scale = ((1 - share) * earlier + share * ((returns - shift) ** 2).mean()).sqrt()
+        scale = torch.maximum(scale, _LEAST_SCALE * shift.abs())
+        self.shift.copy_(shift)
+        self.scale.copy_(torch.where(scale > 1e-12, scale, self.scale))
+
+    @torch.no_grad()
+    def track(self, returns: Tensor, last_layer: nn.Linear) -> None:
+        """Follow an update's returns, and keep the values as they are."""
+        shift, scale = self.shift.clone(), self.scale.clone()
+        self.fit(returns, _TRACKING)
+        last_layer.weight.mul_(scale / self.scale)
+        last_layer.bias.mul_(scale).add_(shift - self.shift).div_(self.scale)
 
 
 class Histogram(nn.Module):
@@ -100,7 +151,10 @@ class Histogram(nn.Module):
         return -(wanted * logits.log_softmax(-1)).sum(-1)
 
 
-def value_head(config: NetworkConfig) -> Histogram | Scalar:
+ValueHead = Histogram | PopArt | Scalar
+
+
+def value_head(config: NetworkConfig) -> ValueHead:
     """Make the head that the settings ask for. Its `outputs` is how many numbers the critic must give."""
     top = config.max_return or _DEFAULT_MAX_RETURN
     return Scalar(top) if config.critic == "scalar" else Histogram(config.value_bins, top, config.min_return)

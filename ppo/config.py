@@ -10,7 +10,7 @@ from ..sim.seeds import RunSeed
 from ..sim.tasks import TaskSettings
 from ..sim.threads import Threads, available_cores
 from ..store.settings import Settings
-from .extras.config import ONLY_FOR_STATES, Cities, CoachConfig, CurriculumConfig, RewardConfig
+from .extras.config import Cities, CoachConfig, CurriculumConfig, LossName, RewardConfig, idle_settings
 
 SHORTEST_DECAY = 16
 
@@ -83,6 +83,8 @@ class TrainConfig(TaskSettings):
     """The weight of cloning the fifth of a rollout's lanes that most beat the critic's forecast. Try 0.1."""
     pull: float = Field(0, ge=0)
     """The weight of the KL divergence from the starting network. It fades to 0 at `decay_updates`."""
+    loss: LossName = Field(None, exclude_if=lambda name: not name)
+    """Your own function of a minibatch, as such or as `module:name`, which is added to PPO's loss."""
     edit_cost: float = Field(0.025, ge=0)
     """The actor pays this for a step that takes no time, times the square of how many there are for each
     that does. Free steps multiply without end, and a flat charge that stops them stops exploring too."""
@@ -120,9 +122,10 @@ class TrainConfig(TaskSettings):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        for name in ONLY_FOR_STATES if self.pixels else ():
+        idle, where = idle_settings(self)
+        for name in idle:
             if attrgetter(name)(self) != attrgetter(name)(TrainConfig()):
-                raise ValueError(f"{name} has no effect on pixels; leave it out")
+                raise ValueError(f"{name} has no effect on {where}; leave it out")
         if self.pixels and "lanes" in self.model_fields_set and self.lanes * self.steps > 1 << 17:
             raise ValueError("lanes x steps is over 131,072 with pixels, or 8 GB; lower one of them")
         if self.cities and self.game.rules == "classic":

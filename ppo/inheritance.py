@@ -13,7 +13,7 @@ from .config import TrainConfig
 from .extras.defaults import KL_AFTER_PPO, defaults_for, is_coached, tuned_for
 from .migrations import stored_config
 
-_OF_ONE_RUN = ("seed", "updates", "decay_updates", "network", "curriculum", "warmup_updates")
+_OF_ONE_RUN = ("seed", "updates", "decay_updates", "network", "curriculum", "warmup_updates", "loss")
 
 
 def flat(settings: Settings, *, only_given: bool = False) -> dict[str, Any]:
@@ -55,6 +55,8 @@ def settled(
     task = task_settings_of(source) if source else task
     inherited = flat(stored_config(source)) if source and source.details["stage"] == "train" else {}
     task = config.over(task) if task else config
+    if source and task.game.kind != task_settings_of(source).game.kind:
+        task.check_sees_as(task_settings_of(source), "the checkpoint")
     coached, was_coached = is_coached(task, inherited | given), is_coached(task, inherited)
     # Format 1 had only the coach's defaults, so what a run without the coach stored was nobody's choice.
     if coached != was_coached or (init and not resumed and init.format == 1 and not coached):

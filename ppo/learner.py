@@ -43,6 +43,7 @@ class Learner:
         self.latest_scores: list[float] = []
         if network is None:
             network = new_network(config.network or NetworkConfig(), config.seed, config)
+            network.calibrate(played_games(config.task(), player_of(network, sample=True), 1, config.seed))
             if not config.coach.weight:  # a critic that expects too much would teach PPO to stall for time
                 network.expect_no_reward()
         self.network = network = network.to(choose_device(config.device))
@@ -59,15 +60,17 @@ class Learner:
 
         Its states come from the corpus, or else from games that the task's built-in teacher plays now. A
         network that is its `own_teacher` plays them itself, since it has left that teacher's states behind.
+        So does one whose task has no built-in teacher.
         """
         config, rng = self.config, np.random.default_rng([self.config.seed, 0, ranks.rank()])
         games = self.options.games() if config.reservoir.teacher > 0 else []
         for settings in games:
+            teacher = None if own_teacher else default_teacher(settings)
             batches = -(-len(self.lanes.rows) // len(games) // _LANES_A_BATCH) if own_teacher else 1
             if corpus and settings.game == config.game:
                 blocks = stored_games(corpus, rng)
             else:
-                teacher = player_of(self.network, sample=True) if own_teacher else default_teacher(settings)
+                teacher = teacher or player_of(self.network, sample=True)
                 blocks = played_games(settings.task(), teacher, batches, config.seed)
             self.lanes.teachers.fill(blocks, -(-config.reservoir.capacity // len(games) // batches), rng)
         self.lanes.restart(self.lanes.rows, rng, stagger=True)
@@ -134,6 +137,7 @@ class Learner:
                 logged.append(self.optimiser.step(losses, minibatch, sum(each.size for each in minibatch)))
 
         errors, targets = ranks.joined(np.stack([returns - rollout.values, returns]))
+        network.track_returns(targets)
         means = {name: float(np.mean([each[name] for each in logged])) for name in logged[0]}
         return means | {"explained_variance": float(1 - errors.var() / (targets.var() + 1e-8))}
 

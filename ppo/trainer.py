@@ -15,7 +15,7 @@ from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
 from ..store.memory import explaining_memory_errors, require_memory
 from ..store.paths import user_path
-from ..store.progress import Progress
+from ..store.progress import Progress, in_short
 from ..store.settings import differences
 from ..store.signals import stop_deferred
 from .checkpoints import Checkpoints
@@ -141,7 +141,7 @@ def _run(learner: Learner, checkpoints: Checkpoints) -> float:
     def validate(network: Model, updates: int) -> None:
         score = validation.play(network, updates)
         bar.log({"charts/validation_score": score} if updates == learner.updates else {})
-        say(f"after {updates} updates, {score:,.1f} on {validation.games} validation games")
+        say(f"after {updates} updates, {in_short(score)} on {validation.games} validation games")
 
     with stop_deferred() as signals, bar:
         for updates, network in checkpoints.contenders().items() if first < config.updates else ():
@@ -151,7 +151,7 @@ def _run(learner: Learner, checkpoints: Checkpoints) -> float:
             metrics = learner.advance()
             seconds += time.perf_counter() - before
             speed, score = (learner.updates - first) * size / seconds, metrics.get("charts/episodic_return")
-            bar.advance(size, None if score is None else f"score {score:.0f}, {speed:,.0f} decisions/s")
+            bar.advance(size, None if score is None else f"score {in_short(score)}, {speed:,.0f} decisions/s")
             bar.log(metrics | {"charts/SPS": speed})
 
             late = config.minutes is not None and time.perf_counter() - started >= 60 * config.minutes

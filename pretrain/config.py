@@ -15,7 +15,7 @@ class PretrainConfig(Settings):
 
     network: NetworkConfig = Field(default_factory=NetworkConfig)
     epochs: int | None = Field(None, ge=1, le=10_000)
-    """Passes over the corpus. By default one, or for a small corpus up to 32, to make about 400 steps."""
+    """Passes over the corpus. By default one, or for a small corpus enough for its network to learn it."""
     batch_size: int = Field(512, ge=1, le=1 << 20)
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
@@ -24,7 +24,8 @@ class PretrainConfig(Settings):
     temperature: float = Field(0.01, gt=0)
     """Turns the teacher's scores for its best actions into a soft label."""
     smoothing: float = Field(0.005, ge=0, le=1)
-    """The share of each label that is spread over all legal actions. A soft clone explores under PPO."""
+    """The share of each label that is spread over all legal actions. A soft clone explores under PPO.
+    For a Gymnasium env the default is 0.05."""
     held_out: float = Field(0.03, ge=0, le=0.5)
     """The share of games kept out of training, to measure the loss on."""
     validation_games: int = Field(64, ge=1, le=100_000)

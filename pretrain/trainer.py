@@ -15,7 +15,7 @@ from ..eval.play import validation_mean
 from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
 from ..policy.config import NetworkConfig
 from ..policy.devices import choose_device
-from ..policy.networks import new_network, player_of
+from ..policy.networks import cloning_defaults, new_network, player_of
 from ..policy.protocol import Model
 from ..sim.threads import slices
 from ..store import ranks
@@ -23,7 +23,7 @@ from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
 from ..store.memory import explaining_memory_errors
 from ..store.paths import user_path
-from ..store.progress import Progress
+from ..store.progress import Progress, in_short
 from ..store.settings import differences
 from ..store.signals import stop_deferred
 from .config import PretrainConfig
@@ -31,10 +31,10 @@ from .data import Part, Pool, pools, split_by_game
 from .loss import CloningLoss
 from .work import Work, say
 
-_SUPPORT_OVER_BEST = 10
+_SUPPORT_OVER_BEST, _WIDEST_SUPPORT = 10, 1e9
 _RISING_SHARE = 0.05
 _STEPS_BETWEEN_LOGS = 16
-_ENOUGH_STEPS, _MOST_EPOCHS = 400, 32
+_BLOCKS_TO_CALIBRATE = 8
 _POOR_SHARE = 0.5
 
 AnyCorpus = Corpus | str | Path
@@ -121,6 +121,10 @@ def pretrain(
             raise HeadwayError(f"the corpora differ in their observation ({found[0]}); give some alike")
     if len({each.id for each in corpora}) < len(corpora):
         raise HeadwayError("a corpus is given twice; give each once")
+    defaults = cloning_defaults(corpora[0].config)
+    config = config.model_copy(
+        update={key: defaults[key] for key in defaults.keys() - config.model_fields_set}
+    )
     parents = {f"corpus_{i}" if i > 1 else "corpus": each.id for i, each in enumerate(corpora, 1)}
     with sole_writer(out), explaining_memory_errors():
         if clone := _finished(out, config, parents):
@@ -128,7 +132,8 @@ def pretrain(
         result = _pretrain(corpora, config, parents, out)
     if result.validation_score < _POOR_SHARE * (recorded := float(corpora[0].games["score"].mean())) > 0:
         say(
-            f"the clone scores {result.validation_score:,.0f} against the corpus's {recorded:,.0f}; "
+            f"the clone scores {in_short(result.validation_score)} "
+            f"against the corpus's {in_short(recorded)}; "
             "collect more games, or more with this clone as --student"
         )
     return result
@@ -137,6 +142,7 @@ def pretrain(
 def _with_support(network: NetworkConfig, corpora: Sequence[Corpus]) -> NetworkConfig:
     """Where the settings leave them open, put the critic's range well past the corpora's scores."""
     scores = _SUPPORT_OVER_BEST * np.concatenate([corpus.games["score"] for corpus in corpora]).astype(float)
+    scores = scores.clip(-_WIDEST_SUPPORT, _WIDEST_SUPPORT)
     ends = {"max_return": max(1.0, float(scores.max())), "min_return": min(0, float(scores.min()))}
     return network.model_copy(update={name: getattr(network, name) or end for name, end in ends.items()})
 
@@ -149,13 +155,17 @@ def _pretrain(
     if (most := max(len(part.rows) for part in training)) < ranks.count():
         raise HeadwayError(f"{ranks.count()} ranks cannot share {most} rows; collect more games")
     ranks.agree(settings | parents, out)
-    if all(corpus.games["truncated"].all() for corpus in corpora):
+    if all(each.games["truncated"].all() and "truncated" not in each.read_block(0)[1] for each in corpora):
         say("every game was cut short, so the critic has no return to learn")
     network = new_network(_with_support(config.network, corpora), config.seed, task)
+    network.calibrate(
+        each.read_block(i) for i in range(_BLOCKS_TO_CALIBRATE) for each in corpora if i < each.blocks
+    )
     work = Work(network.to(choose_device(config.device)), config, task, parents, out)
 
     rows = sum(len(part.rows) for part in training)
-    epochs = config.epochs or min(max(1, round(_ENOUGH_STEPS * config.batch_size / rows)), _MOST_EPOCHS)
+    enough = round(network.cloning_steps * config.batch_size / rows)
+    epochs = config.epochs or min(max(1, enough), network.most_epochs)
     at, total = work.position, epochs * rows
     rows_before, seconds = at.rows, 0.0
     with stop_deferred() as signals, Progress("pretrain", total, out / "tensorboard", at.rows) as progress:

@@ -1,5 +1,6 @@
 from .envs.mini_metro import MiniMetroEnv as MiniMetroEnv
 from .envs.pixels import PlayerPixelEnv as PlayerPixelEnv
+from .gym.settings import EnvSettings as EnvSettings
 from .metro.actions.space import Action as Action
 from .metro.actions.space import Place as Place
 from .metro.actions.space import Verb as Verb

@@ -11,6 +11,7 @@ Split = Literal["test", "validation", "corpus", "ppo"]
 _SPLITS: tuple[Split, ...] = ("test", "validation", "corpus", "ppo")
 
 GAMES_PER_SPLIT = 1 << 29
+_GOLDEN_STRIDE = int(GAMES_PER_SPLIT * 0.6180339887) | 1
 RunSeed = Annotated[int, Field(ge=0, lt=1 << 32)]
 
 
@@ -23,3 +24,13 @@ def game_seeds(split: Split, first: int, count: int, run_seed: int = 0) -> range
         )
     start = (_SPLITS.index(split) << 32 | run_seed) * GAMES_PER_SPLIT + first
     return range(start, start + count)
+
+
+def small_seed(seed: int) -> int:
+    """Fold a game's seed into 31 bits, which any env takes. The splits stay apart, and test game n is n.
+
+    Each run seed starts at another place in its split, so two runs are unlikely to share a game.
+    """
+    run, number = divmod(seed, GAMES_PER_SPLIT)
+    split, run_seed = divmod(run, 1 << 32)
+    return split * GAMES_PER_SPLIT + (number + run_seed * _GOLDEN_STRIDE) % GAMES_PER_SPLIT

@@ -6,7 +6,9 @@ from pydantic import Field, model_validator
 
 from ..store.errors import HeadwayError
 from ..store.settings import Settings, differences
-from .metro.pixels.task import OptionalTask, check_rules, with_controls_of
+from .games import AnyGame, Game, game_over, metro_only
+from .gym.settings import EnvSettings
+from .metro.pixels.task import OptionalTask, PixelTask, check_rules, with_controls_of
 from .metro.player import plays_pixels
 from .metro.settings import GameSettings
 from .protocol import Task
@@ -15,7 +17,7 @@ from .protocol import Task
 class TaskSettings(Settings):
     """Which game is played, and how a player sees it."""
 
-    game: GameSettings = Field(default_factory=GameSettings)
+    game: Game = Field(default_factory=GameSettings)
     pixels: OptionalTask = None
     """With this, games are played by frames and gestures."""
 
@@ -25,7 +27,7 @@ class TaskSettings(Settings):
         return self
 
     @staticmethod
-    def for_player(player: object, game: GameSettings) -> "TaskSettings":
+    def for_player(player: object, game: AnyGame) -> "TaskSettings":
         """Return the settings under which `player` plays `game`: a player of pixels brings its own."""
         pixels = player.task if plays_pixels(player) else None
         check_rules(pixels, game)
@@ -38,10 +40,14 @@ class TaskSettings(Settings):
     @property
     def observation(self) -> dict[str, Any]:
         """The settings that fix what a network sees and does. Networks and corpora must agree on them."""
-        return {"pixels": self.pixels and self.pixels.model_dump(mode="json")}
+        return {"game": self.game.kind, "pixels": self.pixels and self.pixels.model_dump(mode="json")}
 
     def check_sees_as(self, other: "TaskSettings", name: str) -> None:
         """Raise an error for the user unless the `observation` is that of `other`, which is called `name`."""
+        if other.game.kind != self.game.kind:
+            raise HeadwayError(
+                f"{name} is for {other.game.kind}, not {self.game.kind}; leave out the game's flags"
+            )
         if bool(other.pixels) != bool(self.pixels):
             kind, fix = ("pixels", "add") if other.pixels else ("states", "leave out")
             raise HeadwayError(f"{name} is for {kind}; {fix} --observation pixels")
@@ -50,7 +56,7 @@ class TaskSettings(Settings):
 
     def over(self, stored: "TaskSettings") -> "TaskSettings":
         """Return the stored settings, changed wherever the user gave one of these."""
-        game, pixels = self.game.over(stored.game), self.pixels
+        game, pixels = game_over(self.game, stored.game), self.pixels
         if stored.pixels and game.rules == stored.game.rules:
             given = pixels.model_dump(exclude_unset=True) if pixels else {}
             pixels = stored.pixels.model_copy(update=given)
@@ -58,12 +64,16 @@ class TaskSettings(Settings):
 
     def task(self) -> Task:
         """Make the task. Its code loads only now, since the simulator and the drawing code load slowly."""
-        match self.pixels:
-            case None:
-                from .metro.task import StateTask
+        match self.game, self.pixels:
+            case EnvSettings() as env, _:
+                from .gym.task import GymTask
 
-                return StateTask(self.game)
-            case pixels:
+                return GymTask(env)
+            case GameSettings() as game, PixelTask() as pixels:
                 from .metro.pixels.frames_task import FramesTask
 
-                return FramesTask(self.game, pixels)
+                return FramesTask(game, pixels)
+            case _:
+                from .metro.task import StateTask
+
+                return StateTask(metro_only(self.game, "this"))

@@ -80,3 +80,8 @@ class Progress:
         )
         step = int(self._bar.tasks[0].completed)
         self._writer.add_event(Event(wall_time=time.time(), step=step, summary=summary))
+
+
+def in_short(score: float) -> str:
+    """Write a score with no decimals if it is large, and with three significant digits otherwise."""
+    return f"{score:,.0f}" if abs(score) >= 100 else f"{score:.3g}"

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from ..store.hashing import hash_json
-from .scripts import ScriptPlayer
-from .sources import hash_sources, is_headways, is_local, local_sources
+from ..store.sources import hash_sources, is_headways, is_local, local_sources
+from .scripts import BatchedScript, ScriptPlayer
 
 _BOOKKEEPING = ("__firstlineno__", "__slotnames__", "__annotations__")
 """These say nothing of how a class behaves, and Python adds some only once it has been inspected."""
@@ -27,9 +27,9 @@ def code_digest(player: object) -> str | None:
     A player that was built in Python may have no file, or be older than its file. So its hash also covers
     its bytecode and the plain values that it holds, such as a closure's variables and its attributes.
     """
-    if type(player) is ScriptPlayer and player.digest:
-        return player.digest
-    if not isinstance(player, ScriptPlayer) and is_headways(type(player).__module__):
+    if type(player) in (ScriptPlayer, BatchedScript) and (known := getattr(player, "digest", None)):
+        return str(known)
+    if not isinstance(player, ScriptPlayer | BatchedScript) and is_headways(type(player).__module__):
         return None
     digest, modules = hashlib.sha256(), set[str]()
     due, seen = [player], dict[int, object]()  # `seen` keeps each object alive, so that no id is used twice
@@ -50,7 +50,7 @@ def code_digest(player: object) -> str | None:
 def _parts(value: Any, modules: set[str]) -> Iterator[object]:
     """What decides how `value` behaves. The modules that its code comes from are added to `modules`."""
     match value:
-        case ScriptPlayer() if type(value) is ScriptPlayer:
+        case ScriptPlayer() | BatchedScript() if type(value) in (ScriptPlayer, BatchedScript):
             yield value.digest or value.script
         case ModuleType():
             modules.add(value.__name__)

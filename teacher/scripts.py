@@ -1,159 +1,156 @@
-"""A user's own player: a Python function of the observation, named as `module:name`."""
+"""A user's own player: a function, a class with a memory or a batched object, named as `module:name`."""
 
-import contextlib
-import importlib
-import importlib.util
+import copy
+import functools
 import inspect
-import re
-import sys
-import threading
-import traceback
-from collections.abc import Callable, Mapping
-from importlib.machinery import SourceFileLoader
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ..sim.metro.actions.space import ACTIONS, Action
 from ..sim.metro.deciders import Decider, Decisions
 from ..sim.metro.observe.observation import Observation
+from ..sim.metro.seats import as_actions, seats_of
+from ..sim.seats import Seat, Seats
 from ..store.errors import HeadwayError
-from ..store.hashing import hash_file, hash_json
-from ..store.paths import user_path
-from ..store.settings import unknown
-from .sources import hash_sources, local_sources
+from ..store.hashing import hash_json
+from ..store.imports import calling, import_as_written, member_of
+from ..store.sources import hash_sources
 
-SCRIPT_NAME = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<name>[^\W\d]\w*)")
-
-Script = Callable[[Observation], Action | int]
-_ONE_AT_A_TIME = threading.RLock()
-_LOADED: dict[str, tuple[Path, str]] = {}
-"""The file of each module that a script has brought into this process, and its hash at that time."""
+Script = Callable[..., Any]
+_EXTRAS = ("env", "info", "last_action")
 
 
-def _in_one_line(error: BaseException) -> str:
-    """The error, and the line of the user's code that led to it."""
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if frame.filename != __file__ and "importlib" not in frame.filename]
-    last = [frame for frame in theirs if frame.filename == theirs[0].filename][-1:]
-    where = "".join(f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in last)
-    return f"{type(error).__name__}: {error}{where}"
+def _parameters(function: Any) -> dict[str, inspect.Parameter]:
+    try:
+        found = inspect.signature(function).parameters
+    except (TypeError, ValueError):  # some built-in functions have no signature
+        return {}
+    return {name: each for name, each in found.items() if name != "self"}
+
+
+def is_batched(player: object) -> bool:
+    """Return whether an object or a class has `act(games, rows)`, as against `act(observation)`."""
+    names = [
+        name for name, each in _parameters(getattr(player, "act", None)).items() if each.default is each.empty
+    ]
+    return hasattr(player, "act") and len(names) != 1 and not set(names) & set(_EXTRAS)
+
+
+def _bound(function: Script) -> Callable[[Seat], Any]:
+    """Return a call that gives the function the observation, and the extras that its parameters name."""
+    parameters = _parameters(function)
+    wanted = [name for name in parameters if name in _EXTRAS]
+    if not wanted:
+        return lambda seat: function(seat.observation)
+    observation = [
+        name for name, each in parameters.items() if name not in wanted and each.default is each.empty
+    ][:1]
+
+    def call(seat: Seat) -> Any:
+        extras = {name: seat.extras[name] for name in wanted if name in seat.extras}
+        return function(**extras, **dict.fromkeys(observation, seat.observation))
+
+    return call
 
 
 class ScriptPlayer(Decider):
-    """Plays `script`, which takes one game's observation and gives an `Action` or its index.
+    """Plays a script, which gives one game's action for that game's observation.
 
-    The script is called for one game at a time, but games take turns, so it should keep no state.
-    What it prints goes to stderr, so that it cannot spoil a command's JSON.
+    A function serves every game, so it should keep no state. A class is made anew for each episode, and an
+    object is copied: its `reset(env)` is called if it has one, and then its `act(observation)` at each step.
+    Either kind is also given `env`, `info` or `last_action` if it has a parameter of that name.
+    What a script prints goes to stderr, so that it cannot spoil a command's JSON.
     """
 
     digest: str | None = None
     """For a script that was loaded by name, the hash of its sources as they were loaded."""
 
-    def __init__(self, script: Script, origin: str | None = None) -> None:
-        self.script, self.origin = script, origin or str(getattr(script, "__name__", "the script"))
+    def __init__(self, script: Any, origin: str | None = None) -> None:
+        self.script = script
+        self.origin = origin or str(getattr(script, "__name__", "the script"))
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether each episode gets a script of its own."""
+        return inspect.isclass(self.script) or hasattr(self.script, "act")
+
+    @functools.cached_property
+    def _function(self) -> Callable[[Seat], Any]:
+        return _bound(self.script)
+
+    def _begin(self, seat: Seat) -> Callable[[Seat], Any]:
+        """Make the script of one episode."""
+        env = seat.extras["env"]
+        if inspect.isclass(self.script):
+            own = self.script(env=env) if "env" in _parameters(self.script) else self.script()
+        else:
+            own = copy.deepcopy(self.script)
+        if hasattr(own, "reset"):
+            own.reset(env) if _parameters(own.reset) else own.reset()
+        return _bound(getattr(own, "act", own))
+
+    def _ask(self, seat: Seat, has_memory: bool) -> Any:
+        if has_memory and self not in seat.notes:
+            seat.notes[self] = self._begin(seat)
+        choice = (seat.notes[self] if has_memory else self._function)(seat)
+        return choice.copy() if isinstance(choice, np.ndarray) else choice  # the script may reuse its array
+
+    def act(self, games: Any, rows: np.ndarray) -> np.ndarray:
+        """Ask the script about each of the games at `rows` in turn."""
+        general, has_memory = isinstance(games, Seats), self.has_memory
+        seats = games.seats(rows) if general else seats_of(games, rows)
+        with calling(self.origin):
+            choices = [self._ask(seat, has_memory) for seat in seats]
+        actions: np.ndarray = (games.as_actions if general else as_actions)(choices, self.origin)
+        return actions
 
     def decide(self, observation: Observation) -> Decisions:
-        """Ask the script about each game of a batch in turn."""
-        count = len(observation["action_mask"])
-        with _ONE_AT_A_TIME, contextlib.redirect_stdout(sys.stderr):
-            actions = [self._ask({key: array[i] for key, array in observation.items()}) for i in range(count)]
-        return Decisions(np.array(actions, np.int64))
+        """Ask a function about each game of a batch of the metro's observations."""
+        if self.has_memory:
+            raise HeadwayError(f"{self.origin} has a memory, and a request holds no game; give a function")
+        rows = range(len(observation["action_mask"]))
+        seats = [Seat({key: array[row] for key, array in observation.items()}, {}, {}) for row in rows]
+        with calling(self.origin):
+            choices = [self._ask(seat, False) for seat in seats]
+        return Decisions(as_actions(choices, self.origin))
 
-    def _ask(self, observation: Observation) -> int:
-        try:
-            choice: object = self.script(observation)
-        except (Exception, SystemExit) as error:
-            raise HeadwayError(f"{self.origin} raised {_in_one_line(error)}; correct it") from error
-        if isinstance(choice, Action):
-            try:
-                return choice.to_index()
-            except (HeadwayError, TypeError):
-                raise HeadwayError(
-                    f"{self.origin} gave {choice!r}; give just the factors that the verb uses, each in range"
-                ) from None
-        if isinstance(choice, int | np.integer) and not isinstance(choice, bool) and 0 <= choice < ACTIONS:
-            return int(choice)
+
+class BatchedScript:
+    """A user's object with `act(games, rows)`, under the name by which it was loaded."""
+
+    digest: str | None = None
+
+    def __init__(self, script: Any, origin: str) -> None:
+        self.origin = origin
+        with calling(origin):
+            self.script = script() if inspect.isclass(script) else script
+
+    def act(self, games: Any, rows: np.ndarray) -> Any:
+        """Return the script's actions for the games at `rows`."""
+        with calling(self.origin):
+            return self.script.act(games, rows)
+
+
+def as_script(script: Any, origin: str | None = None) -> ScriptPlayer | BatchedScript | None:
+    """Return the player of a function, a class or an object, or None if it is none of those that play."""
+    if is_batched(script):
+        return BatchedScript(script, origin or getattr(script, "__name__", type(script).__name__))
+    called = (
+        any("__call__" in vars(each) for each in script.__mro__)
+        if inspect.isclass(script)
+        else callable(script)
+    )
+    return ScriptPlayer(script, origin) if called or hasattr(script, "act") else None
+
+
+def load_script(source: str, name: str) -> ScriptPlayer | BatchedScript:
+    """Load the script `name` from `source`, which is a module's name or a path that ends in `.py`."""
+    module, sources = import_as_written(source)
+    if not (player := as_script(member_of(module, name, "function"), f"{module.__name__}:{name}")):
         raise HeadwayError(
-            f"{self.origin} gave {choice!r:.60}; return an Action, or an index from 0 to {ACTIONS - 1}"
+            f"{source}:{name} is not a function; name one that takes an observation, or a class with `act`"
         )
-
-
-def _import(source: str) -> ModuleType:
-    """A module is looked for in the working folder first, as `python -m` does, and a file in its own."""
-    file = user_path(source).resolve() if source.endswith(".py") else None
-    if file and not file.is_file():
-        raise HeadwayError(f"{source} does not exist; check the path")
-    folder, name = (file.parent, file.stem) if file else (Path.cwd(), source)
-    if str(folder) not in sys.path:
-        sys.path.insert(0, str(folder))
-    importlib.invalidate_caches()
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            module = importlib.import_module(name)
-    except (Exception, SystemExit) as error:
-        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
-            raise HeadwayError(
-                f"there is no module {name!r} in {folder} or on Python's path; check its name"
-            ) from None
-        raise HeadwayError(f"importing {source} raised {_in_one_line(error)}; correct it") from error
-    if file and Path(getattr(module, "__file__", None) or "").resolve() != file:
-        raise HeadwayError(f"another module is already called {name!r}; rename {source}")
-    return module
-
-
-def _forget(sources: Mapping[str, Path]) -> None:
-    """Make the next import of these modules run their files again."""
-    for name, file in sources.items():
-        if name != "__main__" and getattr(sys.modules.get(name), "__file__", None) == str(file):
-            del sys.modules[name]
-
-
-def _has_stale_bytecode(name: str, file: Path) -> bool:
-    """Python trusts a `.pyc` file if the source has the same size, and the same time to the second."""
-    if file.suffix != ".py" or not Path(importlib.util.cache_from_source(str(file))).exists():
-        return False
-    loader = SourceFileLoader(name, str(file))
-    try:
-        return loader.get_code(name) != loader.source_to_code(file.read_bytes(), str(file))
-    except SyntaxError:
-        return True
-
-
-def _import_as_written(source: str) -> tuple[ModuleType, dict[str, Path]]:
-    """The module and its local sources. It runs the code that they hold now, not an earlier import's."""
-    if any(not file.is_file() or hash_file(file) != digest for file, digest in _LOADED.values()):
-        _forget({name: file for name, (file, _) in _LOADED.items()})
-        _LOADED.clear()
-
-    def attempt() -> tuple[ModuleType, dict[str, Path]]:
-        module = _import(source)
-        return module, local_sources([module.__name__], module.__name__.partition(".")[0])
-
-    module, sources = attempt()
-    if stale := [file for name, file in sources.items() if _has_stale_bytecode(name, file)]:
-        for file in stale:
-            Path(importlib.util.cache_from_source(str(file))).unlink(missing_ok=True)
-        _forget(sources)
-        module, sources = attempt()
-    _LOADED.update({name: (file, hash_file(file)) for name, file in sources.items()})
-    return module, sources
-
-
-def load_script(source: str, name: str) -> ScriptPlayer:
-    """Load the function `name` from `source`, which is a module's name or a path that ends in `.py`."""
-    module, sources = _import_as_written(source)
-    if not hasattr(module, name):
-        functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
-        fix = unknown("function", name, functions) if functions else f"it has no {name!r}; define it"
-        raise HeadwayError(f"{source}: {fix}")
-    script = getattr(module, name)
-    if inspect.isclass(script) or not callable(script):
-        raise HeadwayError(
-            f"{source}:{name} is not a function; name one, or a callable object, that takes an observation"
-        )
-    player = ScriptPlayer(script, f"{module.__name__}:{name}")
     if module.__name__ in sources:  # a notebook's `__main__` has no file
         player.digest = hash_json([player.origin, hash_sources(sources)])
     return player

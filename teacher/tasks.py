@@ -3,13 +3,17 @@
 import pkgutil
 from typing import Any
 
+from ..sim.games import AnyGame
+from ..sim.gym.settings import EnvSettings
 from ..sim.metro.player import plays_pixels
-from ..sim.metro.settings import GameSettings
 from ..sim.tasks import TaskSettings
-from .metro.players import TEACHERS, is_teacher, load_teacher
+from ..store.errors import HeadwayError
+from .gym.random_play import RandomPlayer
+from .metro.players import PIXEL_TEACHERS, TEACHERS, is_teacher, load_teacher
 
 AnyPlayer = Any
 """What a task's `Envs.ask` takes. Where the public calls want one, its name or its path will do."""
+_ENV_ROWS, _ENV_BYTES = 60_000, 600_000_000
 
 
 def _from_tools(name: str) -> Any:
@@ -22,7 +26,7 @@ def as_player(player: AnyPlayer, settings: TaskSettings) -> AnyPlayer:
     return None if player is None else _from_tools("players:load_player")(player, rules=settings.game.rules)
 
 
-def named_players(players: Any, game: GameSettings | None) -> tuple[dict[str, AnyPlayer], GameSettings]:
+def named_players(players: Any, game: AnyGame | None) -> tuple[dict[str, AnyPlayer], AnyGame]:
     """Load one player, a list or a dictionary of them. Return them by name, with `game` or else their own."""
     named, chosen = _from_tools("lineup:line_up")(_from_tools("lineup:by_name")(players), dict(game or {}))
     return named, game or chosen
@@ -36,9 +40,43 @@ def name_of(player: AnyPlayer, given: str | None) -> str:
     return built_in[0] if built_in else getattr(player, "origin", type(player).__name__)
 
 
-def default_teacher(settings: TaskSettings) -> AnyPlayer:
-    """Return the built-in teacher whose games give start states when there is no corpus."""
-    return load_teacher("loops" if settings.pixels else "planner")
+def built_in(name: str, rules: str) -> AnyPlayer:
+    """Return the built-in teacher of this name, for the game that has these rules."""
+    match rules, name:
+        case "gym", "random":
+            return RandomPlayer()
+        case "gym", _:
+            raise HeadwayError(
+                f"{name} plays only the metro; for a Gymnasium env, name your own as module:name"
+            )
+        case _:
+            return load_teacher(name)
+
+
+def baselines(settings: TaskSettings) -> dict[str, AnyPlayer]:
+    """Return the quick built-in players that every run of a task is measured against, by name."""
+    names = (
+        ["random"]
+        if isinstance(settings.game, EnvSettings)
+        else PIXEL_TEACHERS
+        if settings.pixels
+        else TEACHERS
+    )
+    return {name: built_in(name, settings.game.rules) for name in names}
+
+
+def default_teacher(settings: TaskSettings) -> AnyPlayer | None:
+    """Return the built-in teacher whose games give start states when there is no corpus, if there is one."""
+    if isinstance(settings.game, EnvSettings):
+        return None
+    return built_in("loops" if settings.pixels else "planner", settings.game.rules)
+
+
+def rows_wanted(settings: TaskSettings) -> int | None:
+    """Return the default size of a corpus in decisions, for a task whose games are of unknown length."""
+    if not isinstance(settings.game, EnvSettings):
+        return None
+    return min(_ENV_ROWS, _ENV_BYTES // settings.task().snapshot_dtype.itemsize)
 
 
 def demonstrators(

@@ -19,7 +19,7 @@ from .commands import checks, deploy, replay, report, show, stages
 _WITH_A_TILDE = re.compile(r"(?P<flag>--[\w-]+=|)(?P<path>(\.[/\\])*~.*)", re.DOTALL)
 
 app = typer.Typer(
-    help="Teach a neural network to run a metro.",
+    help="Turn a script into a stronger neural policy.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

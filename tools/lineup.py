@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from ..policy.own_game import Game, announce_game, games_of, inherited_game
 from ..policy.shipped import BEST, BUILT_IN
+from ..sim.games import AnyGame, parse_game
 from ..sim.metro.player import Player
-from ..sim.metro.settings import GameSettings
 from ..store.errors import HeadwayError
 from ..store.paths import user_path
+from ..teacher.metro.players import PIXEL_TEACHERS, is_teacher
 from ..teacher.tasks import name_of
 from .players import PlayerLike, load_player
 
@@ -18,11 +19,13 @@ class Lineup(NamedTuple):
     """Players by name, and their game."""
 
     players: dict[str, Player]
-    game: GameSettings
+    game: AnyGame
 
 
-def _is_best(player: object) -> bool:
-    return isinstance(player, str) and player.strip().lower().removeprefix(BUILT_IN) == BEST
+def _goes_by_the_rules(player: object) -> bool:
+    """Whether this names `best` or a built-in teacher, of which each game has its own."""
+    name = player.strip().lower().removeprefix(BUILT_IN) if isinstance(player, str) else ""
+    return name == BEST or (is_teacher(name) and name not in PIXEL_TEACHERS)
 
 
 def line_up(players: Mapping[str, PlayerLike], given: Game, *, sample: bool = False) -> Lineup:
@@ -31,9 +34,13 @@ def line_up(players: Mapping[str, PlayerLike], given: Game, *, sample: bool = Fa
     A line on stderr says what was filled in. `best` has no say: it is the shipped network for the rules
     that come out.
     """
-    loaded = {name: load_player(each, sample=sample) for name, each in players.items() if not _is_best(each)}
+    loaded = {
+        name: load_player(each, sample=sample)
+        for name, each in players.items()
+        if not _goes_by_the_rules(each)
+    }
     own = {name: games_of(player) for name, player in loaded.items()}
-    game = GameSettings.parse({**inherited_game(own, given), **given}, "")
+    game = parse_game({**inherited_game(own, given), **given}, "")
     loaded = {
         name: loaded[name] if name in loaded else load_player(each, sample=sample, rules=game.rules)
         for name, each in players.items()
@@ -45,10 +52,10 @@ def line_up(players: Mapping[str, PlayerLike], given: Game, *, sample: bool = Fa
 def game_of_networks(names: Iterable[Any], given: Game) -> dict[str, Any]:
     """Return `given`, with the rest filled in from those of the named players that are files or folders."""
     paths = [name for name in names if isinstance(name, str) and user_path(name.strip()).exists()]
-    own = {name: games_of(load_player(name)) for name in paths if not _is_best(name)}
+    own = {name: games_of(load_player(name)) for name in paths if not _goes_by_the_rules(name)}
     game = {**inherited_game(own, given), **given}
     if own:
-        announce_game(GameSettings.parse(game, ""), own, given)
+        announce_game(parse_game(game, ""), own, given)
     return game
 
 

@@ -24,17 +24,19 @@ from ..ppo.trainer import check_machine, train
 from ..pretrain.trainer import pretrain
 from ..sim.metro.pixels.task import with_controls_of
 from ..sim.metro.player import Player
+from ..sim.metro.settings import GameSettings
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
-from ..store.manifest import Manifest, read_manifest
+from ..store.manifest import CHECKPOINT_PLAYER, Manifest, read_manifest
 from ..store.memory import explaining_memory_errors
 from ..store.paths import user_path
-from ..teacher.metro.players import PIXEL_TEACHERS, TEACHERS, load_teacher
+from ..teacher.tasks import baselines
 from .players import load_named_players
 from .report.page import write_report
 from .run_config import RunConfig, check_whole_run
 from .run_folder import RunSettings, started, stored_task
-from .run_players import check_players, code_digests
+from .run_players import check_players, code_digests, own_code
+from .video.env_film import NoPictures
 from .video.recorder import record
 
 
@@ -43,8 +45,9 @@ def run(config: RunConfig, out: str | Path) -> dict[str, Any]:
     config, out = config.checked(), user_path(out)
     check_whole_run(config)
     players = load_named_players(config.collect)  # before `out` exists, as it may have a teacher's name
+    code = own_code(config)
     with sole_writer(out), explaining_memory_errors():
-        return _run(config, out, *players)
+        return _run(config, out, code, *players)
 
 
 def _whole_manifest(stage: Path) -> Manifest | None:
@@ -55,8 +58,18 @@ def _whole_manifest(stage: Path) -> Manifest | None:
     return None
 
 
+def _label(teacher: str) -> str:
+    """Return a teacher's name among the players. A checkpoint's long id is cut short."""
+    return teacher[:23] if teacher.startswith(CHECKPOINT_PLAYER) else teacher
+
+
 def _run(
-    config: RunConfig, out: Path, teacher: Player, student: Player | None, collection: CollectConfig
+    config: RunConfig,
+    out: Path,
+    code: dict[str, dict[str, str]],
+    teacher: Player,
+    student: Player | None,
+    collection: CollectConfig,
 ) -> dict[str, Any]:
     tasks = stored_task(out), *(getattr(each, "task", None) for each in (student, teacher))
     config = config.model_copy(
@@ -71,14 +84,16 @@ def _run(
     players = {"teacher": teacher, "student": student}
     if started(out, "collect"):
         check_players(out, Corpus(out / "corpus"), players, stages.parents("collect"))
-    if not stages.is_done("collect", code_digests(players)):
+    if not stages.is_done("collect", code_digests(players) | code["collect"]):
         collect(teacher, collection, out / "corpus", log=log / "collect", student=student)
     corpus = Corpus(out / "corpus")
 
-    if not stages.is_done("pretrain", {"corpus": corpus.id}):
+    if not stages.is_done("pretrain", {"corpus": corpus.id} | code["pretrain"]):
         pretrain(corpus, config.pretrain, out / "clone")
     clone = load_checkpoint(out / "clone")
 
+    if code["train"]:
+        stages.require("train", code["train"])
     # `train.minutes` can stop PPO early; once its policy is evaluated, that is where the run ends.
     finished = bool(last) and (int(last[0].name) == training.updates or started(out, "eval"))
     print(f"train: {'already done' if finished else 'resuming' if last else 'starting'}", file=sys.stderr)
@@ -94,12 +109,25 @@ def _run(
         "clone": player_of(clone.network),
         "ppo": player_of(policy.network),
     }
+    own_teacher = {_label(collection.teacher): teacher}
     if not stages.is_done("eval", parents):
-        scripts = {name: load_teacher(name) for name in (PIXEL_TEACHERS if collection.pixels else TEACHERS)}
+        scripts = baselines(collection) | own_teacher
         save_evaluation(evaluate(scripts | learned, config.eval, log=log / "eval"), out / "eval", parents)
+    paths: dict[str, Path | None] = {
+        "corpus": corpus.path,
+        "clone": clone.path,
+        "policy": policy.path,
+        "video": out / "video.mp4",
+    }
     if not stages.is_done("record", {"ppo": policy.manifest.id}):
-        record({"ppo": learned["ppo"]}, config.record, out / "video.mp4")
+        rivals = (
+            {} if isinstance(config.record.game, GameSettings) else own_teacher | {"clone": learned["clone"]}
+        )
+        try:
+            record(rivals | {"ppo": learned["ppo"]}, config.record, out / "video.mp4")
+        except NoPictures as error:
+            print(f"record: no video, as {str(error).partition(';')[0]}", file=sys.stderr)
+            paths["video"] = None
 
-    paths = {"corpus": corpus.path, "clone": clone.path, "policy": policy.path, "video": out / "video.mp4"}
     report = write_report(out, skip_damaged_logs=True)
     return paths | {"report": report} | load_evaluation(out / "eval").to_json()

@@ -6,18 +6,20 @@ from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from ..corpus.config import CollectConfig
-from ..policy.own_game import decode_games, games_of, parse_games, stored_games
+from ..policy.own_game import decode_games, games_of, inherited_game, parse_games, stored_games
 from ..policy.shipped import BEST, BEST_PIXELS, BUILT_IN, built_in_name, checkpoint_path, is_shipped
+from ..sim.games import parse_game
 from ..sim.metro.deciders import Decider
 from ..sim.metro.player import Player, plays_pixels
-from ..sim.metro.settings import GameSettings
 from ..store.errors import HeadwayError
 from ..store.extras import require_extra
+from ..store.imports import CODE_NAME
 from ..store.paths import user_path
 from ..store.settings import unknown
-from ..teacher.metro.players import NAMES, is_teacher, load_teacher
-from ..teacher.scripts import SCRIPT_NAME, Script, load_script
+from ..teacher.metro.players import NAMES, is_teacher
+from ..teacher.scripts import Script, as_script, is_batched, load_script
 from ..teacher.scripts import ScriptPlayer as ScriptPlayer
+from ..teacher.tasks import built_in, default_teacher
 
 PlayerLike = Player | Script | str | os.PathLike[str]
 """Whatever `load_player` takes."""
@@ -32,7 +34,7 @@ def load_player(name: PlayerLike, *, sample: bool = False, rules: str = "city") 
     """Load a teacher by name, a checkpoint, a run folder, an `.onnx` file, `module:name` or `grpc://host:port`.
 
     `best` is the network shipped for `rules`. With `sample`, a checkpoint samples its actions.
-    A player is returned as it is, a function of the observation becomes a `ScriptPlayer`, and the result
+    A player is returned as it is, a script (a function or a class) becomes a `ScriptPlayer`, and the result
     of `pretrain` or `train` stands for its policy.
     """
     if isinstance(name, os.PathLike):
@@ -40,12 +42,12 @@ def load_player(name: PlayerLike, *, sample: bool = False, rules: str = "city") 
     if isinstance(name, str):
         return _load_named(name.strip(), sample, rules)
     given: Any = name
-    if not isinstance(given, type) and (hasattr(given, "act") or plays_pixels(given)):
+    if not isinstance(given, type) and (is_batched(given) or plays_pixels(given)):
         return given.sampling() if sample and isinstance(given, _CanSample) else given
     if isinstance(policy := getattr(given, "policy", None), Path):
         return load_player(policy, sample=sample)
-    if callable(given) and not isinstance(given, type):
-        return ScriptPlayer(given)
+    if script := as_script(given):
+        return script
     raise HeadwayError(
         f"{name!r:.60} is not one player; give a player's name, a path, a Player or a function"
     )
@@ -53,7 +55,7 @@ def load_player(name: PlayerLike, *, sample: bool = False, rules: str = "city") 
 
 def _load_named(name: str, sample: bool, rules: str) -> Player:
     if is_teacher(name.lower().removeprefix(BUILT_IN)):
-        return load_teacher(built_in_name(name))
+        return built_in(built_in_name(name), rules)  # type: ignore[no-any-return]
     if name.lower().startswith("grpc://"):
         require_extra("grpc")
         from .serving.client import connect
@@ -61,9 +63,9 @@ def _load_named(name: str, sample: bool, rules: str) -> Player:
         return connect(name)
     if name.lower().startswith(BUILT_IN) and not is_shipped(name):
         raise HeadwayError(unknown("player", name[len(BUILT_IN) :], [*NAMES, BEST, BEST_PIXELS]))
-    if (script := SCRIPT_NAME.fullmatch(name)) and not is_shipped(name) and not user_path(name).exists():
+    if (script := CODE_NAME.fullmatch(name)) and not is_shipped(name) and not user_path(name).exists():
         return load_script(script["module"], script["name"])
-    path = checkpoint_path(name, GameSettings.parse({"rules": rules}, "").rules)
+    path = checkpoint_path(name, rules if rules == "gym" else parse_game({"rules": rules}, "").rules)
     if not name or not path.exists():
         if len(path.parts) > 1 or path.suffix or "/" in name:
             raise HeadwayError(f"{name} does not exist; check the path")
@@ -83,9 +85,12 @@ def _load_named(name: str, sample: bool, rules: str) -> Player:
 def _load_onnx(path: Path) -> tuple[Any, Any]:
     """Give an exported network's player, and its games. An older file holds only their rules."""
     require_extra("onnx")
+    from ..policy.gym.onnx_player import EnvOnnxPlayer, is_for_an_env
     from ..policy.metro.onnx_player import OnnxPlayer
+    from ..policy.onnx_files import open_session
 
-    player = OnnxPlayer(path)
+    session = open_session(path)
+    player = (EnvOnnxPlayer if is_for_an_env(session) else OnnxPlayer)(path, session)
     if "headway.games" in player.metadata:
         return player, decode_games(player.metadata["headway.games"], str(path))
     return player, [{"rules": player.metadata.get("headway.rules", "city-v1").rpartition("-")[0]}]
@@ -130,6 +135,14 @@ def _named(name: str, rules: str) -> tuple[Player, str]:
 def load_named_players(config: CollectConfig) -> tuple[Player, Player | None, CollectConfig]:
     """Load the config's teacher and student. The config comes back with names for them that hold no path."""
     default = "teacher" not in config.model_fields_set  # which no folder of its name may stand in the way of
+    if default and not default_teacher(config):
+        raise HeadwayError(
+            f"{config.game.kind} has no built-in teacher; name yours, as in --teacher mine:act"
+        )
     teacher, teacher_name = _named(BUILT_IN * default + config.teacher, config.game.rules)
     student, student_name = _named(config.student, config.game.rules) if config.student else (None, None)
+    inherited_game(
+        {name: games_of(each) for name, each in ((teacher_name, teacher), (student_name or "", student))},
+        dict(config.game),
+    )
     return teacher, student, config.model_copy(update={"teacher": teacher_name, "student": student_name})

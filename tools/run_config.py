@@ -6,7 +6,7 @@ and it has a table for each stage.
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
@@ -15,6 +15,8 @@ from ..eval.config import EvalConfig
 from ..policy.config import Device
 from ..ppo.config import TrainConfig
 from ..pretrain.config import PretrainConfig
+from ..sim.games import AnyGame, Game
+from ..sim.gym.settings import EnvSettings
 from ..sim.metro.pixels.task import PixelTask, check_rules
 from ..sim.metro.settings import GameSettings
 from ..sim.seeds import RunSeed
@@ -55,12 +57,20 @@ PIXEL_PRESETS: dict[str, dict[str, Any]] = {
     "quick": merged(_FOR_PIXELS, PRESETS["quick"], {"collect": {"games": 400}, "eval": {"games": 20}}),
     "standard": merged(_FOR_PIXELS, {"collect": {"games": 1200}, "eval": {"games": 100}}),
 }
+ENV_PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {"record": {"seconds": 10}},
+    "standard": {
+        "pretrain": {"network": {"mlp": {"width": 256}}},
+        "train": {"updates": 600},
+        "eval": {"games": 500},
+    },
+}
 
 
 class _Shared(Settings):
     """What the top level hands down to each stage that has such a setting."""
 
-    game: GameSettings = Field(default_factory=GameSettings)
+    game: Game = Field(default_factory=GameSettings)
     observation: Literal["state", "pixels"] = "state"
     """Pixels have presets of their own."""
     pixels: PixelTask | None = None
@@ -84,6 +94,7 @@ class RunConfig(Settings):
 def _check_top_level(written: Mapping[str, Any], file: Path | None) -> None:
     known = _Shared.model_fields | RunConfig.model_fields
     tables = {name: getattr(field.annotation, "model_fields", {}) for name, field in known.items()}
+    tables["game"] = {key: field for kind in get_args(AnyGame) for key, field in kind.model_fields.items()}
     for key, value in written.items():
         if key not in known:
             if homes := [f"[{name}]" for name, fields in tables.items() if key in fields]:
@@ -101,12 +112,22 @@ def _find_cities_beside(file: Path, table: dict[str, Any]) -> None:
         return file.parent / user_path(city.strip()) if is_file else city
 
     for key, value in table.items():
+        if key == "kwargs":  # they are the env's own business
+            continue
         if isinstance(value, dict):
             _find_cities_beside(file, value)
         elif key == "city":
             table[key] = beside(value)
         elif key == "cities" and isinstance(value, list):
             table[key] = [beside(city) for city in value]
+
+
+def written_game(file: Path) -> dict[str, Any]:
+    """Return the `[game]` table of a settings file."""
+    written = read_toml(file)
+    _check_top_level(written, file)
+    _find_cities_beside(file, written)
+    return dict(written.get("game", {}))
 
 
 def check_whole_run(config: RunConfig) -> None:
@@ -117,7 +138,10 @@ def check_whole_run(config: RunConfig) -> None:
         )
     if (config.train.game, config.train.pixels) != (config.collect.game, config.collect.pixels):
         raise HeadwayError("in a run, collect and train play one game; put its settings under [game]")
-    config.pretrain.network.check_observation(config.collect.pixels)
+    config.pretrain.network.check_task(config.collect)
+    for stage in (config.eval, config.record):
+        if stage.game.kind != config.collect.game.kind:
+            raise HeadwayError("in a run, every stage plays one kind of game; put its settings under [game]")
     check_rules(config.collect.pixels, config.eval.game)
     check_rules(config.collect.pixels, config.record.game)
     if config.record.size and any(side % 2 for side in config.record.size):
@@ -137,12 +161,18 @@ def _teachers_game(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def run_config(
-    preset: str, file: Path | None, flags: Mapping[str, Any], *, collecting: bool = False
+    preset: str,
+    file: Path | None,
+    flags: Mapping[str, Any],
+    *,
+    collecting: bool = False,
+    for_an_env: bool = False,
 ) -> RunConfig:
     """Lay the file over the preset, and the flags over both.
 
     `flags` is nested like the file, with None for a flag that was not given. If the command is `collecting`,
     a teacher that is a checkpoint brings its own game, for the settings that nothing else gives.
+    `for_an_env` picks the presets of Gymnasium envs although no setting names one.
     """
     if preset.lower() not in PRESETS:
         raise HeadwayError(unknown("preset", preset, PRESETS))
@@ -154,12 +184,15 @@ def run_config(
     source = f"{file} and the flags" if file else "flags"
     top = {key: value for key, value in merged(written, flags).items() if key not in RunConfig.model_fields}
     shared = _Shared.parse(top, source)
+    if isinstance(shared.game, EnvSettings) and shared.observation == "pixels":
+        raise HeadwayError("a Gymnasium env decides its own observations; leave out --observation")
     if shared.pixels and shared.observation != "pixels":
         raise HeadwayError(f"{file} has a [pixels] table; leave it out, or use --observation pixels")
     presets = PIXEL_PRESETS if shared.observation == "pixels" else PRESETS
-    sources = [presets[preset.lower()], written, flags]
-    if collecting and (game := _teachers_game(*sources)):
-        sources.insert(0, {"game": game})
+    game = _teachers_game(presets[preset.lower()], written, flags) if collecting else {}
+    if isinstance(shared.game, EnvSettings) or "env" in game or for_an_env:
+        presets = ENV_PRESETS
+    sources = [{"game": game} if game else {}, presets[preset.lower()], written, flags]
     stages: dict[str, Any] = {}
     for stage, field in RunConfig.model_fields.items():
         takes = set(_Shared.model_fields) & set(getattr(field.annotation, "model_fields", ()))

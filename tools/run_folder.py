@@ -94,11 +94,15 @@ class RunSettings:
         """Return the ids of what a stage was made from, by role. Those of `collect` are scripts' digests."""
         return dict(self._parents.get(stage, {}))
 
-    def is_done(self, stage: str, parents: dict[str, str]) -> bool:
-        """Record a stage's parents, and say whether it is done. It is refused if it was made from others."""
+    def require(self, stage: str, parents: dict[str, str]) -> None:
+        """Record a stage's parents. It is refused if it has left something that was made from others."""
         self._check(stage, self.parents(stage) or parents, parents)
         self._parents[stage] = parents
         self._save()
+
+    def is_done(self, stage: str, parents: dict[str, str]) -> bool:
+        """`require` a stage's parents, and say whether it is done."""
+        self.require(stage, parents)
         done = started(self._out, stage)
         print(f"{stage}: {'already done' if done else 'starting'}", file=sys.stderr)
         return done

@@ -6,11 +6,18 @@ from pathlib import Path
 import numpy as np
 
 from ..corpus.reader import Corpus
+from ..policy.config import NETWORKS
+from ..ppo.extras.config import LOSSES
+from ..sim.gym.maker import maker_of
+from ..sim.gym.settings import EnvSettings
 from ..sim.metro.player import Player
+from ..sim.metro.settings import GameSettings
 from ..store.errors import HeadwayError
+from ..store.plugins import digest_of
 from ..teacher.identity import code_digest
 from ..teacher.metro.players import is_teacher
 from ..teacher.scripts import ScriptPlayer
+from .run_config import RunConfig
 
 _COLUMNS = {"teacher": "label", "student": "action"}
 _ROWS_TO_ASK_AGAIN = 2000
@@ -40,7 +47,11 @@ def check_players(
         if role in digests:
             same = code_digest(player) == digests[role]
             how = "has been edited, or a module that it imports has"
-        elif isinstance(player, ScriptPlayer):
+        elif (
+            isinstance(player, ScriptPlayer)
+            and not player.has_memory
+            and isinstance(corpus.config.game, GameSettings)
+        ):
             same, how = _answers_as_stored(player, corpus, _COLUMNS[role]), "no longer plays as it did"
         else:
             origin = str(getattr(player, "origin", name))
@@ -50,3 +61,13 @@ def check_players(
                 f"{out} holds a different run: its {role}, {name:.40}, {how}. "
                 f"Choose another --out, or delete {out / 'corpus'} and what was made from it"
             )
+
+
+def own_code(config: RunConfig) -> dict[str, dict[str, str]]:
+    """Return the digests of the user's own env, network and loss, by the first stage that uses each."""
+    game, network, loss = config.collect.game, config.pretrain.network.module, config.train.loss
+    return {
+        "collect": {"the env's code": maker_of(game).digest} if isinstance(game, EnvSettings) else {},
+        "pretrain": {"the network's code": digest_of(NETWORKS.find(network))} if network else {},
+        "train": {"the loss's code": digest_of(LOSSES.find(loss))} if loss else {},
+    }

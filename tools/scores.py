@@ -6,8 +6,6 @@ from pathlib import Path
 from ..eval.results import Evaluation
 from ..store.atomic import atomic_file
 
-_COLUMNS = ("player", "rules", "city", "split", "seed", "score", "seconds", "ending")
-
 
 def _as_text(name: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
@@ -17,14 +15,15 @@ def _as_text(name: str) -> str:
 def write_scores(evaluation: Evaluation, path: Path) -> None:
     """Write the CSV file, replacing any at `path`."""
     config = evaluation.config
-    game = (config.game.rules_version, _as_text(config.game.city.name), config.split)
+    (_, rules), (place, name), *_ = config.game.headline().items()
+    game = (rules, _as_text(name), config.split)
     with (
         atomic_file(path) as partial,
         partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         # With text quoted, a spreadsheet that splits on semicolons cannot start a cell inside a name.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(_COLUMNS)
+        writer.writerow(("player", "rules", place, "split", "seed", "score", config.game.time_name, "ending"))
         for player in evaluation.players:
             outcomes = zip(player.scores, player.seconds, player.endings, strict=True)
             for seed, outcome in enumerate(outcomes, config.first_seed):

@@ -8,17 +8,25 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from ..sim.games import AnyGame
+from ..sim.metro.settings import GameSettings
 
-def _interval(metric: Mapping[str, Any], games: int, sign: str = "") -> str:
+
+def _interval(metric: Mapping[str, Any], games: int, fine: bool, sign: str = "") -> str:
+    decimals = 3 if fine else int(abs(metric["mean"]) < 100)  # large numbers have none, to fit 80 columns
     low, high = metric["ci95"]
-    form = f"{sign}z.{int(abs(metric['mean']) < 100)}f"  # large numbers have no decimals, to fit 80 columns
+    form = f"{sign}z.{decimals}f"
     return f"{metric['mean']:{form}}" + f" [{low:{form}}, {high:{form}}]" * (games > 1)
 
 
-def print_players(results: Mapping[str, Any]) -> None:
+def print_players(results: Mapping[str, Any], game: AnyGame) -> None:
     """Print the game, and a row for each player. `results` is `Evaluation.to_json()`."""
     first, games = results["first_seed"], results["games"]
-    titles = ("deliveries" + " [95%]" * (games > 1), "less the row above", "cut\nshort", "illegal")
+    fine = all(
+        abs(each["mean"]) < 5 and any(score % 1 for score in each["scores"])
+        for each in results["players"][-1:]
+    )
+    titles = (game.score_name + " [95%]" * (games > 1), "less the row above", "cut\nshort", "illegal")
     table = Table(
         Column("player", overflow="fold"),
         *(Column(title, justify="right", no_wrap=True) for title in map(Text, titles)),
@@ -31,18 +39,17 @@ def print_players(results: Mapping[str, Any]) -> None:
     sampled = [each | {"name": f"{each['name']}, sampled"} for each in results.get("sampled", ())]
     for player in (*results["players"], *sampled):
         gap = gaps.get((above, player["name"]))
-        mean = ("at least " if player["truncated"] else "") + _interval(player, games)
+        mean = ("at least " if player["truncated"] else "") + _interval(player, games, fine)
         cells = (
             player["name"],
             mean,
-            _interval(gap, games, "+") if gap else "",
-            player["truncated"],
+            _interval(gap, games, fine, "+") if gap else "",
+            player["truncated"] + player["endings"].count("time_limit"),
             player["illegal_actions"],
         )
         table.add_row(*(Text(str(cell)) for cell in cells))
         above = player["name"]
-    eased = f", difficulty {results['difficulty']:g}" * (results["difficulty"] != 1)
-    where = f"{results['city']}{eased}, {results['rules']}"
+    where = game.model_copy(update={"max_seconds": None} if isinstance(game, GameSettings) else {}).words()
     print(f"{where}, {results['split']} games {first} to {first + games - 1}")
     Console().print(table)
     if any(player.get("lost_riders") for player in results["players"]):

@@ -38,9 +38,9 @@ def _check(path: Path) -> Manifest:
 
         Corpus(path).verify()
     elif manifest.kind == "checkpoint":
-        from ..policy.checkpoint import load_checkpoint
+        from ..policy.checkpoint import check_checkpoint
 
-        load_checkpoint(path, whole=True)
+        check_checkpoint(path, whole=True)
     elif manifest.kind == "evaluation":
         from ..eval.results import load_evaluation
 

@@ -3,17 +3,17 @@
 import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import h5py
-import minari
 import numpy as np
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 from minari.storage import get_dataset_path
 
 from ...sim.envs.spaces import as_space_types
+from ...sim.games import metro_only
 from ...sim.metro.engine.state import GAME
 from ...sim.metro.games import Games
 from ...sim.metro.observe.observation import observe
@@ -21,16 +21,8 @@ from ...sim.metro.snapshots import join, take
 from ...store.atomic import publish, refuse_existing, staging_folder
 from ...store.errors import HeadwayError
 from ...store.progress import Progress
+from ..minari_export import MinariExport, describe_dataset
 from ..reader import Corpus
-
-
-class MinariExport(NamedTuple):
-    """The id, the folder and the size of a Minari dataset that was written."""
-
-    dataset_id: str
-    path: Path
-    episodes: int
-    steps: int
 
 
 def _whole_games(corpus: Corpus) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -51,7 +43,7 @@ def _final_state(corpus: Corpus, game: int, states: np.ndarray, actions: np.ndar
 
     A person's game, with its edits between pauses, does not come out the same. Its last row stands in.
     """
-    games = Games(corpus.config.game, [corpus.games["seed"][game]])
+    games = Games(metro_only(corpus.config.game, "this"), [corpus.games["seed"][game]])
     for action in actions:
         games.step([action])
     ending = (corpus.games["score"][game], corpus.games["end_ms"][game])
@@ -85,7 +77,7 @@ def export_minari(corpus: Corpus, root: Path | None = None) -> MinariExport:
     if corpus.config.pixels:
         raise HeadwayError(f"{corpus.path} holds gestures, not states; collect one without --observation")
     root = root or get_dataset_path()
-    game, dataset_id = corpus.config.game, f"headway-{corpus.id[:12]}-v0"
+    game, dataset_id = metro_only(corpus.config.game, "Minari's export"), f"headway-{corpus.id[:12]}-v0"
     refuse_existing(root / dataset_id)
     spec = gymnasium.spec(f"Headway/{game.rules.title()}-v1")
     spec = dataclasses.replace(spec, kwargs=game.model_dump(mode="json"))
@@ -96,13 +88,6 @@ def export_minari(corpus: Corpus, root: Path | None = None) -> MinariExport:
         for number, (states, actions) in enumerate(_whole_games(corpus)):
             _add_episode(storage, corpus, number, states, actions)
             progress.advance()
-        metadata = {
-            "dataset_id": dataset_id,
-            "minari_version": minari.__version__,
-            "algorithm_name": corpus.config.teacher,
-            "description": f"Headway corpus {corpus.id}: {game.city.name} under {corpus.manifest.rules}.",
-            "dataset_size": storage.get_size(),
-        }
-        storage.update_metadata(metadata)
+        storage.update_metadata(describe_dataset(corpus, dataset_id, game.city.name, storage.get_size()))
         publish(staged, root / dataset_id)
     return MinariExport(dataset_id, root / dataset_id, episodes, len(corpus))

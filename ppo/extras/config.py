@@ -5,9 +5,15 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from ...sim.metro.city import City, as_city
+from ...sim.metro.settings import GameSettings
+from ...sim.tasks import TaskSettings
+from ...store.plugins import Plugins
 from ...store.settings import Settings
 
-ONLY_FOR_STATES = (
+LOSSES = Plugins("loss", "--loss")
+LossName = Annotated[str | None, BeforeValidator(LOSSES.name_of)]
+
+_ONLY_FOR_STATES = (
     "reward",
     "curriculum",
     "mixed_precision",
@@ -18,7 +24,13 @@ ONLY_FOR_STATES = (
     "coach.temperature",
     "coach.patience",
 )
-"""The settings that would have no effect on pixels."""
+
+
+def idle_settings(task: TaskSettings) -> tuple[tuple[str, ...], str]:
+    """Return the settings that would have no effect on a task, and a word for the task."""
+    if not isinstance(task.game, GameSettings):
+        return (*_ONLY_FOR_STATES, "cities"), task.game.kind
+    return _ONLY_FOR_STATES if task.pixels else (), "pixels"
 
 
 def _by_name(cities: Any) -> Any:

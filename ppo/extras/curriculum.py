@@ -5,6 +5,7 @@ import numpy as np
 from ...eval.play import validation_mean
 from ...policy.networks import player_of
 from ...policy.protocol import Model
+from ...sim.games import metro_only
 from ...sim.tasks import TaskSettings
 from ...teacher.tasks import AnyPlayer, default_teacher
 from ..config import TrainConfig
@@ -27,7 +28,7 @@ class Curriculum:
         self._planner_scores: dict[float, float] = {}
 
     def _difficulty(self, factor: float) -> float:
-        return min(self._config.game.difficulty * factor, _EASIEST)
+        return min(metro_only(self._config.game, "a curriculum").difficulty * factor, _EASIEST)
 
     @property
     def difficulty(self) -> float:
@@ -36,7 +37,7 @@ class Curriculum:
 
     def eased(self, tasks: list[TaskSettings]) -> list[TaskSettings]:
         """Return the same tasks at the present level."""
-        return [_at(task, self.difficulty) for task in tasks]
+        return [_at(task, self.difficulty) for task in tasks] if self._config.curriculum.every else tasks
 
     def _score(self, player: AnyPlayer, difficulty: float) -> float:
         config = self._config

@@ -5,6 +5,9 @@ Keys are dotted names. The values were chosen on validation games.
 
 from typing import Any
 
+from ...sim.gym.settings import EnvSettings
+from ...sim.gym.task import GymTask
+from ...sim.metro.settings import GameSettings
 from ...sim.tasks import TaskSettings
 
 PLAIN: dict[str, Any] = {
@@ -49,6 +52,28 @@ FOR_PIXELS: dict[str, Any] = {
 }
 """Laid over those for a network that reads frames."""
 
+FOR_ENVS: dict[str, Any] = {
+    "updates": 150,
+    "lanes": 64,
+    "steps": 64,
+    "epochs": 4,
+    "batch_size": 512,
+    "optimiser": "adamw",
+    "learning_rate": 3e-3,
+    "critic_learning_rate": 2e-3,
+    "target_kl": 0.02,
+    "actor_lambda": 0.9,
+    "critic_lambda": 0.95,
+    "warmup_updates": 5,
+    "reservoir.fresh": 6,
+    "reservoir.policy": 1,
+    "reservoir.teacher": 1,
+}
+"""In their place for a Gymnasium env, whose task gives `gamma`."""
+
+FOR_IMAGES: dict[str, Any] = {"updates": 80, "lanes": 64, "steps": 32, "epochs": 2, "batch_size": 256}
+"""Laid over those for an env that shows images, which cost far more a step."""
+
 _WARM_UP_SHARE, _MOST_WARM_UP = 1 / 8, 20
 """A clone's critic knows its teacher's returns. Until it knows the clone's, its advice does harm."""
 
@@ -57,8 +82,8 @@ KL_AFTER_PPO = 0.004
 
 
 def is_coached(task: TaskSettings, values: dict[str, Any]) -> bool:
-    """Return whether the coach is on. Unless `values` says otherwise, it is on except from pixels."""
-    return bool(values.get("coach.weight", not task.pixels))
+    """Return whether the coach is on. Unless `values` says otherwise, it is on for the metro's states."""
+    return bool(values.get("coach.weight", isinstance(task.game, GameSettings) and not task.pixels))
 
 
 def tuned_for(task: TaskSettings) -> set[str]:
@@ -68,6 +93,11 @@ def tuned_for(task: TaskSettings) -> set[str]:
 
 def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bool) -> dict[str, Any]:
     """Return the defaults that go with a task and the settings in `values`."""
+    if isinstance(task.game, EnvSettings):
+        env = GymTask(task.game)
+        images = any(leaf.kind == "image" for leaf in env.layout.observations)
+        found = {"coach.weight": 0, "gamma": env.gamma} | FOR_ENVS | (FOR_IMAGES if images else {})
+        return found | ({"warmup_updates": 0, "entropy": 0.01} if from_scratch else {})
     if is_coached(task, values) and not task.pixels:
         return {}
     found = PLAIN | (FROM_SCRATCH if from_scratch else {}) | (FOR_PIXELS if task.pixels else {})

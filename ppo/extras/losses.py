@@ -1,15 +1,22 @@
 """Extra losses that suit any game."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ...policy.optimiser import Losses
 from ...policy.protocol import Distribution, Model, mean_over_units
 from ...sim.protocol import Arrays, Envs
+from ...store.errors import HeadwayError
+from ...store.imports import explaining
 from ...teacher.tasks import AnyPlayer
 from ..rollout import Rollout, Segment
+from .config import LOSSES
+
+_OBSERVED = "observed/"
 
 
 class _NoTargets:
@@ -61,3 +68,38 @@ class Dagger:
     def loss(self, rollout: Rollout, segment: Segment, policy: Distribution) -> Losses:
         error = mean_over_units(policy.imitation_loss({"label": segment["label"]}, 0, 1), policy)
         return self.weight * error, {"coach_error": error}
+
+
+class Minibatch(NamedTuple):
+    """What a user's loss is given. Every tensor has a row for each decision."""
+
+    observations: dict[str, Tensor]
+    """The task's arrays by name, as they were observed."""
+    actions: Tensor
+    policy: Distribution
+    """The present policy on those observations. Gradients flow through it."""
+    network: Model
+
+
+class UsersLoss:
+    """A user's function of a `Minibatch`, which returns one number, or one for each row."""
+
+    def __init__(self, name: str, network: Model) -> None:
+        self._who, self._function, self._network = f"the loss {name}", LOSSES.find(name), network
+
+    def targets(self, envs: Envs, rows: np.ndarray, policy: Distribution, seed: int) -> Arrays:
+        return {_OBSERVED + name: array for name, array in envs.observe(rows).items()}
+
+    def loss(self, rollout: Rollout, segment: Segment, policy: Distribution) -> Losses:
+        names = [name for name in segment.columns if name.startswith(_OBSERVED)]
+        observations = {name.removeprefix(_OBSERVED): segment[name] for name in names}
+        with explaining(self._who):
+            loss = self._function(Minibatch(observations, segment["actions"], policy, self._network))
+        if not isinstance(loss, Tensor) or loss.shape not in ((), (segment.size,)):
+            shape = tuple(loss.shape) if isinstance(loss, Tensor) else type(loss).__name__
+            raise HeadwayError(
+                f"{self._who} returned {shape}; return a tensor of one number, or of one a row"
+            )
+        if not loss.isfinite().all():
+            raise HeadwayError(f"{self._who} returned a NaN or an infinity; correct it")
+        return loss.expand(segment.size), {"own_loss": loss.expand(segment.size)}

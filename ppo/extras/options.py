@@ -11,12 +11,13 @@ from ...sim.metro.task import StateTask
 from ...sim.protocol import Arrays, Envs
 from ...sim.tasks import TaskSettings
 from ...store import ranks
+from ...store.errors import HeadwayError
 from ...teacher.tasks import default_teacher
 from ..config import TrainConfig
 from ..rollout import ExtraLoss, Rollout
 from .coach import Coach
 from .curriculum import Curriculum
-from .losses import Anchor, Dagger, SelfImitation
+from .losses import Anchor, Dagger, SelfImitation, UsersLoss
 from .metro import TrainingEnvs
 
 
@@ -33,6 +34,9 @@ class Options:
         self._config, self._network, self._task = config, network, config.task()
         self._start = copy.deepcopy(network) if config.pull else None
         self.curriculum = Curriculum(config)
+        self._own_loss = UsersLoss(config.loss, network) if config.loss else None
+        if config.coach.weight and not default_teacher(config):
+            raise HeadwayError(f"there is no coach for {config.game.kind}; leave out coach.weight")
 
     def games(self) -> list[TaskSettings]:
         """Return the games that new lanes now play, which take turns."""
@@ -51,6 +55,8 @@ class Options:
             found.append(Coach(config.coach))
         elif config.coach.weight:
             found.append(Dagger(default_teacher(config), config.coach.weight))
+        if self._own_loss:
+            found.append(self._own_loss)
         if config.self_imitation:
             found.append(SelfImitation(config.self_imitation))
         if self._start and done < config.horizon:

@@ -1,6 +1,7 @@
 """A batch of games, stepped together."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,8 @@ class Games:
         self.states = np.zeros(len(seeds), GAME)
         self._blank = blank_states(self.settings)
         self._all = np.arange(len(seeds))
+        self.notes: dict[int, dict[object, Any]] = {}
+        """By row, the memories of scripts. They last until that game is restarted or restored."""
         self._check_room()
         self.restart(seeds)
 
@@ -64,10 +67,15 @@ class Games:
             raise ValueError(f"expected one value for each of {len(rows)} games, got shape {array.shape}")
         return array
 
+    def _forget(self, rows: np.ndarray) -> None:
+        for row in rows.tolist() if self.notes else ():
+            self.notes.pop(row, None)
+
     def restart(self, seeds: Indices, rows: Indices | None = None) -> None:
         """Start a new game in each of `rows`, from one seed each."""
         rows = self.checked(rows)
         seeds = self._one_each(seeds, rows)
+        self._forget(rows)
         raw(self.states)[rows] = raw(self._blank)
         if not begin_games(self.states, rows, seeds):
             raise self._no_room()
@@ -95,6 +103,7 @@ class Games:
         """Carry on from snapshots, each with a new future drawn from its seed."""
         rows = self.checked(rows)
         seeds = self._one_each(seeds, rows)
+        self._forget(rows)
         raw(self.states)[rows] = raw(snapshots)
         redraw_futures(self.states, rows, seeds)
 

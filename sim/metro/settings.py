@@ -1,7 +1,7 @@
 """Which game to play."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -20,6 +20,11 @@ class GameSettings(Settings):
     """Stretches the gaps between passengers, so 2 is half the demand."""
     max_seconds: int | None = Field(None, ge=1, le=1_000_000)
     """Truncates a game, which is not a loss. Under `classic` the default is 3,600."""
+
+    kind: ClassVar[str] = "the metro"
+    """Networks and corpora of one kind of game are of no use in another."""
+    score_name: ClassVar[str] = "deliveries"
+    time_name: ClassVar[str] = "seconds"
 
     @model_validator(mode="before")
     @classmethod

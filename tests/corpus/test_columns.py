@@ -45,7 +45,7 @@ def chunked(*shape):
         ({"data_type": "string"}, "plain numbers"),
         ({"shape": "wide"}, "plain numbers"),
         ({"chunk_grid": chunked(9)}, "plain numbers"),
-        ({"shape": [9, 1 << 30], "chunk_grid": chunked(1 << 30)}, "limit of 4,096 values a row"),
+        ({"shape": [9, 1 << 30], "chunk_grid": chunked(1 << 30)}, "limit of 32,768 values a row"),
         ({"shape": [1 << 50]}, "c/1 is not listed"),
         ({"shape": [3]}, "another shape"),
         ({"data_type": "float32"}, "wrong type"),

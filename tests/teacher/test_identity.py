@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from headway.store.sources import local_sources
 from headway.teacher import load_teacher
 from headway.teacher.identity import code_digest
 from headway.teacher.scripts import ScriptPlayer, load_script
-from headway.teacher.sources import local_sources
 
 FILES = {
     "mine.py": "import json, numpy, headway.sim, importlib\nfrom kit import first\n"

@@ -15,6 +15,12 @@ Rules = Annotated[str | None, typer.Option(help="The rule set.", show_default=f"
 City = Annotated[
     str | None, typer.Option(help="A city's name, or a path to a .toml file.", show_default=f"{_OWN}london")
 ]
+Env = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="A Gymnasium env: its id, module:Name-v0, or a factory as module:name."),
+]
+Network = Annotated[str | None, typer.Option(metavar="MODULE:NAME", help="Your own torch.nn.Module.")]
+Loss = Annotated[str | None, typer.Option(metavar="MODULE:NAME", help="Your own extra loss for PPO.")]
 Difficulty = Annotated[
     float | None,
     typer.Option(help="Stretches the gaps between passengers: 2 is easier.", show_default=f"{_OWN}1"),
@@ -27,6 +33,7 @@ Split = Annotated[
     str | None, typer.Option(help="Which games: test, or validation to develop on.", show_default="test")
 ]
 Config = Annotated[Path | None, typer.Option(help="A TOML file of settings. Flags override it.")]
+GameConfig = Annotated[Path | None, typer.Option(help="A TOML file of settings, of which this reads [game].")]
 Seed = Annotated[int | None, typer.Option(help="The run's seed.", show_default="0")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda.", show_default="auto")]
 Compile = Annotated[
@@ -59,6 +66,22 @@ def check_output(path: Path, overwrite: bool) -> None:
         raise HeadwayError(f"cannot write {path}: {folder} is not a folder; choose another place")
 
 
+def name_own_code(env: str | None = None, network: str | None = None) -> None:
+    """Import the user's env and network, which stored settings know only by a plain name."""
+    from ...policy.config import NETWORKS
+    from ...sim.gym.settings import plain_name
+
+    plain_name(env)
+    NETWORKS.name_of(network)
+
+
+def game_flags(config: Path | None, **flags: Any) -> dict[str, Any]:
+    """Return the game's settings that the user gave: the flags, over a settings file's `[game]`."""
+    from ..run_config import written_game
+
+    return (written_game(config) if config else {}) | given(**flags)
+
+
 def given(**flags: Any) -> dict[str, Any]:
     """Return those of the flags that the user gave."""
     return {name: value for name, value in flags.items() if value is not None}
@@ -77,4 +100,6 @@ def show(result: Mapping[str, Any], as_json: bool) -> None:
     for key, value in result.items():
         if isinstance(value, Mapping):
             value = ", ".join(f"{name} {count}" for name, count in value.items()) or "none"
-        print(f"{key:<{width}}  {value:,.1f}" if isinstance(value, float) else f"{key:<{width}}  {value}")
+        if isinstance(value, float):
+            value = f"{value:.3f}" if 0 < abs(value) < 5 else f"{value:,.1f}"
+        print(f"{key:<{width}}  {value}")

@@ -11,7 +11,7 @@ import typer
 from ...store.errors import HeadwayError
 from ...store.extras import require_extra
 from ...store.paths import user_path
-from .common import City, Json, Overwrite, Rules, Threads, check_output, given, show
+from .common import City, Json, Network, Overwrite, Rules, Threads, check_output, given, name_own_code, show
 
 app = typer.Typer()
 
@@ -21,6 +21,7 @@ def export(
     player: Annotated[str, typer.Argument(help="A network: best, a checkpoint or a run folder.")],
     out: Annotated[Path, typer.Option(help="The .onnx file to write.")],
     rules: Annotated[str, typer.Option(help="Whose `best` to take.")] = "city",
+    network: Network = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
@@ -37,12 +38,19 @@ def export(
         raise HeadwayError(f"{player!r} is not a network; give best, a checkpoint or a run folder")
     require_extra("onnx")
     from ...policy.checkpoint import load_checkpoint
-    from ...policy.metro.onnx_writer import write_onnx
-    from ...sim.metro.contract import fingerprint
+    from ...policy.gym.network import EnvNetwork
 
+    name_own_code(network=network)
     checkpoint = load_checkpoint(path)
+    about = {"checkpoint": checkpoint.manifest.id}
+    if isinstance(checkpoint.network, EnvNetwork):
+        from ...policy.gym.onnx_writer import write_onnx
+    else:
+        from ...policy.metro.onnx_writer import write_onnx
+        from ...sim.metro.contract import fingerprint
+
+        about["fingerprint"] = fingerprint()
     write_onnx(checkpoint, out)
-    about = {"checkpoint": checkpoint.manifest.id, "fingerprint": fingerprint()}
     show({"path": out, "bytes": out.stat().st_size} | about, as_json)
 
 
@@ -78,14 +86,16 @@ def serve(
         merged({}, flags, {"threads": threads, "game": {"rules": rules, "city": city}}), "flags"
     )
     require_extra("grpc")
+    from ...sim.games import metro_only, parse_game
     from ...sim.metro.contract import fingerprint
-    from ...sim.metro.settings import GameSettings
     from ..lineup import game_of_networks
     from ..players import load_decider
     from ..serving.server import serving
     from ..serving.wire import PROTO
 
-    game = GameSettings.parse(game_of_networks([player], given(rules=rules, city=city)), "flags")
+    game = metro_only(
+        parse_game(game_of_networks([player], given(rules=rules, city=city)), "flags"), "`serve`"
+    )
     config = config.model_copy(update={"game": game})
     decider = load_decider(player, config.game.rules)
     with serving(config, decider) as address, contextlib.suppress(KeyboardInterrupt):

@@ -12,14 +12,18 @@ from .common import (
     PLAYER_HELP,
     City,
     Difficulty,
+    Env,
     Json,
     MaxSeconds,
+    Network,
     Overwrite,
     Rules,
     Split,
     Threads,
     check_output,
+    game_flags,
     given,
+    name_own_code,
     show,
 )
 
@@ -40,6 +44,7 @@ def _open_window(
     name: str, watching: bool, game: dict[str, Any], which: dict[str, Any], overwrite: bool, **flags: Any
 ) -> None:
     from ...sim.metro.scenario.format import read_scenario
+    from ...sim.metro.settings import GameSettings
     from ...teacher.metro.players import load_teacher
     from ..lineup import line_up
     from ..metro.window.config import WindowConfig
@@ -62,6 +67,8 @@ def _open_window(
         open_window(config, "planner", load_teacher("planner"), watching, replay)
     else:
         players, chosen = line_up({name: name}, game)
+        if not isinstance(chosen, GameSettings):
+            raise HeadwayError(f"the window shows only the metro; film {name} with `headway record`")
         label = name.removeprefix(BUILT_IN)
         open_window(config.model_copy(update={"game": chosen}), label, players[name], watching)
 
@@ -108,6 +115,7 @@ def play(
 def watch(
     player: Annotated[str, typer.Argument(metavar="PLAYER", help=_PLAYER_OR_SCENARIO_HELP)],
     seed: WindowSeed = None,
+    network: Network = None,
     speed: Annotated[int, typer.Option(help="1, 2, 4, 16 or 64. Keys 1 to 5 change it.")] = 2,
     size: WindowSize = None,
     save: Save = None,
@@ -120,6 +128,7 @@ def watch(
     overwrite: Overwrite = False,
 ) -> None:
     """Watch a player in a window, with the moves that it weighs."""
+    name_own_code(network=network)
     game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
     which = given(seed=seed, split=split)
     _open_window(player, True, game, which, overwrite, size=size, save=save, speed=speed)
@@ -141,6 +150,11 @@ def record(
     best_of: Annotated[
         int | None, typer.Option(metavar="N", help="Film the first player's best of N seeds, from --seed up.")
     ] = None,
+    env: Env = None,
+    network: Network = None,
+    settings: Annotated[
+        Path | None, typer.Option("--config", help="A TOML file of settings, of which this reads [game].")
+    ] = None,
     rules: Rules = None,
     city: City = None,
     difficulty: Difficulty = None,
@@ -153,7 +167,10 @@ def record(
     """Film whole games as a time lapse, side by side on one seed. Needs no display."""
     from ..video.config import RecordConfig
 
-    game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    name_own_code(network=network)
+    game = game_flags(
+        settings, env=env, rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds
+    )
     which = given(seed=seed, split=split)
     flags = given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
     config = RecordConfig.parse({"game": game} | which | flags, "")

@@ -17,8 +17,12 @@ from .common import (
     ContentDrift,
     Device,
     Difficulty,
+    Env,
+    GameConfig,
     Json,
+    Loss,
     MaxSeconds,
+    Network,
     Overwrite,
     Rules,
     RuntimeDrift,
@@ -27,7 +31,9 @@ from .common import (
     Threads,
     TrainingDrift,
     check_output,
+    game_flags,
     given,
+    name_own_code,
     show,
 )
 
@@ -40,6 +46,7 @@ Out = Annotated[Path, typer.Option(help="The folder to write.")]
 Preset = Annotated[str, typer.Option(help="The settings to start from: quick or standard.")]
 Observation = Annotated[str | None, typer.Option(help="state, or pixels with a mouse.", show_default="state")]
 Games = Annotated[int | None, typer.Option(help="How many games to play.")]
+Teacher = Annotated[str | None, typer.Option(help=PLAYER_HELP, show_default="planner")]
 CorpusPath = Annotated[Path, typer.Argument(help="A corpus, or a folder that holds only one.")]
 
 
@@ -68,6 +75,10 @@ def _drift(content: bool | None, training: bool | None, runtime: bool | None) ->
 @app.command()
 def run(
     out: Out,
+    env: Env = None,
+    teacher: Teacher = None,
+    network: Network = None,
+    loss: Loss = None,
     preset: Preset = "quick",
     config: Config = None,
     seed: Seed = None,
@@ -86,8 +97,10 @@ def run(
     """Collect, clone, train, evaluate, record and report. A rerun skips what is done."""
     from ..run_config import check_whole_run, run_config
 
-    game = {"rules": rules, "city": city}
+    game = {"rules": rules, "city": city, "env": env}
     flags = {
+        "collect": {"teacher": teacher},
+        "pretrain": {"network": {"module": network}} if network else {},
         "game": game,
         "observation": observation,
         "seed": seed,
@@ -95,7 +108,7 @@ def run(
         "device": device,
         "threads": threads,
     }
-    own = {"compile": compile} | _drift(content, training, runtime)
+    own = {"compile": compile, "loss": loss} | _drift(content, training, runtime)
     settings = run_config(preset, config, flags | {"train": own}, collecting=True)
     check_whole_run(settings)
     _check_out(out)
@@ -103,7 +116,7 @@ def run(
 
     result = pipeline.run(settings, out)
     if not as_json:
-        table.print_players(result)
+        table.print_players(result, settings.eval.game)
         result = {key: value for key, value in result.items() if isinstance(value, Path)}
     show(result, as_json)
 
@@ -111,13 +124,19 @@ def run(
 @app.command()
 def collect(
     out: Annotated[Path, typer.Option(help="The corpus goes to OUT/<id>.")],
-    teacher: Annotated[str | None, typer.Option(help=PLAYER_HELP, show_default="planner")] = None,
+    env: Env = None,
+    teacher: Teacher = None,
     student: Annotated[
         str | None, typer.Option(metavar="PLAYER", help="Plays while the teacher labels, as in DAgger.")
     ] = None,
     from_replays: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Take the games saved in DIR, in place of a teacher's.")
     ] = None,
+    from_minari: Annotated[
+        str | None,
+        typer.Option(metavar="DATASET", help="Take a local Minari dataset, by its id or its folder."),
+    ] = None,
+    network: Network = None,
     include_test_games: Annotated[
         bool,
         typer.Option("--include-test-games", help="With --from-replays: keep games that eval scores on."),
@@ -135,12 +154,24 @@ def collect(
     from ..run_config import run_config
 
     own = {"teacher": teacher, "student": student, "games": games}
-    if from_replays:
-        game = {"seed": seed, "rules": rules, "city": city, "observation": observation, "config": config}
+    if from_replays or from_minari:
+        game: dict[str, object] = {"seed": seed, "rules": rules, "city": city, "observation": observation}
+        game |= {"config": config, "env": env, "from-minari": from_minari} if from_replays else {}
         for flag, value in (own | game).items():
             if value is not None:
                 raise HeadwayError(f"saved games say how they were played; leave out --{flag}")
         _check_out(out)
+    if from_minari:
+        require_extra("minari")
+        from ...corpus.gym.minari_io import collect_minari
+        from ...sim.gym.settings import EnvSettings
+
+        named = game_flags(config, env=env)
+        return show(
+            collect_minari(from_minari, out, EnvSettings.parse(named, "flags") if named else None).info(),
+            as_json,
+        )
+    if from_replays:
         from ...corpus.metro.replays import collect_replays
 
         return show(collect_replays(from_replays, out, include_test_games=include_test_games).info(), as_json)
@@ -148,7 +179,13 @@ def collect(
         raise HeadwayError(
             "a teacher plays no test games; leave out --include-test-games, or add --from-replays"
         )
-    flags = {"game": {"rules": rules, "city": city}, "seed": seed, "threads": threads, "collect": own}
+    name_own_code(network=network)
+    flags = {
+        "game": {"rules": rules, "city": city, "env": env},
+        "seed": seed,
+        "threads": threads,
+        "collect": own,
+    }
     settings = run_config("quick", config, flags | {"observation": observation}, collecting=True).collect
     _check_out(out)
     from ...corpus import collector
@@ -183,6 +220,7 @@ def export(
     out: Annotated[
         Path | None, typer.Option(help="The dataset goes to OUT/<its id>.", show_default="Minari's folder")
     ] = None,
+    env: Env = None,
     as_json: Json = False,
 ) -> None:
     """Write a corpus as a Minari dataset, with observations and masks."""
@@ -191,10 +229,16 @@ def export(
     require_extra("minari")
     if out:
         _check_out(out)
-    from ...corpus.metro.to_minari import export_minari
+    from ...corpus.gym import minari_io
+    from ...corpus.metro import to_minari
     from ...corpus.reader import Corpus
 
-    show(export_minari(Corpus(path), out)._asdict(), as_json)
+    name_own_code(env)
+    corpus = Corpus(path)
+    show(
+        (minari_io if corpus.config.game.rules == "gym" else to_minari).export_minari(corpus, out)._asdict(),
+        as_json,
+    )
 
 
 @app.command()
@@ -202,6 +246,8 @@ def pretrain(
     corpora: Annotated[list[Path], typer.Argument(help="Each a corpus, or a folder that holds only one.")],
     out: Out,
     epochs: Annotated[int | None, typer.Option(help="Passes over the corpus.")] = None,
+    env: Env = None,
+    network: Network = None,
     preset: Preset = "quick",
     config: Config = None,
     seed: Seed = None,
@@ -212,13 +258,17 @@ def pretrain(
     """Clone the teachers of one or more corpora into an actor-critic."""
     from ..run_config import run_config
 
-    flags = {"seed": seed, "device": device, "threads": threads, "pretrain": {"epochs": epochs}}
+    own = {"epochs": epochs, "network": {"module": network} if network else None}
+    flags = {"seed": seed, "device": device, "threads": threads, "pretrain": own}
+    name_own_code(env)
     _check_out(out, "clone")
     from ...corpus.reader import Corpus
 
     opened = [Corpus(path) for path in corpora]
     observation = "pixels" if opened[0].config.pixels else None
-    settings = run_config(preset, config, flags | {"observation": observation}).pretrain
+    settings = run_config(
+        preset, config, flags | {"observation": observation}, for_an_env=opened[0].config.game.rules == "gym"
+    ).pretrain
     from ...pretrain import trainer
 
     show(dataclasses.asdict(trainer.pretrain(opened, settings, out)), as_json)
@@ -236,6 +286,9 @@ def train(
     resume: Annotated[
         bool, typer.Option("--resume", help="Carry on from OUT's last checkpoint, if any.")
     ] = False,
+    env: Env = None,
+    network: Network = None,
+    loss: Loss = None,
     preset: Preset = "quick",
     config: Config = None,
     seed: Seed = None,
@@ -253,7 +306,10 @@ def train(
     """Improve a policy with PPO on the live simulator."""
     from ..run_config import run_config
 
-    own, game = {"updates": updates, "minutes": minutes, "compile": compile}, {"rules": rules, "city": city}
+    name_own_code(network=network)
+    game = {"rules": rules, "city": city, "env": env}
+    own: dict[str, object] = {"updates": updates, "minutes": minutes, "compile": compile, "loss": loss}
+    own |= {"network": {"module": network}} if network and not init else {}
     own |= _drift(content, training, runtime)
     flags = {
         "game": game,
@@ -289,6 +345,9 @@ def evaluate(
     ] = None,
     csv: Annotated[Path | None, typer.Option(help="Also write this file, with a row for each game.")] = None,
     overwrite: Overwrite = False,
+    env: Env = None,
+    network: Network = None,
+    config: GameConfig = None,
     rules: Rules = None,
     city: City = None,
     difficulty: Difficulty = None,
@@ -300,7 +359,8 @@ def evaluate(
     from ...eval.config import EvalConfig
 
     flags = given(games=games, first_seed=first_seed, split=split, threads=threads)
-    game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    name_own_code(network=network)
+    game = game_flags(config, env=env, rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
     settings = EvalConfig.parse(flags | {"game": game}, "flags")
     if csv:
         check_output(csv, overwrite)
@@ -321,4 +381,4 @@ def evaluate(
     if as_json:
         show(results, as_json)
     else:
-        table.print_players(results)
+        table.print_players(results, chosen)

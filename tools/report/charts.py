@@ -35,6 +35,13 @@ def _trace(axes: Axes, curve: Curve, player: str) -> None:
     axes.plot(curve.steps, smooth, color=colour(player), linewidth=2)
 
 
+def _span(values: Sequence[float], margin: float) -> tuple[float, float]:
+    """Return the ends of an axis that shows these values and zero."""
+    low, high = min(0, *values), max(0, *values)
+    room = margin * (high - low or 1)
+    return low - room * (low < 0), high + room
+
+
 def _rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_yticks(range(len(names)), [label(name) for name in names], color=INK)
     axes.set_ylim(len(names) - 0.5, -0.5)
@@ -43,18 +50,18 @@ def _rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 @chart
-def learning(axes: Axes, curve: Curve, player: str, unit: str, teachers: Sequence[Score]) -> None:
+def learning(axes: Axes, curve: Curve, player: str, unit: str, teachers: Sequence[Score], score: str) -> None:
     """Plot a score during training, against a band for each teacher."""
     _trace(axes, curve, player)
-    top = 1.08 * max(1, curve.values.max(), *(teacher.ci95[1] for teacher in teachers))
+    bottom, top = _span([*curve.values, *(end for teacher in teachers for end in teacher.ci95)], 0.08)
     height = -np.inf
     for teacher in sorted(teachers, key=lambda teacher: teacher.mean):
         axes.axhspan(*teacher.ci95, color=colour(teacher.name), alpha=0.12, linewidth=0)
         axes.axhline(teacher.mean, color=colour(teacher.name), linewidth=1.3, dashes=(5, 3))
-        height = max(teacher.mean, height + _LABEL_GAP * top)
+        height = max(teacher.mean, height + _LABEL_GAP * (top - bottom))
         name = label(teacher.name) + (" (at least)" if teacher.truncated else "")
         axes.text(1.015, height, name, transform=axes.get_yaxis_transform(), va="center")
-    axes.set(ylim=(0, top), xlim=(0, 1.04 * max(1, curve.steps[-1])), ylabel="deliveries")
+    axes.set(ylim=(bottom, top), xlim=(0, 1.04 * max(1, curve.steps[-1])), ylabel=score)
     count_along(axes, unit)
 
 
@@ -69,7 +76,7 @@ def loss(axes: Axes, curve: Curve, player: str, unit: str, held_out: Curve | Non
 
 
 @chart
-def distributions(axes: Axes, players: Sequence[PlayerResult]) -> None:
+def distributions(axes: Axes, players: Sequence[PlayerResult], score: str) -> None:
     """Plot each player's scores as dots, under a box of their quartiles."""
     for row, player in enumerate(players):
         scores, cut = np.array(player.scores[:_MOST_DOTS]), np.array(player.endings[:_MOST_DOTS])
@@ -82,44 +89,44 @@ def distributions(axes: Axes, players: Sequence[PlayerResult]) -> None:
         axes.vlines(median, row - 0.35, row + 0.35, color=INK, linewidth=2)
     _rows(axes, [player.name for player in players])
     axes.use_sticky_edges = False
-    axes.set_xlabel("deliveries")
+    axes.set_xlabel(score)
 
 
 @chart
-def game_by_game(axes: Axes, player: PlayerResult, rival: PlayerResult) -> None:
+def game_by_game(axes: Axes, player: PlayerResult, rival: PlayerResult, score: str) -> None:
     """Plot one player's score against a rival's, with a dot for each seed."""
     dots = rival.scores[:_MOST_DOTS], player.scores[:_MOST_DOTS]
     axes.plot(*dots, "o", color=colour(player.name), markersize=5, alpha=0.55, markeredgewidth=0)
     axes.axline((0, 0), slope=1, color=SOFT_INK, linewidth=1, dashes=(5, 3))
-    reach = (0, 1.05 * max(1, *dots[0], *dots[1]))
+    reach = _span([*dots[0], *dots[1]], 0.05)
     axes.set(xlim=reach, ylim=reach)
-    axes.set(xlabel=f"deliveries by {label(rival.name)}", ylabel=f"deliveries by {label(player.name)}")
+    axes.set(xlabel=f"{score} by {label(rival.name)}", ylabel=f"{score} by {label(player.name)}")
 
 
 @chart
-def differences(axes: Axes, gaps: Sequence[Gap]) -> None:
+def differences(axes: Axes, gaps: Sequence[Gap], score: str) -> None:
     """Plot one player's lead over each of several baselines, with its interval."""
     axes.axvline(0, color=INK, linewidth=1)
     for row, gap in enumerate(gaps):
         axes.plot(gap.ci95, (row, row), color=colour(gap.baseline), linewidth=4, solid_capstyle="round")
         axes.plot(gap.mean, row, "o", color=INK, markerfacecolor="white" if gap.bound else INK)
     _rows(axes, [gap.baseline for gap in gaps])
-    axes.set_xlabel(f"deliveries by {label(gaps[0].player)}, less each player's")
+    axes.set_xlabel(f"{score} by {label(gaps[0].player)}, less each player's")
 
 
 @chart
-def survival(axes: Axes, players: Sequence[PlayerResult]) -> None:
-    """Plot the share of each player's games that are not yet lost, against game time."""
+def survival(axes: Axes, players: Sequence[PlayerResult], in_seconds: bool) -> None:
+    """Plot the share of each player's games that are still going, against game time or steps."""
     lines = []
     for player, dashes in zip(players, itertools.cycle(_DASHES)):
-        minutes = np.array(player.seconds) / 60
-        lost = np.sort(minutes[np.array(player.endings) != "truncated"])
+        minutes = np.array(player.seconds) / (60 if in_seconds else 1)
+        lost = np.sort(minutes[~np.isin(player.endings, ["truncated", "time_limit"])])
         alive = 1 - np.arange(len(lost) + 1) / len(minutes)
         steps = [0, *lost, minutes.max()], [*alive, alive[-1]]
         pattern = () if player is players[-1] else dashes
         lines += axes.step(*steps, where="post", color=colour(player.name), linewidth=1.8, dashes=pattern)
     names = [label(player.name) for player in players]
     axes.legend(lines, names, loc="lower center", bbox_to_anchor=(0.45, 1), ncols=3, columnspacing=1.2)
-    axes.set(ylim=(0, 1.03), ylabel="games not yet lost")
+    axes.set(ylim=(0, 1.03), ylabel="games not yet lost" if in_seconds else "games still going")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    count_along(axes, "minutes of game time")
+    count_along(axes, "minutes of game time" if in_seconds else "steps")

@@ -8,7 +8,7 @@ from typing import Any
 from ...corpus.reader import Corpus
 from ...eval import results
 from ...policy import checkpoint
-from ...sim.metro.settings import GameSettings
+from ...sim.games import AnyGame, parse_game
 from ...store.errors import HeadwayError
 from ...store.manifest import MANIFEST, Manifest, read_manifest
 from ..run_folder import SETTINGS, read_run_settings
@@ -32,14 +32,14 @@ class RunFolder:
     """How far PPO has come. Its entry in `manifests` is the best checkpoint's, which may be earlier."""
     corpus: Corpus | None = None
     evaluation: results.Evaluation | None = None
-    game: GameSettings | None = None
+    game: AnyGame | None = None
 
 
 def _manifest_of(stage: Path) -> Manifest | None:
     """Return that of the checkpoint which a stage's folder stands for."""
     if not checkpoint.checkpoints_of(stage):
         return None
-    return checkpoint.load_checkpoint(stage).manifest
+    return checkpoint.check_checkpoint(stage)
 
 
 def _curves(stage: Path, skip_damaged: bool) -> dict[str, Curve]:
@@ -93,5 +93,5 @@ def read_run(path: Path, skip_damaged_logs: bool = False) -> RunFolder:
     run.settings |= {stage: manifest.settings for stage, manifest in run.manifests.items()}
     holders = [*run.settings.values(), *(manifest.details for manifest in run.manifests.values())]
     if games := [holder["game"] for holder in (run.settings.get("eval", {}), *holders) if "game" in holder]:
-        run.game = GameSettings.parse(games[0], f"the settings in {path}", stored=True)
+        run.game = parse_game(games[0], f"the settings in {path}", stored=True)
     return run

@@ -5,13 +5,18 @@ from pathlib import Path
 
 import jinja2
 
+from ...sim.metro.settings import GameSettings
 from ...store.atomic import atomic_file
 from ...store.paths import user_path
 from . import canvas, charts, tables
 from .folder import RunFolder, read_run
-from .scores import gaps_of, rivals_of, scores_of, teachers_of
+from .scores import Score, gaps_of, rivals_of, scores_of, teachers_of
 
 REPORT = "report.html"
+
+
+def _are_small(run: RunFolder, scores: list[Score]) -> bool:
+    return not isinstance(run.game, GameSettings) and all(abs(score.mean) < 5 for score in scores[-1:])
 
 
 def _render(run: RunFolder) -> str:
@@ -31,6 +36,9 @@ def _render(run: RunFolder) -> str:
         gaps=gaps_of(run.evaluation) if run.evaluation else [],
         rivals=rivals_of(scores),
         teachers=teachers_of(run, scores),
+        metro=run.game is None or isinstance(run.game, GameSettings),
+        unit=run.game.score_name if run.game else "score",
+        decimals=".3f" if _are_small(run, scores) else ".1f",
         charts=charts,
         tables=tables,
         colour=canvas.colour,

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from ...eval.results import Evaluation
 from ...eval.statistics import ci95
-from ...teacher.metro.players import is_teacher
+from ...sim.metro.settings import GameSettings
 from .folder import RunFolder
 
 
 @dataclass(frozen=True)
 class Score:
-    """A player's mean deliveries, with its 95% interval and the games that it rests on."""
+    """A player's mean score, with its 95% interval and the games that it rests on."""
 
     name: str
     mean: float
@@ -60,20 +60,25 @@ def gaps_of(evaluation: Evaluation) -> list[Gap]:
     ]
 
 
+def _teaches(score: Score) -> bool:
+    return score.name not in ("clone_sampled", "clone", "ppo")
+
+
 def teachers_of(run: RunFolder, scores: list[Score]) -> list[Score]:
     """Return the evaluation's teachers, and the corpus's own if that is missing and played its games."""
-    teachers = [score for score in scores if is_teacher(score.name)]
+    teachers = [score for score in scores if _teaches(score)]
     if (
         run.corpus
         and not run.corpus.config.student
-        and (name := run.corpus.config.teacher) not in [score.name for score in teachers]
+        and not any(run.corpus.config.teacher.startswith(score.name) for score in teachers)
     ):
-        played, cut = run.corpus.games["score"], int(run.corpus.games["truncated"].sum())
+        name, played = run.corpus.config.teacher, run.corpus.games["score"]
+        cut = int(run.corpus.games["truncated"].sum()) * isinstance(run.corpus.config.game, GameSettings)
         teachers.append(Score(name, float(played.mean()), ci95(played), len(played), "training", cut))
     return teachers
 
 
 def rivals_of(scores: list[Score]) -> list[Score]:
     """Return what the last player has to beat: the best teacher, and the best of the other networks."""
-    groups = ([score for score in scores[:-1] if is_teacher(score.name) == kind] for kind in (True, False))
+    groups = ([score for score in scores[:-1] if _teaches(score) == kind] for kind in (True, False))
     return [max(group, key=lambda score: score.mean) for group in groups if group]

@@ -11,8 +11,13 @@ from .folder import RunFolder
 
 
 def endings(player: PlayerResult) -> dict[str, Any]:
-    """Count how a player's games ended, and give their median length."""
-    return {"counts": Counter(player.endings), "median_minutes": float(np.median(player.seconds)) / 60}
+    """Count how a player's games ended, and give their median length in the game's own unit."""
+    return {"counts": Counter(player.endings), "median": float(np.median(player.seconds))}
+
+
+def kinds_of_ending(players: Sequence[PlayerResult]) -> list[str]:
+    """Return the ways in which any of the players' games ended."""
+    return sorted({ending for player in players for ending in player.endings})
 
 
 def action_mix(players: Sequence[PlayerResult]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ...policy.own_game import Game
 from ...policy.shipped import BUILT_IN
+from ...sim.games import AnyGame
 from ...sim.metro.player import Player
 from ...sim.metro.scenario.format import Scenario, read_scenario
 from ...sim.metro.settings import GameSettings
@@ -51,7 +52,7 @@ def by_caption(players: Any) -> dict[str, Member]:
     return cast
 
 
-def load_cast(cast: Mapping[str, Member], game: Game) -> tuple[dict[str, Player | Scenario], GameSettings]:
+def load_cast(cast: Mapping[str, Member], game: Game) -> tuple[dict[str, Player | Scenario], AnyGame]:
     """Load the players and choose their game: the first saved game's, or `game` filled in by their own."""
     saved = {caption: each for caption, each in cast.items() if isinstance(each, Scenario)}
     if first := next(iter(saved.values()), None):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from ...sim.games import Game
 from ...sim.metro.settings import GameSettings
 from ...sim.threads import Threads, available_cores
 from ...store.settings import Settings
@@ -40,13 +41,13 @@ GameNumber = Annotated[int, Field(ge=0, le=500_000_000)]
 class RecordConfig(Settings):
     """Which game to film, and the video's size and length."""
 
-    game: GameSettings = Field(default_factory=GameSettings)
+    game: Game = Field(default_factory=GameSettings)
     """Left out, it is the game that the networks among the players were trained on."""
     seed: GameNumber = 0
     """The game's number within the split, as `eval` counts them."""
     split: Literal["test", "validation"] = "test"
     size: Size | None = None
-    """By default 1920x1080, or 960x540 for a GIF."""
+    """By default 1920x1080, or 960x540 for a GIF. For a Gymnasium env, it fits the env's pictures."""
     seconds: float = Field(30, gt=0, le=3600)
     """The video's length, closing card included."""
     fps: int | None = Field(None, ge=1, le=60)

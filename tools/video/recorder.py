@@ -1,6 +1,7 @@
 """Play whole games, then film them."""
 
 import io
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,8 @@ import pygame
 from ...eval.config import EvalConfig
 from ...eval.play import play
 from ...policy.own_game import Game
+from ...sim.games import metro_only
+from ...sim.gym.settings import EnvSettings
 from ...sim.metro.pixels.game import PixelPlayer, Touch, played_by_hand
 from ...sim.metro.player import Player
 from ...sim.metro.scenario.drivers import Playback, played_by
@@ -27,6 +30,7 @@ from ..metro.captions import caption
 from .cast import Players, by_caption, load_cast
 from .config import MOST_PLAYERS, RecordConfig
 from .encode import write_gif, write_mp4
+from .env_film import EnvFilm
 from .film import Film
 
 _GIF_FPS = (1, 2, 4, 5, 10, 20, 25, 50)
@@ -39,7 +43,7 @@ class Recording:
 
     video: Path
     frames: int
-    scores: list[int]
+    scores: list[float]
     """In the order of `players`."""
     players: list[str]
     seed: int
@@ -109,6 +113,8 @@ def record_game(wanted: Players, config: RecordConfig, game: Game, out: Path) ->
     kind, size, fps = _format(out, config, len(named))
     players, chosen = load_cast(named, game)
     config = config.model_copy(update={"game": chosen})
+    if isinstance(chosen, EnvSettings):
+        return _record_env(players, config, chosen, out)
     saved = [player for player in players.values() if isinstance(player, Scenario)]
     first_name, first = next(iter(players.items()))
     if saved or isinstance(first, Scenario):
@@ -117,7 +123,7 @@ def record_game(wanted: Players, config: RecordConfig, game: Game, out: Path) ->
         start, seed = saved[0], saved[0].seed
     else:
         seed = _best_seed(first, config)
-        start = Scenario.fresh(config.game, game_seeds(config.split, seed, 1)[0])
+        start = Scenario.fresh(metro_only(chosen, "a scenario"), game_seeds(config.split, seed, 1)[0])
 
     games = {name: _whole_game(player, start) for name, player in players.items()}
     matches = {name: match for name, (match, _) in games.items()}
@@ -130,18 +136,44 @@ def record_game(wanted: Players, config: RecordConfig, game: Game, out: Path) ->
         picked = f" · best of {config.best_of}{whose}" if config.best_of > 1 else ""
         captions = {name: caption(each) + picked for name, each in scenarios.items()}
         film = Film(scenarios, captions, size, {name: trail for name, (_, trail) in games.items()})
-        with atomic_file(out) as partial:
-            if kind == ".png":
-                film.draw_end()
-                png = io.BytesIO()  # pygame ignores a failed write to a file
-                pygame.image.save(pygame.image.frombuffer(film.canvas.rgb().data, size, "RGB"), png, "png")
-                partial.write_bytes(png.getvalue())
-            else:
-                with Progress("record", frames) as progress:
-                    write = write_gif if kind == ".gif" else write_mp4
-                    stream = film.frames(frames, fps, still_camera=kind == ".gif")
-                    write(_counted(stream, progress), size, fps, config.threads, partial)
+        if kind == ".png":
+            film.draw_end()
+            _write_png(pygame.image.frombuffer(film.canvas.rgb().data, size, "RGB"), out)
+        else:
+            _write_video(
+                film.frames(frames, fps, still_camera=kind == ".gif"), frames, size, fps, config, out
+            )
     return Recording(out, frames, [match.score for match in matches.values()], list(players), seed)
+
+
+def _record_env(players: Mapping[str, Any], config: RecordConfig, game: EnvSettings, out: Path) -> Recording:
+    kind, size, fps = _format(out, config, len(players))
+    if kind == ".json":
+        raise HeadwayError("only the metro's games are saved as scenarios; end --out in .mp4, .gif or .png")
+    seed = _best_seed(next(iter(players.values())), config)
+    film = EnvFilm(players, game, game_seeds(config.split, seed, 1)[0], config.size, size)
+    frames = 1 if kind == ".png" else max(1, round(config.seconds * fps))
+    if kind == ".png":
+        deque(film.frames(1), maxlen=0)
+        _write_png(film.surface, out)
+    else:
+        _write_video(film.frames(frames), frames, film.surface.get_size(), fps, config, out)
+    return Recording(out, frames, film.scores(), list(players), seed)
+
+
+def _write_png(picture: pygame.Surface, out: Path) -> None:
+    png = io.BytesIO()  # pygame ignores a failed write to a file
+    pygame.image.save(picture, png, "png")
+    with atomic_file(out) as partial:
+        partial.write_bytes(png.getvalue())
+
+
+def _write_video(
+    frames: Iterable[memoryview], count: int, size: tuple[int, int], fps: int, config: RecordConfig, out: Path
+) -> None:
+    write = write_gif if out.suffix.lower() == ".gif" else write_mp4
+    with atomic_file(out) as partial, Progress("record", count) as progress:
+        write(_counted(frames, progress), size, fps, config.threads, partial)
 
 
 def _counted(frames: Iterable[memoryview], progress: Progress) -> Iterator[memoryview]:

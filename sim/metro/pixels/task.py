@@ -7,7 +7,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from ....store.errors import HeadwayError
 from ....store.settings import Settings
-from ..settings import GameSettings
+from ...games import AnyGame
 
 CONTROLS = (1, 2)
 """The versions of the pixel controls, oldest first."""
@@ -56,7 +56,7 @@ def with_controls_of(config: C, *stored: PixelTask | None) -> C:
     return config.model_copy(update={"pixels": task.model_copy(update={"controls": chosen[0]})})
 
 
-def check_rules(task: PixelTask | None, game: GameSettings) -> None:
+def check_rules(task: PixelTask | None, game: AnyGame) -> None:
     """Refuse a pixel task under any rules but `classic`."""
     if task and game.rules != "classic":
         raise HeadwayError("only the classic rules are played from pixels; use --rules classic")

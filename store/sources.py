@@ -14,7 +14,7 @@ from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 
-from ..store.hashing import hash_file, hash_json
+from .hashing import hash_file, hash_json
 
 _HEADWAY = __name__.partition(".")[0]
 

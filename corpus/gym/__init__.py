@@ -1,0 +1,1 @@
+"""Corpora of Gymnasium envs, to and from Minari datasets."""

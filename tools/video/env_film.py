@@ -1,0 +1,163 @@
+"""Players of a Gymnasium env side by side, in the pictures that the env itself renders."""
+
+import inspect
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pygame
+
+from ...sim.gym.envs import GymEnvs
+from ...sim.gym.games import Games
+from ...sim.gym.maker import Env, Maker
+from ...sim.gym.settings import FACTORIES, EnvSettings
+from ...sim.gym.task import GymTask
+from ...sim.metro.draw.lettering import Lettering
+from ...sim.metro.draw.theme import GROUND, INK, SOFT_INK
+from ...store.errors import HeadwayError
+from ...store.imports import calling
+from ...store.progress import in_short
+
+_ROW = np.zeros(1, np.intp)
+_HOLD = 0.1
+"""The share of the video for which the last picture stays."""
+_CAPTION, _MARGIN = 0.11, 0.02
+"""As shares of a panel's width."""
+_PANEL_WIDTHS = (400, 640)
+
+
+class NoPictures(HeadwayError):
+    """The env cannot render to an array."""
+
+
+def _rendering_env(maker: Maker) -> Env:
+    """A factory that takes no `render_mode` may have chosen `rgb_array` itself."""
+    factory = FACTORIES.named.get(maker.settings.env)
+    parameters = inspect.signature(factory).parameters.values() if factory else ()
+    takes_it = not factory or any(
+        each.name == "render_mode" or each.kind == each.VAR_KEYWORD for each in parameters
+    )
+    if "rgb_array" not in maker.metadata.get("render_modes", ()):
+        raise NoPictures(f"{maker.who} has no rgb_array among its render_modes; add that to film it")
+    with calling(maker.who):
+        env = maker.make(render_mode="rgb_array") if takes_it else maker.make()
+    if not takes_it and env.render_mode != "rgb_array":
+        raise NoPictures(f"{maker.settings.env} takes no render_mode; let it pass one on to the env")
+    return env
+
+
+class _Panel:
+    """One player's episode, played as it is filmed."""
+
+    def __init__(self, player: Any, envs: GymEnvs, seed: int) -> None:
+        self.player, self.envs = player, envs
+        envs.reset(_ROW, [seed])
+        self.episode, self._picture = envs.games.episodes[0], None
+
+    @property
+    def steps(self) -> int:
+        return len(self.episode.actions)
+
+    def play_until(self, steps: float) -> None:
+        while self.steps < steps and not (self.episode.terminated or self.episode.truncated):
+            self.envs.step(_ROW, self.envs.ask(self.player, _ROW))
+            self._picture = None
+
+    def picture(self) -> pygame.Surface:
+        if self._picture is None:
+            with self.envs.games.calling():
+                pixels = np.asarray(self.envs.games.envs[0].render())
+            if pixels.ndim != 3 or pixels.shape[2] < 3 or not pixels.size:
+                raise NoPictures(
+                    f"{self.envs.games.maker.who} renders no RGB array; make `render` return one"
+                )
+            self._picture = pygame.surfarray.make_surface(pixels[..., :3].astype(np.uint8).swapaxes(0, 1))
+        return self._picture
+
+
+class EnvFilm:
+    """All players run on one clock, which is paced so that the longest episode fills the video."""
+
+    def __init__(
+        self,
+        players: Mapping[str, Any],
+        game: EnvSettings,
+        seed: int,
+        size: tuple[int, int] | None,
+        largest: tuple[int, int],
+    ) -> None:
+        task, self._lettering = GymTask(game), Lettering()
+        self._panels = {
+            name: _Panel(player, GymEnvs(Games(task.maker, 1, [_rendering_env(task.maker)]), 1), seed)
+            for name, player in players.items()
+        }
+        rehearsals = [_Panel(player, task.envs([seed]), seed) for player in players.values()]
+        for rehearsal in rehearsals:
+            rehearsal.play_until(math.inf)
+        self._longest = max(rehearsal.steps for rehearsal in rehearsals)
+
+        width, height = next(iter(self._panels.values())).picture().get_size()
+        self._shape, count = height / width + _CAPTION + _MARGIN, len(players)
+
+        def panel_width(columns: int) -> float:
+            room = size or largest
+            return min(room[0] / columns, room[1] / math.ceil(count / columns) / self._shape)
+
+        self._columns = max(range(1, count + 1), key=panel_width) if size or count > 3 else count
+        self._width = (
+            panel_width(self._columns)
+            if size
+            else min(panel_width(self._columns), float(np.clip(width, *_PANEL_WIDTHS)))
+        )
+        self._extent = self._width * np.array([self._columns, math.ceil(count / self._columns) * self._shape])
+        self.surface = pygame.Surface(size or (2 * np.ceil(self._extent / 2)).astype(int).tolist(), depth=32)
+
+    def scores(self) -> list[float]:
+        """Return each player's return so far."""
+        return [panel.episode.score for panel in self._panels.values()]
+
+    def _write(self, text: str, left: float, baseline: float, *, at_the_right: bool) -> None:
+        size, room = 0.42 * _CAPTION * self._width, 0.46 * self._width
+        image, above = self._lettering.image(
+            self._lettering.fitted(text, size, room)[0], size, SOFT_INK if at_the_right else INK
+        )
+        self.surface.blit(image, (left - image.get_width() * at_the_right, baseline - above))
+
+    def _draw(self) -> None:
+        self.surface.fill(GROUND)
+        width, margin = self._width, _MARGIN * self._width
+        for place, (name, panel) in enumerate(self._panels.items()):
+            row, column = divmod(place, self._columns)
+            left, top = (np.array(self.surface.get_size()) - self._extent) / 2 + (
+                column * width,
+                row * width * self._shape,
+            )
+            picture, inner = panel.picture(), width - 2 * margin
+            fit = min(
+                inner / picture.get_width(), width * (self._shape - _CAPTION - _MARGIN) / picture.get_height()
+            )
+            scale = (
+                pygame.transform.scale_by if fit > 2 else pygame.transform.smoothscale_by
+            )  # cells stay sharp
+            self.surface.blit(scale(picture, fit), (left + margin, top + _CAPTION * width))
+            baseline = top + 0.72 * _CAPTION * width
+            self._write(name, left + margin, baseline, at_the_right=False)
+            tally = f"{in_short(panel.episode.score)} in {panel.steps:,} steps"
+            self._write(tally, left + width - margin, baseline, at_the_right=True)
+
+    def frames(self, count: int) -> Iterator[memoryview]:
+        """Yield BGR0 frames. The last shows the end of every episode."""
+        try:
+            for frame in range(count):
+                due = frame / (count * (1 - _HOLD))
+                for panel in self._panels.values():
+                    panel.play_until(
+                        math.inf if due >= 1 or frame == count - 1 else int(due * (self._longest + 1))
+                    )
+                self._draw()
+                yield memoryview(pygame.image.tobytes(self.surface, "BGRA"))
+        finally:
+            for panel in self._panels.values():
+                with panel.envs.games.calling():
+                    panel.envs.games.envs[0].close()
