@@ -13,7 +13,8 @@ def _refuse_illegal(task: Task, actions: np.ndarray, illegal: np.ndarray, who: s
     """The game would carry on, but an action that its mask forbids cannot be cloned."""
     if illegal.any():
         words = task.describe(actions[illegal][0])
-        raise HeadwayError(f"the {who} played '{words}' when it was illegal; keep it to the action mask")
+        fix = "keep it to the action mask" + getattr(task, "past_the_mask", "")
+        raise HeadwayError(f"the {who} played '{words}' when it was illegal; {fix}")
 
 
 def play_episodes(task: Task, teacher: AnyPlayer, seeds: Seeds, student: AnyPlayer | None = None) -> Episodes:

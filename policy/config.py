@@ -87,6 +87,7 @@ class NetworkConfig(Settings):
         """Refuse settings that would have no effect on the task's network."""
         if self.cnn and not task.pixels:
             raise HeadwayError("network.cnn is for pixels; leave it out, or use --observation pixels")
+        idle: tuple[str, ...]
         if isinstance(task.game, EnvSettings):
             idle, where = (
                 (*_ONLY_FOR_STATES, "critic", "value_bins"),

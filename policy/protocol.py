@@ -100,6 +100,8 @@ class Model(nn.Module, ABC):
     """The shape of the uniform numbers that sampling one row takes."""
     chunk_rows = 128
     """The most games that go through the network at once."""
+    joins_steps = False
+    """Whether `forward` takes any steps together, in any order. A small network is far faster that way."""
     cloning_steps, most_epochs = 400, 32
     """By default, cloning passes over a small corpus until it has taken that many steps, or epochs."""
 

@@ -133,7 +133,7 @@ class Learner:
         for _ in range(config.epochs):
             # A minibatch is a few whole windows of steps, so it has games of every size.
             order = [each for i in rng.permutation(len(rollout.windows)) for each in rollout.windows[i]]
-            for minibatch in (order[part] for part in slices(len(order), minibatches)):
+            for minibatch in (rollout.chunks(order[part]) for part in slices(len(order), minibatches)):
                 logged.append(self.optimiser.step(losses, minibatch, sum(each.size for each in minibatch)))
 
         errors, targets = ranks.joined(np.stack([returns - rollout.values, returns]))
@@ -151,7 +151,7 @@ class Learner:
             return float(mean_over_units(log_ratio.expm1() - log_ratio, policy).sum()), segment.size
 
         segments = [segment for window in self.rollout.windows for segment in window]
-        segments = [segments[i] for i in rng.permutation(len(segments))[::_SHARE_FOR_KL]]
+        segments = self.rollout.chunks([segments[i] for i in rng.permutation(len(segments))[::_SHARE_FOR_KL]])
         threads = self.config.threads if self.network.device.type == "cpu" and not self.config.compile else 1
         kl, rows = ranks.joined(np.transpose(run_all(total, segments, threads))).sum(1)
         return float(kl / rows)

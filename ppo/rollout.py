@@ -14,7 +14,7 @@ from ..policy.devices import to_device
 from ..policy.optimiser import Losses
 from ..policy.protocol import Distribution, Memories, Model
 from ..sim.protocol import Arrays, Envs
-from ..sim.threads import run_all
+from ..sim.threads import run_all, slices
 from .advantages import generalised_advantages
 from .config import TrainConfig
 from .lanes import Lanes, Start
@@ -23,9 +23,9 @@ from .lanes import Lanes, Start
 class Segment:
     """A chunk of lanes over a few consecutive steps. It is what one thread acts on, and later learns from."""
 
-    def __init__(self, steps: slice, lanes: np.ndarray, device: torch.device) -> None:
+    def __init__(self, steps: np.ndarray, lanes: np.ndarray, device: torch.device) -> None:
         self.steps, self.lanes, self._device = steps, lanes, device
-        self.size: int = (steps.stop - steps.start) * len(lanes)
+        self.size = len(steps) * len(lanes)
         self.inputs: list[Any] = []
         """The network's input at each step, which learning uses again."""
         self.columns = defaultdict[str, list[Tensor]](list)
@@ -36,7 +36,18 @@ class Segment:
 
     def cut(self, array: np.ndarray) -> Tensor:
         """Return its part of a (steps, lanes, ...) array."""
-        return to_device(array[self.steps, self.lanes], self._device)
+        return to_device(array[self.steps[:, None], self.lanes], self._device)
+
+    @staticmethod
+    def joined(segments: Sequence["Segment"]) -> "Segment":
+        """Return segments of the same lanes as one. Only a network with no memory may learn from it."""
+        first = segments[0]
+        whole = Segment(np.concatenate([each.steps for each in segments]), first.lanes, first._device)
+        for each in segments:
+            whole.inputs += each.inputs
+            for name, column in each.columns.items():
+                whole.columns[name] += column
+        return whole
 
 
 class ExtraLoss(Protocol):
@@ -74,6 +85,13 @@ class Rollout:
     def memories(self, segment: Segment) -> Memories:
         """Return the memory with which a segment began, and with which each new game in it did."""
         return Memories(segment.cut(self._memories), segment.cut(np.roll(self.ended, 1, 0)))
+
+    def chunks(self, segments: list[Segment]) -> list[Segment]:
+        """Return some segments as the network takes them: where it `joins_steps`, as a few large ones."""
+        if not self._network.joins_steps or len(self.windows[0]) > 1:
+            return segments
+        count = -(-sum(each.size for each in segments) // self._network.chunk_rows)
+        return [Segment.joined(segments[part]) for part in slices(len(segments), count)]
 
     def cpu_seconds(self) -> dict[str, float]:
         """Return where the last rollout's time went."""
@@ -132,7 +150,7 @@ class Rollout:
             offered.append((lanes.capture(rows), events[rows], t * len(fresh) + rows))
 
             if t % network.sequence_length == 0:
-                steps = slice(t, min(t + network.sequence_length, config.steps))
+                steps = np.arange(t, min(t + network.sequence_length, config.steps))
                 chunks = network.chunks(envs, lanes.rows)
                 self.windows.append([Segment(steps, chunk, network.device) for chunk in chunks])
             noise = rng.random((len(lanes.rows), *network.noise_shape))

@@ -81,9 +81,9 @@ class ScriptPlayer(Decider):
 
     def _begin(self, seat: Seat) -> Callable[[Seat], Any]:
         """Make the script of one episode."""
-        env = seat.extras["env"]
+        env, script = seat.extras["env"], self.script
         if inspect.isclass(self.script):
-            own = self.script(env=env) if "env" in _parameters(self.script) else self.script()
+            own = script(env=env) if "env" in _parameters(script) else script()
         else:
             own = copy.deepcopy(self.script)
         if hasattr(own, "reset"):
@@ -124,7 +124,7 @@ class BatchedScript:
     def __init__(self, script: Any, origin: str) -> None:
         self.origin = origin
         with calling(origin):
-            self.script = script() if inspect.isclass(script) else script
+            self.script: Any = script() if inspect.isclass(script) else script
 
     def act(self, games: Any, rows: np.ndarray) -> Any:
         """Return the script's actions for the games at `rows`."""

@@ -113,7 +113,7 @@ def actions_of(rollout):
     """As (steps, lanes)."""
     actions = np.zeros(rollout.values.shape, np.int64)
     for segment in (segment for window in rollout.windows for segment in window):
-        actions[segment.steps, segment.lanes] = segment["actions"].cpu()
+        actions[segment.steps[:, None], segment.lanes] = segment["actions"].cpu()
     return actions
 
 

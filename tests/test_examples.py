@@ -33,6 +33,11 @@ def test_your_own_teacher_and_its_clone_beat_random_play(run):
     assert min(scores["mine"], scores["clone"]) > 3 * scores["random"]
 
 
+def test_your_own_network_and_loss_take_ppo_past_a_poor_teacher(run):
+    means = {name: float(words[0]) for name, words in run("gym/own_network.py").items()}
+    assert means["ppo:"] > 2 * means["teacher:"]
+
+
 def test_your_own_city_is_played_and_drawn(run):
     assert float(run("own_city.py")["planner"][0]) > 100
     assert Path("lakeside.png").read_bytes().startswith(b"\x89PNG")
@@ -61,4 +66,4 @@ def test_the_grpc_client_scores_what_the_same_player_scores_locally(capsys):
 
 
 def test_each_example_fits_on_a_page():
-    assert max(len(path.read_bytes().splitlines()) for path in EXAMPLES.glob("*.*")) <= 60
+    assert max(len(path.read_bytes().splitlines()) for path in EXAMPLES.rglob("*.py")) <= 60

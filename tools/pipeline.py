@@ -45,7 +45,7 @@ def run(config: RunConfig, out: str | Path) -> dict[str, Any]:
     config, out = config.checked(), user_path(out)
     check_whole_run(config)
     players = load_named_players(config.collect)  # before `out` exists, as it may have a teacher's name
-    code = own_code(config)
+    code = own_code(config)  # which also makes the env, so a mistake in it leaves nothing behind
     with sole_writer(out), explaining_memory_errors():
         return _run(config, out, code, *players)
 

@@ -82,7 +82,7 @@ def export_minari(corpus: Corpus, root: Path | None = None) -> MinariExport:
             episode = EpisodeBuffer(
                 id=number,
                 seed=seed if seed >= 0 else None,
-                observations=task.layout.nested(lambda leaf, shown=shown: shown[leaf.name]),  # type: ignore[misc]
+                observations=task.layout.nested(shown),
                 actions=np.array(games.for_the_env(rows["action"])),
                 rewards=rows["reward"],
                 terminations=last & ~truncated,

@@ -21,7 +21,7 @@ class Categorical:
     def __init__(self, logits: Tensor, mask: Tensor | None, action: Leaf) -> None:
         self._action = action
         logits = logits if mask is None else torch.where(mask, logits, _ILLEGAL)
-        self._parts = [part.log_softmax(-1) for part in logits.split(list(action.counts), -1)]
+        self._parts = [part.log_softmax(-1) for part in torch.split(logits, list(action.counts), -1)]
         self.log_probs = self._parts[0] if len(self._parts) == 1 else torch.cat(self._parts, -1)
 
     def probabilities(self) -> Tensor:
@@ -35,7 +35,7 @@ class Categorical:
     def sample(self, uniforms: Tensor) -> Tensor:
         """Draw actions by inverting each entry's cumulative distribution at (B, entries) numbers."""
         indices = []
-        for part, uniform in zip(self._parts, uniforms.split(1, -1), strict=True):
+        for part, uniform in zip(self._parts, torch.split(uniforms, 1, -1), strict=True):
             running = part.softmax(-1).cumsum(-1, dtype=torch.float64)
             indices.append((running <= uniform * running[:, -1:]).sum(-1))
         return self._as_actions(indices)

@@ -35,7 +35,9 @@ class _Tower(nn.Module):
         self._alone = bool(config.module) and actor and not config.lstm
         self.body: nn.Module
         if config.module:
-            space = layout.nested(lambda leaf: leaf.space(), spaces.Dict, spaces.Tuple)
+            space = layout.nested(
+                {leaf.name: leaf.space() for leaf in layout.observations}, spaces.Dict, spaces.Tuple
+            )
             self.body = Custom(config.module, space, outputs if self._alone else sizes.width)
         else:
             self.body = Body(layout, sizes.width, sizes.depth)
@@ -48,9 +50,8 @@ class _Tower(nn.Module):
     def forward(self, raw: Inputs, standard: Inputs, states: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
         """Return the (T x B, outputs) outputs and the last memory, from this tower's part of `Memories`."""
         if isinstance(self.body, Custom):
-            features = self.body(
-                self._layout.nested(lambda leaf: (raw if leaf.kind == "image" else standard)[leaf.name])
-            )
+            images = {leaf.name: raw[leaf.name] for leaf in self._layout.observations if leaf.kind == "image"}
+            features = self.body(self._layout.nested({**standard, **images}))
         else:
             features = self.body(raw, standard)
         memory = states[0]
@@ -73,12 +74,13 @@ class EnvNetwork(Model):
     value_head: PopArt
     action_centre: Tensor
     action_unit: Tensor
-    cloning_steps, most_epochs = 3000, 200
+    cloning_steps, most_epochs = 2000, 200
 
     def __init__(self, config: NetworkConfig, layout: Layout) -> None:
         super().__init__(config)
         self.layout, self._checked, action = layout, layout, layout.action
         self.memory_size, self.sequence_length = 4 * config.lstm, _SEQUENCE_LENGTH if config.lstm else 1
+        self.joins_steps = not config.lstm
         self.noise_shape, self.value_head = (action.size,), PopArt()
         self.chunk_rows = 256 if any(leaf.kind == "image" for leaf in layout.observations) else 1024
         self.standardisers = nn.ModuleList(

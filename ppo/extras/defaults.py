@@ -53,9 +53,9 @@ FOR_PIXELS: dict[str, Any] = {
 """Laid over those for a network that reads frames."""
 
 FOR_ENVS: dict[str, Any] = {
-    "updates": 150,
-    "lanes": 64,
-    "steps": 64,
+    "updates": 100,
+    "lanes": 128,
+    "steps": 32,
     "epochs": 4,
     "batch_size": 512,
     "optimiser": "adamw",

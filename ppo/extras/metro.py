@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...sim.games import metro_only
 from ...sim.metro.envs import MetroEnvs
 from ...sim.metro.games import Games
 from ...sim.metro.snapshots import raw
@@ -33,7 +34,7 @@ class TrainingEnvs(MetroEnvs):
     """`MetroEnvs` under a run's options. Whatever the reward is, a reported score is deliveries."""
 
     def __init__(self, config: TrainConfig, curriculum: Curriculum, count: int, threads: int) -> None:
-        super().__init__(Games(config.game, range(count), threads))
+        super().__init__(Games(metro_only(config.game, "this"), range(count), threads))
         self._config, self._curriculum, self._shapes = config, curriculum, config.reward != RewardConfig()
         self._makers: dict[float, list[Games]] = {}
 
@@ -41,7 +42,7 @@ class TrainingEnvs(MetroEnvs):
         """Each game is in the city whose turn it is on this rank, at the curriculum's level."""
         if (difficulty := self._curriculum.difficulty) not in self._makers:
             tasks = self._curriculum.eased(self._config.tasks())
-            self._makers[difficulty] = [Games(task.game, seeds[:1]) for task in tasks]
+            self._makers[difficulty] = [Games(metro_only(task.game, "this"), seeds[:1]) for task in tasks]
         for row, seed in zip(rows, seeds, strict=True):
             makers, number = self._makers[difficulty], seed % GAMES_PER_SPLIT // ranks.count() + 1
             makers[number % len(makers)].restart([seed])

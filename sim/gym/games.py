@@ -60,7 +60,8 @@ class Games:
     def observe(self, rows: np.ndarray) -> Any:
         """Return the observations at `rows`, batched as by one of Gymnasium's vector envs."""
         space, found = self.maker.observation_space, [self.episodes[row].observation for row in rows]
-        return concatenate(space, found, create_empty_array(space, len(found)))
+        room: Any = create_empty_array(space, len(found))
+        return concatenate(space, found, room)
 
     def action_masks(self, rows: np.ndarray) -> np.ndarray:
         """Return (B, choices) flags for the legal actions. All are set if the env has no masks."""
@@ -148,7 +149,7 @@ class Games:
         for leaf, column in self._columns:
             try:
                 value = part_of(episode.observation, leaf)
-                if getattr(value, "shape", None) != leaf.shape:
+                if getattr(value, "shape", () if isinstance(value, int) else None) != leaf.shape:
                     value = np.reshape(value, leaf.shape)
                 column[row] = value
             except (KeyError, IndexError, TypeError, ValueError, OverflowError):

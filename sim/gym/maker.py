@@ -33,6 +33,7 @@ class Maker:
             masked = self.masks_by_method or (settings.masks and MASK in info)
             self.layout = Layout.of(env.observation_space, env.action_space, masked)
         self.observation_space, self.action_space = env.observation_space, env.action_space
+        self._choices = sum(self.layout.action.counts)
         self.metadata, self.spec = env.metadata, env.spec
         self.stated_limit = settings.max_steps or _own_limit(env)
         self.limit: int = self.stated_limit or DEFAULT_MAX_STEPS
@@ -57,13 +58,13 @@ class Maker:
     def mask_of(self, env: Env, info: dict[str, Any]) -> np.ndarray:
         """Return an env's flat mask. For `MultiDiscrete` it may come as one array for each entry."""
         mask = env.get_wrapper_attr("action_masks")() if self.masks_by_method else info.get(MASK)
-        count = sum(self.layout.action.counts)
+        count = self._choices
         if mask is None:
             return np.ones(count, np.bool_)
-        flat = np.hstack(mask) if isinstance(mask, tuple | list) else np.ravel(mask)
+        flat = np.hstack(mask) if isinstance(mask, tuple | list) else np.asarray(mask).ravel()
         if len(flat) != count:
             raise HeadwayError(f"{self.who} gave a mask of {len(flat)} values; give one for each of {count}")
-        return np.asarray(flat != 0)
+        return flat.astype(np.bool_)
 
     @functools.cached_property
     def digest(self) -> str:
@@ -103,7 +104,7 @@ _MAKERS: dict[EnvSettings, tuple[object, Maker]] = {}
 
 def maker_of(settings: EnvSettings) -> Maker:
     """Return the maker of an env. It is a new one once the env's code has been named or registered anew."""
-    origin = FACTORIES.named.get(settings.env) or gymnasium.registry.get(settings.env)
+    origin: Any = FACTORIES.named.get(settings.env) or gymnasium.registry.get(settings.env)
     with USERS_CODE:
         if settings not in _MAKERS or _MAKERS[settings][0] is not origin:
             _MAKERS[settings] = origin, Maker(settings, getattr(origin, "entry_point", origin))

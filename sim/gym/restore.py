@@ -40,7 +40,7 @@ def past_of(games: Games, row: int, method: Method) -> Past:
 
 def _forked(episode: Episode) -> Episode:
     shown = {"observation": copy.deepcopy(episode.observation), "info": dict(episode.info)}
-    return replace(episode, actions=list(episode.actions), reseeds=dict(episode.reseeds), notes={}, **shown)  # type: ignore[arg-type]
+    return replace(episode, actions=list(episode.actions), reseeds=dict(episode.reseeds), notes={}, **shown)
 
 
 def reseed(games: Games, row: int, seed: int) -> None:
@@ -86,7 +86,8 @@ def random_actions(games: Games, rows: np.ndarray) -> np.ndarray:
     keys = np.split(
         np.where(masks, [rng.random(masks.shape[1]) for rng in rngs], -1), np.cumsum(leaf.counts)[:-1], 1
     )
-    return (np.column_stack([each.argmax(1) for each in keys]) + leaf.starts).reshape(len(rows), *leaf.shape)
+    actions: np.ndarray = np.column_stack([each.argmax(1) for each in keys]) + leaf.starts
+    return actions.reshape(len(rows), *leaf.shape)
 
 
 def _play_on(games: Games, row: int, steps: int) -> list[Any]:

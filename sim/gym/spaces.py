@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -152,12 +152,12 @@ class Layout(Settings):
         mask = [(MASK, "bool", (sum(self.action.counts),))] * self.masked
         return [*((leaf.name, leaf.dtype, leaf.shape) for leaf in self.observations), *mask]
 
-    def nested(self, value_of: Callable[[Leaf], Any], dictionary: Any = dict, sequence: Any = tuple) -> Any:
-        """Give each leaf a value, and return them nested as the env nests its observations."""
+    def nested(self, values: Any, dictionary: Any = dict, sequence: Any = tuple) -> Any:
+        """Take a value for each leaf, by its name, and return them nested as the env's observations are."""
 
         def build(leaves: list[Leaf], depth: int) -> Any:
             if len(leaves[0].path) == depth:
-                return value_of(leaves[0])
+                return values[leaves[0].name]
             keys = dict.fromkeys(leaf.path[depth] for leaf in leaves)
             parts = {
                 key: build([leaf for leaf in leaves if leaf.path[depth] == key], depth + 1) for key in keys

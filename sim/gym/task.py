@@ -61,6 +61,8 @@ class GymTask:
     drop_reasons: tuple[str, ...] = ()
     events: tuple[str, ...] = EVENTS
     games_at_once = 50
+    past_the_mask = ", or set masks = false under [game]"
+    """The other way out for a teacher that plays what a mask forbids, since some envs' masks only advise."""
 
     def __init__(self, settings: EnvSettings) -> None:
         self.settings = settings
@@ -70,12 +72,12 @@ class GymTask:
         """The maker of its envs."""
         return maker_of(self.settings)
 
-    @property
+    @functools.cached_property
     def layout(self) -> Layout:
         """The env's spaces."""
         return self.maker.layout
 
-    @property
+    @functools.cached_property
     def verbs(self) -> tuple[str, ...]:
         """A few discrete actions are counted one by one, and any others together."""
         action = self.layout.action
@@ -83,24 +85,24 @@ class GymTask:
             return ("act",)
         return tuple(str(action.starts[0] + index) for index in range(action.counts[0]))
 
-    @property
+    @functools.cached_property
     def lead(self) -> float:
         return int(np.clip(horizon_of(self.maker) // _PHASES, 2, _LONGEST_LEAD))
 
-    @property
+    @functools.cached_property
     def typical_steps(self) -> int:
         return max(1, horizon_of(self.maker) // 2)
 
-    @property
+    @functools.cached_property
     def gamma(self) -> float:
         """The default discount. It looks a fifth of the time limit ahead, and 100 to 200 steps."""
         return round(1 - 1 / float(np.clip(horizon_of(self.maker) / 5, 100, 200)), 4)
 
-    @property
+    @functools.cached_property
     def observation_bytes(self) -> int:
         return 2 * record_dtype(self.layout).itemsize
 
-    @property
+    @functools.cached_property
     def snapshot_dtype(self) -> np.dtype[Any]:
         return snapshot_dtype(self.layout)
 
@@ -115,7 +117,7 @@ class GymTask:
     def verb_of(self, actions: np.ndarray) -> np.ndarray:
         if len(self.verbs) == 1:
             return np.zeros(len(actions), np.int64)
-        return actions - self.layout.action.starts[0]
+        return np.asarray(actions - self.layout.action.starts[0])
 
     def describe(self, action: np.ndarray) -> str:
         return str(action.tolist())

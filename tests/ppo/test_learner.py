@@ -28,7 +28,9 @@ def log_ratios(learner):
     found = np.zeros(learner.rollout.values.shape)
     for segment in (segment for window in learner.rollout.windows for segment in window):
         policy = learner.network.policy(*segment.inputs[0])
-        found[segment.steps, segment.lanes] = policy.log_prob(segment["actions"]) - segment["log_probs"]
+        found[segment.steps[:, None], segment.lanes] = (
+            policy.log_prob(segment["actions"]) - segment["log_probs"]
+        )
     return found
 
 

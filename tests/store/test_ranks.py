@@ -89,7 +89,7 @@ def test_an_update_on_two_ranks_equals_one_process_on_the_joined_batch(job, clon
         zip(joined["states"], torch.from_numpy(joined["actions"]), strict=True)
     ):
         rollout.windows.append(
-            [segment := Segment(slice(t, t + 1), learner.lanes.rows, learner.network.device)]
+            [segment := Segment(np.array([t]), learner.lanes.rows, learner.network.device)]
         )
         segment.inputs.append(encode(learner.network, take(states)))
         log_probs = learner.network.policy(*segment.inputs[0]).log_prob(actions).detach()

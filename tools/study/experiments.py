@@ -19,6 +19,7 @@ from ...sim.metro.rules import CLASSIC_MAX_SECONDS
 from ...teacher.metro.demonstrator import Demonstrator
 from ...teacher.metro.players import PIXEL_TEACHERS, load_teacher
 from ..report.scalars import read_scalars
+from . import envs
 from .lab import Lab
 
 FIRST_SEED = 100_000
@@ -224,5 +225,11 @@ SIDE_BY_SIDE: dict[str, Callable[[Lab], Result]] = {
     **{f"plain-{seed}": functools.partial(plain, seed=seed) for seed in SEEDS},
     **{f"new_city-{count}": functools.partial(new_city, updates=count) for count in NEW_CITY_UPDATES},
     "pixels": pixels,
+    **{
+        f"env-{name}-{seed}": functools.partial(envs.headway, name=name, seed=seed, first_seed=FIRST_SEED)
+        for name in envs.ENVS
+        for seed in SEEDS
+    },
+    **{f"sb3-{name}": functools.partial(envs.sb3, name=name, first_seed=FIRST_SEED) for name in envs.ENVS},
 }
 """Each has one core."""

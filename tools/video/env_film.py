@@ -53,7 +53,8 @@ class _Panel:
     def __init__(self, player: Any, envs: GymEnvs, seed: int) -> None:
         self.player, self.envs = player, envs
         envs.reset(_ROW, [seed])
-        self.episode, self._picture = envs.games.episodes[0], None
+        self.episode = envs.games.episodes[0]
+        self._picture: pygame.Surface | None = None
 
     @property
     def steps(self) -> int:
