@@ -4,11 +4,14 @@ Kernels allocate nothing, release the GIL and never use fastmath, so they run on
 the same results on every processor. They compile on first use.
 """
 
+import ast
 import functools
 import hashlib
+import importlib.util
 import inspect
 import logging
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -60,15 +63,52 @@ def _widened(kind: Any) -> Any:
     return numba.float64 if isinstance(kind, numba.types.Float) else kind
 
 
+def _in_colony(file: Path) -> bool:
+    return any("colony" in part for part in file.parts[-3:])
+
+
 @functools.cache
-def _cache_folder(folder: Path) -> Path | None:
-    """Where the kernels defined in `folder` are cached, or None when nowhere is writable.
+def _colony_imports(module: str) -> dict[str, Path]:
+    """The colony's modules that a loaded module imports at its top level, with their files."""
+    loaded = sys.modules[module]
+    names = []
+    for node in ast.parse(Path(inspect.getfile(loaded)).read_bytes()).body:
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), loaded.__package__)
+            names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
+    files = {name: Path(getattr(sys.modules.get(name), "__file__", None) or "") for name in names}
+    return {name: file for name, file in files.items() if _in_colony(file)}
+
+
+@functools.cache
+def _sources(module: str, file: Path) -> tuple[Path, ...]:
+    """Every source that the kernels in a file can call.
+
+    For the colony, that is the file and all that it imports from the colony, directly or not. For any other
+    kernel, it is its own folder and the metro's engine.
+    """
+    if not _in_colony(file):
+        folders = {*_SHARED_SOURCES, file.parent}
+        return tuple(sorted(path for folder in folders for path in folder.glob("*.py")))
+    found, waiting = {module: file}, [module]
+    while waiting:
+        imported = _colony_imports(waiting.pop())
+        waiting += imported.keys() - found.keys()
+        found |= imported
+    return (*sorted((_SIM / "compiled").glob("*.py")), *(found[name] for name in sorted(found)))
+
+
+@functools.cache
+def _cache_folder(sources: tuple[Path, ...]) -> Path | None:
+    """Where kernels that can call these sources are cached, or None when nowhere is writable.
 
     Numba watches only a function's own file and would keep a caller whose callee has changed. So the
-    folder's name is a hash of every source that these kernels can call.
+    folder's name is a hash of all the sources.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted({path for each in (*_SHARED_SOURCES, folder) for path in each.glob("*.py")}):
+    for source in sources:
         digest.update(source.read_bytes())
     root = numba.config.CACHE_DIR or platformdirs.user_cache_path("headway") / "kernels"
     cache = Path(root) / digest.hexdigest()[:16]
@@ -83,9 +123,9 @@ class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
     """Places a kernel by its sources alone, so that every install of the same code shares one cache."""
 
     def __init__(self, function: Any, file: str) -> None:
-        folder = Path(file).parent
+        cache = _cache_folder(_sources(function.__module__, Path(file)))
         self._py_file, self._lineno = file, function.__code__.co_firstlineno
-        self._cache_path = str(cast(Path, _cache_folder(folder)) / folder.name)
+        self._cache_path = str(cast(Path, cache) / Path(file).parent.name)
 
     @classmethod
     def from_function(cls, function: Any, file: str) -> "_Locator":
@@ -107,7 +147,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
 
 def _compiled(function: F, kind: type[_Entry], **options: bool) -> F:
     dispatcher = kind(function, targetoptions=_OPTIONS | options)
-    if _cache_folder(Path(inspect.getfile(function)).parent):
+    if _cache_folder(_sources(function.__module__, Path(inspect.getfile(function)))):
         dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)
 

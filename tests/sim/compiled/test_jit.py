@@ -62,8 +62,19 @@ def test_kernels_in_other_folders_are_keyed_on_the_engine_too(tmp_path, monkeypa
     folders = []
     for source in ("one", "two", "one"):
         (tmp_path / "engine" / "rule.py").write_text(source)
-        folders.append(jit._cache_folder.__wrapped__(tmp_path / "teacher"))
+        sources = jit._sources("planner", tmp_path / "teacher" / "planner.py")
+        folders.append(jit._cache_folder.__wrapped__(sources))
     assert folders[0] == folders[2] != folders[1]
+
+
+def test_a_colony_kernel_is_keyed_on_what_it_imports_and_on_nothing_else(tmp_path):
+    folder = tmp_path / "colony"
+    folder.mkdir()
+    (folder / "caller.py").write_text(CALLER.replace("from callee", "from between"))
+    (folder / "between.py").write_text("from callee import inner\n")
+    assert call(folder, 1, tmp_path / "cache") == (1, 0)
+    (folder / "teacher.py").write_text("import caller\n")
+    assert [call(folder, value, tmp_path / "cache") for value in (1, 2)] == [(1, 1), (2, 0)]
 
 
 def test_kernels_run_when_the_cache_cannot_be_written(tmp_path):

@@ -1,0 +1,1 @@
+"""The colony: the economy of Screeps, with its rules, maps, actions and observations."""
