@@ -1,6 +1,7 @@
 """`headway replay`."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,11 +34,33 @@ def _check_files(
         check_ledger(ledger)
 
 
+def _is_colony(values: Any, rules: str | None) -> bool:
+    """Whether a file holds a colony's scenario, or recordings of some."""
+    first = values[0] if isinstance(values, list) and values else values
+    scenario = first.get("scenario", first) if isinstance(first, dict) else None
+    if not isinstance(scenario, dict):
+        return False
+    named = str(scenario.get("rules", rules or ("colony" if "world" in scenario else ""))).strip().lower()
+    if named == "colony" and rules and rules.strip().lower() != named:
+        raise HeadwayError("the scenario says that its rules are 'colony'; leave out --rules")
+    return named == "colony"
+
+
+def _replay_colony(values: Any, file: Path, as_json: bool) -> None:
+    from ..colony.replay import replay_colony
+
+    result = replay_colony(values, str(file))
+    if as_json:
+        return show(result, True)
+    for game in result.get("games", [result]):
+        show(game | {"objects": Counter(each["type"] for each in game["objects"])}, False)
+
+
 @app.command()
 def replay(
     file: Annotated[
         Path | None,
-        typer.Argument(help="A saved game, a scenario written by hand, or a python_mini_metro playtest."),
+        typer.Argument(help="A saved game, a metro or colony scenario, or a python_mini_metro playtest."),
     ] = None,
     transcript: Annotated[
         Path | None, typer.Option(help="Write each operation's outcome and state hash to this file.")
@@ -54,12 +77,16 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Rerun a scenario exactly, and print its outcome."""
-    from ...sim.metro.scenario.format import read_scenario, scenario_json
+    from ...sim.metro.scenario.format import MAX_BYTES, read_json, read_scenario, scenario_json
     from ...store.hashing import hash_json
     from ..metro.ledger import append_run
     from ..metro.transcript import first_difference, playtest, read_transcript, rerun, write_transcript
 
     _check_files(file, transcript, verify, ledger, overwrite)
+    if file and _is_colony(values := read_json(file, MAX_BYTES), rules):
+        if transcript or verify or ledger:
+            raise HeadwayError("--transcript, --verify and --ledger are for the metro; leave them out")
+        return _replay_colony(values, file, as_json)
     result: dict[str, Any]
     if verify:
         stored = read_transcript(verify)

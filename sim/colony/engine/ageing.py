@@ -141,7 +141,7 @@ def tick_sleeper(w: World, slot: int) -> None:
     thing = w.things[slot]
     _follow_level(w, thing)
     if thing.unset == Store.TOUCHED:
-        thing.unset = Store.SET
+        thing.unset = Store.NULL
     decays = Kind.CONTAINER <= thing.kind <= Kind.RUIN
     if decays and fires(w, thing.due):
         _decay(w, slot)

@@ -48,8 +48,8 @@ def withdraw(w: World, creep: Thing, slot: int, amount: int) -> bool:
     moved = min(amount, creep.capacity - creep.energy)
     if creep.capacity == 0 or moved < 0 or target.kind >= Kind.PILE:
         return False
-    if target.unset == Store.SET:
-        moved = min(moved, target.energy)
+    if target.unset == Store.SET or target.unset == Store.NULL:
+        moved, target.unset = min(moved, target.energy), Store.SET
         give(w, target, -moved)
     else:  # the official engine has no number to clip to, and makes energy from nothing
         target.unset = Store.TOUCHED

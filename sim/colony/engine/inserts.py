@@ -72,7 +72,7 @@ def cancel_pile(w: World, index: int) -> None:
 def fill_container(w: World, tile: int, energy: int) -> int:
     """Put what fits into the container on a tile, if there is one, and return the rest."""
     slot = find(w, tile, Kind.CONTAINER)
-    if slot == NONE:
+    if slot == NONE or w.things[slot].hits <= 0:
         return energy
     container = w.things[slot]
     stored = max(0, min(energy, container.capacity - container.energy))

@@ -129,4 +129,5 @@ class Store(IntEnum):
 
     SET = 0
     UNSET = 1
-    TOUCHED = 2  # withdrawn from on this tick, and so `SET` from the next
+    TOUCHED = 2  # withdrawn from on this tick, and so `NULL` from the next
+    NULL = 3  # it counts as 0, and the next withdrawal makes it `SET`

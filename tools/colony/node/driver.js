@@ -1,0 +1,112 @@
+'use strict';
+// Stands in for @screeps/driver, so that the official engine's processor runs unchanged in this one process,
+// with no server, socket or native code. Every room is processed on every tick.
+
+const EventEmitter = require('events');
+const fs = require('fs');
+const path = require('path');
+const {createRequire} = require('module');
+const {Batch, Table, copy} = require('./storage');
+
+const PROCESSOR = path.join(process.env.SCREEPS_PACKAGES, 'node_modules/@screeps/engine/dist/processor.js');
+const official = createRequire(PROCESSOR);
+const lodash = official('lodash');
+const nothing = () => {};
+const noTable = () => new Batch(new Table(), lodash);
+
+let stepping; // the World that the engine's calls are about
+
+const driver = Object.assign(module.exports, {
+  constants: official('@screeps/common/lib/constants'),
+  system: official('@screeps/common/lib/system'),
+  strongholds: official('@screeps/common/lib/strongholds'),
+  config: Object.assign(new EventEmitter(), {historyChunkSize: 20}),
+  connect: () => new Promise(nothing), // never settles, so the processor's own loop never starts
+  pathFinder: {make: nothing},
+  history: {saveTick: nothing, upload: async () => {}},
+
+  bulkObjectsWrite: () => new Batch(stepping.objects, lodash),
+  bulkUsersWrite: () => new Batch(stepping.users, lodash),
+  addRoomToUser(room, user, batch) {
+    if (!user.rooms?.includes(room)) batch.addToSet(user, 'rooms', room);
+  },
+  removeRoomFromUser(room, user, batch) {
+    if (user.rooms?.includes(room)) batch.pull(user, 'rooms', room);
+  },
+  getRoomStatsUpdater: () => ({
+    inc(name, user, amount) {
+      stepping.stats[name] = (stepping.stats[name] || 0) + amount;
+    },
+  }),
+  async getInterRoom() {
+    const leavers = copy(stepping.objects.all().filter(object => object.interRoom));
+    const market = {orders: [], users: [], userPowerCreeps: [], userIntents: [], shardName: ''};
+    return [stepping.time, leavers, stepping.terrain, [], market];
+  },
+});
+const UNUSED_TABLES = ['FlagsWrite', 'RoomsWrite', 'TransactionsWrite', 'UsersMoney', 'UsersResources',
+  'UsersPowerCreeps', 'MarketOrders', 'MarketIntershardOrders'];
+const UNUSED_CALLS = ['activateRoom', 'mapViewSave', 'saveRoomInfo', 'saveRoomEventLog', 'roomsStatsSave',
+  'sendNotification', 'clearGlobalIntents'];
+for (const name of UNUSED_TABLES) driver[`bulk${name}`] = noTable;
+for (const name of UNUSED_CALLS) driver[name] = nothing;
+
+process.env.DRIVER_MODULE = __filename;
+delete process.env.PTR; // it would select the test realm's rules
+
+// The processor does not export `processRoom`, so its source is run with a line after it that returns that.
+const source = fs.readFileSync(PROCESSOR, 'utf8').replace(/^#!.*/, '');
+const processRoom = new Function('require', 'self', `${source}\nreturn processRoom;`)(official, {});
+const processCrossings = official('./processor/global');
+const {storeIntents} = official('./utils');
+
+/** One player's rooms. Objects tick in the order of their creation, and actors act in the order listed. */
+driver.World = class {
+  constructor({time, terrain, users, objects}) {
+    Object.assign(this, {time, terrain, users: new Table(users), objects: new Table(objects), stats: {}});
+    this.user = users[0]._id;
+  }
+
+  /** Ids, by id, by a creep's or spawn's name and by type:room:x:y. Of two with one label, the older has it. */
+  directory() {
+    const ids = new Map();
+    for (const {_id, type, room, x, y, name} of this.objects.all().reverse()) {
+      ids.set(_id, _id).set(`${type}:${room}:${x}:${y}`, _id);
+      if (type === 'creep' || type === 'spawn') ids.set(name, _id);
+    }
+    return ids;
+  }
+
+  /** Turn rows of [actor, intent, arguments] into each room's intents, through the engine's own cleaning. */
+  intentsByRoom(rows) {
+    const ids = this.directory();
+    const asked = {};
+    for (const [actor, intent, values] of rows) {
+      if (actor === 'room') {
+        ((asked.room ??= {})[intent] ??= []).push(values);
+      } else if (ids.has(actor)) {
+        (asked[ids.get(actor)] ??= {})[intent] = {...values, id: ids.get(values.id)};
+      }
+    }
+    const roomObjects = Object.fromEntries(this.objects.documents);
+    return copy(storeIntents(this.user, asked, {userObjects: {}, roomObjects}));
+  }
+
+  async step(rows) {
+    stepping = this;
+    const intents = this.intentsByRoom(rows);
+    for (const [room, terrain] of Object.entries(this.terrain)) {
+      await processRoom(room, { // it gets copies, since it leaves its working values on the objects
+        intents: intents[room] && {users: {[this.user]: {objects: intents[room]}}},
+        roomObjects: lodash.indexBy(copy(this.objects.all().filter(object => object.room === room)), '_id'),
+        users: lodash.indexBy(copy(this.users.all()), '_id'),
+        roomTerrain: {[room]: {terrain}},
+        gameTime: this.time,
+        roomInfo: {_id: room, status: 'normal'},
+        flags: [],
+      });
+    }
+    await processCrossings();
+    this.time++;
+  }
+};

@@ -1,0 +1,114 @@
+"""The official Screeps engine, stepped in a Node process."""
+
+import contextlib
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any, Self
+
+from ...sim.colony.npm import cached, npm, program
+from ...store.errors import HeadwayError
+
+_NODE = Path(__file__).with_name("node")
+_MANIFESTS = ("package.json", "package-lock.json")
+_MARKER = "node_modules/@screeps/engine/dist/processor.js"
+_TOTALS = {
+    "harvested": "energyHarvested",
+    "progress": "energyControl",
+    "construction": "energyConstruction",
+    "creeps": "energyCreeps",
+}
+
+
+def _install(folder: Path) -> None:
+    for name in _MANIFESTS:
+        shutil.copyfile(_NODE / name, folder / name)
+    npm(folder, "ci")
+
+
+def packages() -> Path:
+    """The folder with the pinned npm packages, which are installed on first use."""
+    digest = hashlib.sha256((_NODE / "package-lock.json").read_bytes()).hexdigest()
+    return cached(f"screeps-engine-{digest[:12]}", _MARKER, _install)
+
+
+def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
+    process.kill()
+    process.wait()
+    for stream in (process.stdin, process.stdout, log):
+        with contextlib.suppress(OSError):
+            assert stream
+            stream.close()
+
+
+class OfficialEngine:
+    """One world at a time in the official engine. The process ends on `close`, or with this object."""
+
+    def __init__(self) -> None:
+        command = [program("node"), str(_NODE / "main.js")]
+        environment = os.environ | {"SCREEPS_PACKAGES": str(packages())}
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 (`_stop` closes it)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, env=environment
+        )
+        self.close = weakref.finalize(self, _stop, self._process, self._log)
+        self.objects: dict[str, dict[str, Any]] = {}
+        """The documents by id, oldest first."""
+        self.reply: dict[str, Any] = {}
+        """The last reply, as `node/main.js` describes it."""
+        self.cpu_seconds = 0.0
+        """What the engine's ticks have taken in all."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _ask(self, request: Mapping[str, Any]) -> None:
+        assert self._process.stdin
+        assert self._process.stdout
+        with contextlib.suppress(BrokenPipeError):
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+            self._process.stdin.flush()
+        line = self._process.stdout.readline()
+        if not line:
+            self._log.seek(0)
+            errors = [
+                each for each in self._log.read().decode(errors="replace").splitlines() if "Error" in each
+            ]
+            raise HeadwayError(
+                f"the official engine stopped ({errors[0][:200] if errors else 'with no message'}); "
+                f"check that Node.js is 18 or later, or delete {packages()} to install it afresh"
+            )
+        self.reply = json.loads(line)
+        if "error" in self.reply:
+            raise HeadwayError(f"the official engine failed with {self.reply['error']}; please report it")
+
+    def reset(self, world: Mapping[str, Any]) -> None:
+        """Start from a scenario's `world`, whose objects have ids."""
+        self._ask({"reset": world})
+        self.objects = {each["_id"]: each for each in world["objects"]}
+
+    def step(self, rows: Sequence[Sequence[Any]]) -> None:
+        """Play one tick of `[actor, intent, arguments]`. A thing is named as in a scenario, or by its id."""
+        self._ask({"step": rows})
+        self.cpu_seconds += self.reply["cpuSeconds"]
+        for key in self.reply["removed"]:
+            del self.objects[key]
+        self.objects.update((each["_id"], each) for each in self.reply["changed"])
+
+    def totals(self) -> dict[str, int]:
+        """The sums of energy since the reset, by their names in `Totals`."""
+        return {name: self.reply["stats"].get(stat, 0) for name, stat in _TOTALS.items()}
+
+    def result(self) -> dict[str, Any]:
+        """The state, as `headway replay` gives it."""
+        score = {name: total for name, total in self.totals().items() if name in ("harvested", "progress")}
+        return {"time": self.reply["time"]} | score | {"objects": list(self.objects.values())}
