@@ -4,6 +4,7 @@ Up to four rooms meet at one corner, and everything is packed into a small patch
 """
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from ...sim.colony.engine import rules
 from ...sim.colony.engine.names import (
+    CAPACITY,
     DIRECTIONS,
     MAX_BODY,
     SIDE,
@@ -40,6 +42,7 @@ _CORNERS = {"W1N1": (0, 0), "W1N2": (0, 1), "W2N1": (1, 0), "W2N2": (1, 1)}
 _STRUCTURES = {"spawn": 2, "tower": 1, "extension": 5, "storage": 1, "container": 3, "road": 6, "rampart": 2}
 _PART_ODDS = (8, 6, 5, 0.2, 0.2, 0.1, 1, 0.5)
 _MOST_CREEPS = 40
+_MOST_SITES = 15
 
 _STORES = ("spawn", "extension", "tower", "storage", "container", "creep", "tombstone", "ruin")
 _AIMS = {
@@ -50,7 +53,7 @@ _AIMS = {
     Intent.HARVEST: (5, ("source",)),
     Intent.REPAIR: (2, tuple(STRUCTURE_OF)),
     Intent.BUILD: (4, ("constructionSite",)),
-    Intent.CLAIM: (0.5, ("controller",)),
+    Intent.CLAIM: (0.2, ("controller",)),
     Intent.UPGRADE: (3, ("controller",)),
     Intent.RESERVE: (2, ("controller",)),
     Intent.DROP: (2, ()),
@@ -125,19 +128,23 @@ class Crowd:
         for word in self._random.choices(words, weights, k=self._random.randint(2, share + 2)):
             self._add_structure(w, room, STRUCTURE_OF[word])
         for word in self._random.choices(words, weights, k=self._random.randint(0, 4)):
-            site = w["things"][add_site(w, STRUCTURE_OF[word], *self._place(room))]
-            site["progress"] = max(0, site["progress_total"] - self._random.choice([1, 12, 60]))
+            if _has_space(w, STRUCTURE_OF[word]):
+                site = w["things"][add_site(w, STRUCTURE_OF[word], *self._place(room))]
+                site["progress"] = max(0, site["progress_total"] - self._random.choice([1, 12, 60]))
         for _ in range(self._random.randint(2, min(share + 2, _MOST_CREEPS // len(self._rooms)))):
             self._add_creep(w, room)
         self._add_remains(w, room)
 
     def _add_controller(self, w: Record, room: int) -> None:
         level = self._random.choices(range(rules.MAX_LEVEL + 1), [8, 3, 4, 3, 3, 1, 2, 2, 1])[0]
-        add_controller(w, *self._place(room), level)
+        place = self._place(room)
+        add_controller(w, *place, level)
         state = w["rooms"][room]
         if level == 0:
             until = [0, self._soon(), self._time + rules.MAX_RESERVATION - 3]
             state["reserved_until"] = self._random.choice(until)
+            body = [Part.CLAIM] * self._random.randint(1, 3) + [Part.WORK, Part.CARRY]
+            add_creep(w, room, place[1] + self._random.choice([-1, 1]), place[2], body, energy=20)
             return
         full = self._time + rules.DOWNGRADE_TICKS[level]
         state["progress"] = max(0, rules.LEVEL_COST[level] - self._random.choice([1, 30, 150]))
@@ -147,7 +154,7 @@ class Crowd:
         place = self._place(room)
         if kind == Kind.TOWER and self._chance(0.5):  # far enough for its repairs to weaken
             place = (room, self._random.randrange(1, SIDE - 1), self._random.randrange(1, SIDE - 1))
-        if w["counts"][kind] >= {Kind.STORAGE: 3, Kind.SPAWN: 6, Kind.CONTAINER: 10}.get(kind, 50):
+        if not _has_space(w, kind):
             return
         thing = w["things"][add_structure(w, kind, *place)]
         full, most = int(thing["capacity"]), int(thing["hits_max"])
@@ -182,9 +189,13 @@ class Crowd:
                 rows.append([_label(each), WORD_OF[Intent.SPAWN], {"name": self._new_name(), "body": body}])
             elif each["type"] == "tower" and self._chance(0.3):
                 rows.append([_label(each), "repair", {"id": _label(self._random.choice(objects))}])
-        sites = sum(each["type"] == "constructionSite" for each in objects)
-        while sites < 15 and self._chance(0.15):
-            rows.append([ROOM, PLACE_SITE, self._site()])
+        planned = Counter(each.get("structureType", each["type"]) for each in objects)
+        sites = sum("structureType" in each for each in objects)
+        while sites < _MOST_SITES and self._chance(0.15):
+            site = self._site()
+            planned[site["structureType"]] += 1
+            if planned[site["structureType"]] <= CAPACITY[STRUCTURE_OF[site["structureType"]]]:
+                rows.append([ROOM, PLACE_SITE, site])
         self._random.shuffle(rows)
         return rows
 
@@ -202,16 +213,15 @@ class Crowd:
         rows: list[list[Any]] = []
         if self._chance(self._restlessness):
             rows.append([creep["name"], "move", {"direction": self._random.randint(1, DIRECTIONS)}])
-        ranges = [(max(abs(each["x"] - creep["x"]), abs(each["y"] - creep["y"])), each) for each in room]
+        x, y = creep["x"], creep["y"]
         for intent in self._random.choices(list(_AIMS), self._odds, k=self._random.randint(0, 4)):
             arguments: Document = {}
             if intent != Intent.DROP:
                 # The official engine throws on a withdrawal from a thing that has no store.
                 anything = intent != Intent.WITHDRAW and self._chance(0.1)
                 reach = self._random.choice([1, 1, 3, 4])
-                near = [
-                    it for gap, it in ranges if gap <= reach and (anything or it["type"] in _AIMS[intent][1])
-                ]
+                apt = room if anything else [each for each in room if each["type"] in _AIMS[intent][1]]
+                near = [each for each in apt if abs(each["x"] - x) <= reach and abs(each["y"] - y) <= reach]
                 if not near:
                     continue
                 arguments["id"] = _label(self._random.choice(near))
@@ -221,6 +231,10 @@ class Crowd:
                 arguments |= {"resourceType": "energy", "amount": amount}
             rows.append([creep["name"], WORD_OF[intent], arguments])
         return rows
+
+
+def _has_space(w: Record, kind: Kind) -> bool:
+    return bool(w["counts"][kind] + w["rooms"]["site_counts"][:, kind].sum() < CAPACITY[kind])
 
 
 def _label(document: Document) -> str:

@@ -24,21 +24,21 @@ from .official import OfficialEngine
 from .official_world import OfficialWorld
 
 _GAMES_PER_SEED = 1_000_000
-_SEEN_BY_PLAYERS = {
+_COMPARED = {
     "": "time gcl owned_rooms last_serial totals counts ends ground thing_at creep_at",
     "rooms": "controller level progress downgrade_time reserved_until spawn_energy spawn_capacity counts "
     "site_counts layout",
     "things": "serial kind room x y tile next_here energy capacity hits hits_max due progress progress_total "
-    "builds off hatching",
-    "creeps": "fatigue spawning counts",
+    "builds off hatching unset",
+    "creeps": "fatigue spawning counts body",
 }
 
 
 def record_difference(ours: Record, mirrored: Record) -> str | None:
-    """The first field that a player could tell two worlds apart by."""
+    """The first field in which two worlds differ, apart from the engine's bookkeeping."""
     slots = live_slots(ours)
     rows: dict[str, Any] = {"rooms": slice(None), "things": slots, "creeps": slots[slots < MAX_CREEPS]}
-    for table, fields in _SEEN_BY_PLAYERS.items():
+    for table, fields in _COMPARED.items():
         a, b = (w[table][rows[table]] if table else w for w in (ours, mirrored))
         for field in fields.split():
             if a[field].tobytes() != b[field].tobytes():
@@ -68,15 +68,16 @@ def play_crowd(engine: OfficialEngine, game: int, most_ticks: int, events: Count
     """Play one game in both engines, and return its recording. A difference raises `HeadwayError`."""
     crowd = Crowd(game)
     match, mirrored = Match(crowd.world), OfficialWorld(load_world(crowd.world).w, engine, crowd.world)
-    ticks = []
-    for tick in range(min(crowd.ticks, most_ticks)):
+    ticks, length = [], min(crowd.ticks, most_ticks)
+    for tick in range(length):
         ticks.append(crowd.rows(list(engine.objects.values())))
         _step_and_count(match, ticks[-1], events)
         engine.step(ticks[-1])
         mirrored.follow()
-        difference = first_difference(match.result(), engine.result()) or record_difference(
-            match.w, mirrored.w
-        )
+        # The mirror holds every official object, and records compare much faster than documents do.
+        difference = record_difference(match.w, mirrored.w)
+        if difference or tick == length - 1:
+            difference = first_difference(match.result(), engine.result()) or difference
         if difference:
             raise HeadwayError(f"game {game} differs after tick {tick}: {difference}")
         events["objects compared"] += len(engine.objects)

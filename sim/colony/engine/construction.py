@@ -1,7 +1,5 @@
 """Placing sites, and building, repairing and dismantling structures."""
 
-import math
-
 from ...compiled.jit import entry, kernel
 from .carrying import take_in
 from .inserts import insert, is_new
@@ -10,11 +8,11 @@ from .rules import (
     BUILD_COST,
     BUILD_POWER,
     DECAY_TICKS,
-    DISMANTLE_GAIN,
     DISMANTLE_POWER,
     HITS,
+    HITS_PER_REPAIR_ENERGY,
+    HITS_PER_SALVAGED_ENERGY,
     RAMPART_HITS,
-    REPAIR_COST,
     REPAIR_POWER,
     STORE_CAPACITY,
     STRUCTURE_LIMIT,
@@ -139,11 +137,11 @@ def needs_repair(thing: Thing) -> bool:
 def repair(w: World, creep: Thing, work: int, target: Thing) -> bool:
     if not needs_repair(target):
         return False
-    mended = min(float(min(work * REPAIR_POWER, target.hits_max - target.hits)), creep.energy / REPAIR_COST)
-    if mended < 1:
+    mended = min(work * REPAIR_POWER, target.hits_max - target.hits, creep.energy * HITS_PER_REPAIR_ENERGY)
+    if mended == 0:
         return False
-    spent = min(creep.energy, math.ceil(mended * REPAIR_COST))
-    target.hits += int(mended)
+    spent = (mended + HITS_PER_REPAIR_ENERGY - 1) // HITS_PER_REPAIR_ENERGY
+    target.hits += mended
     creep.energy -= spent
     w.totals.construction += spent
     return True
@@ -183,7 +181,7 @@ def dismantle(w: World, creep: Thing, work: int, slot: int) -> bool:
     struck = slot if rampart == NONE else rampart
     target = w.things[struck]
     damage = min(work * DISMANTLE_POWER, target.hits)
-    take_in(w, creep, int(damage * DISMANTLE_GAIN))
+    take_in(w, creep, damage // HITS_PER_SALVAGED_ENERGY)
     target.hits -= damage
     if target.hits <= 0:
         _destroy(w, struck)

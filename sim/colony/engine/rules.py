@@ -26,15 +26,15 @@ PLAIN_FATIGUE = 2
 SWAMP_FATIGUE = 10
 REST_PER_MOVE = 2
 
-# Work, for each WORK part. The costs are floats because the official rounding depends on that.
+# Work, for each WORK part
 TOUCH_RANGE = 1
 WORK_RANGE = 3  # for building, repairing and upgrading
 HARVEST_POWER = 2
 BUILD_POWER = 5
 REPAIR_POWER = 100
-REPAIR_COST = 0.01
+HITS_PER_REPAIR_ENERGY = 100
 DISMANTLE_POWER = 50
-DISMANTLE_GAIN = 0.005
+HITS_PER_SALVAGED_ENERGY = 200
 
 # Sources and piles
 REGENERATION_TICKS = 300

@@ -175,7 +175,8 @@ def object_documents(w: Record, names: Names) -> list[Document]:
     """Every thing in a world, oldest first."""
     rooms, slots = room_names(w), live_slots(w)
     documents = []
-    for slot, thing in zip(slots.tolist(), map(_Fields._make, w["things"][slots].tolist()), strict=True):
+    things: list[Any] = [_Fields(*row) for row in w["things"][slots].tolist()]
+    for slot, thing in zip(slots.tolist(), things, strict=True):
         document = {"type": TYPE_OF[thing.kind], "room": rooms[thing.room], "x": thing.x, "y": thing.y}
         if thing.kind <= Kind.SPAWN or (thing.kind == Kind.SITE and thing.builds == Kind.SPAWN):
             document["name"] = name_of(names, thing.kind, thing.serial)

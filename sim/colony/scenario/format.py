@@ -1,6 +1,6 @@
 """The colony's scenario files, and the checks that they pass before a kernel sees them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
@@ -19,7 +19,7 @@ _LARGEST = 1_000_000_000
 """Twice this still fits the record's 32 bits."""
 
 
-def _one_of(what: str, known: Any) -> AfterValidator:
+def _one_of(what: str, known: Collection[str]) -> AfterValidator:
     spellings = {word.lower(): word for word in known}
 
     def check(word: str) -> str:
