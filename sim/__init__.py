@@ -17,3 +17,4 @@ for _rules in ("city", "classic"):
         kwargs={"rules": _rules},
     )
 gymnasium.register("Headway/Pixels-v1", entry_point=f"{__name__}.envs.pixels:PlayerPixelEnv")
+gymnasium.register("Headway/Colony-v1", entry_point=f"{__name__}.envs.colony:ColonyEnv")

@@ -1,0 +1,214 @@
+"""Cached routes. A field holds each tile's cost of walking to one place, and a creep walks down it.
+
+A field depends only on the walls, roads and buildings, never on what was cached before. So the cache is no
+part of a snapshot, and a restored game plays on exactly as the original did.
+"""
+
+from typing import Annotated
+
+import numpy as np
+
+from ...compiled.jit import kernel
+from ...compiled.records import I8, I16, I32, I64, Array, dtype_of
+from ..engine.names import (
+    DX,
+    DY,
+    MAX_CREEPS,
+    MAX_ROOMS,
+    NONE,
+    ROAD,
+    ROOM_TILES,
+    SIDE,
+    SOLID_SITE,
+    SWAMP,
+    TILES,
+    Side,
+)
+from ..engine.rules import PLAIN_FATIGUE, ROAD_FATIGUE, SWAMP_FATIGUE
+from ..engine.state import World
+from ..engine.tiles import is_edge, passable
+
+BLOCKED = 32_767
+"""A field's value where no creep can stand. A tile that the search has not come to is negative."""
+AROUND = (DY * SIDE + DX).astype(np.int64)
+"""What a step in each direction adds to a tile's number."""
+
+_FIELDS = 48
+_EDGE = 16  # is taken off an unvisited edge tile's value, so that the search can tell it by that alone
+_BUCKETS = 16  # more than the dearest step
+_HEADROOM = 40  # a search goes this far, and as far again, past the tile that it was asked about
+_RANGES = 4
+_ROOM, _Y, _X = np.indices((MAX_ROOMS, SIDE, SIDE), np.int8).reshape(3, TILES)
+
+
+class Field:
+    """For each tile, the cost of stepping onto it and walking on to within a range of some tile."""
+
+    reach: I32  # every value up to this one is filled in
+    used: I64
+    values: Annotated[Array[I16], TILES]
+
+
+class Walker:
+    """One creep's part in the traffic of the tick in hand."""
+
+    stance: I8
+    range: I8
+    place: I16  # it works, or wants to be, within `range` of this tile
+    anchor: I16  # if it is nudged while it works, it keeps as near to this tile as it can
+    going: I16  # the tile that it was told to enter, or NONE
+    field: I8  # where its field was last found, which saves a search
+
+
+class Routes:
+    """One game's cache of fields, and the executor's scratch space. All zeros is an empty cache."""
+
+    known: I32  # how many tiles `blank` covers
+    clock: I64
+    layouts: Annotated[Array[I32], MAX_ROOMS]
+    blank: Annotated[Array[I16], TILES]  # a field before its search: BLOCKED, or minus the cost of a step
+    keys: Annotated[Array[I32], _FIELDS]  # 0 for an unused field
+    fields: Annotated[Array[Field], _FIELDS]
+    heads: Annotated[Array[I16], _BUCKETS]  # the search's queue: a list of tiles for each coming cost
+    links: Annotated[Array[I16], TILES]
+    walkers: Annotated[Array[Walker], MAX_CREEPS]
+    booked: Annotated[Array[I8], TILES]  # 1 where a creep was told to go on this tick
+
+
+ROUTES = dtype_of(Routes)
+
+
+@kernel
+def _across(w: World, tile: int) -> int:
+    """Return where a creep on an edge tile is put, or NONE if the map ends there."""
+    x, y = int(_X[tile]), int(_Y[tile])
+    if x == 0 or x == SIDE - 1:
+        side, x = Side.WEST if x == 0 else Side.EAST, SIDE - 1 - x
+    else:
+        side, y = Side.NORTH if y == 0 else Side.SOUTH, SIDE - 1 - y
+    room = w.rooms[tile // ROOM_TILES].neighbours[side]
+    return NONE if room == NONE else room * ROOM_TILES + y * SIDE + x
+
+
+@kernel
+def on_edge(tile: int) -> bool:
+    """Return whether a tile is on the rim of its room."""
+    return is_edge(_X[tile], _Y[tile])
+
+
+@kernel
+def range_between(a: int, b: int) -> int:
+    """Return the range between two tiles, where a diagonal step counts 1. Across rooms it is `BLOCKED`."""
+    if _ROOM[a] != _ROOM[b]:
+        return BLOCKED
+    return int(max(abs(_X[a] - _X[b]), abs(_Y[a] - _Y[b])))
+
+
+@kernel
+def step_cost(w: World, tile: int) -> int:
+    """Return the fatigue for each unit of weight of entering a tile, or 0 if no creep should."""
+    ground = w.ground[tile]
+    if not passable(ground) or ground & SOLID_SITE or (on_edge(tile) and _across(w, tile) == NONE):
+        return 0
+    return ROAD_FATIGUE if ground & ROAD else SWAMP_FATIGUE if ground & SWAMP else PLAIN_FATIGUE
+
+
+@kernel
+def is_inland(routes: Routes, tile: int) -> bool:
+    """Return whether a creep can stay on a tile: it is open, and not on an edge."""
+    return -_EDGE < routes.blank[tile] < 0
+
+
+@kernel
+def refresh(routes: Routes, w: World) -> None:
+    """Forget the fields if the cost of any tile has changed."""
+    changed = False
+    for room in range(w.room_count):
+        if routes.known and routes.layouts[room] == w.rooms[room].layout:
+            continue
+        routes.layouts[room] = w.rooms[room].layout
+        for tile in range(room * ROOM_TILES, (room + 1) * ROOM_TILES):
+            cost = step_cost(w, tile)
+            value = -cost - _EDGE * on_edge(tile) if cost else BLOCKED
+            changed |= value != routes.blank[tile]
+            routes.blank[tile] = value
+    if changed or not routes.known:
+        routes.keys[:] = 0
+    routes.known = w.room_count * ROOM_TILES
+
+
+@kernel
+def _enqueue(routes: Routes, field: Field, tile: int, value: int) -> None:
+    field.values[tile] = value
+    routes.links[tile] = routes.heads[value % _BUCKETS]
+    routes.heads[value % _BUCKETS] = tile
+
+
+@kernel
+def _expand(routes: Routes, field: Field, w: World, tile: int, level: int) -> None:
+    """Reach the tiles from which one step leads onto `tile`. Costs go by tile, so a first visit is best."""
+    inland = is_inland(routes, tile)
+    for direction in range(1, len(AROUND)):
+        near = tile + AROUND[direction]
+        if not inland and not (0 <= near < routes.known and is_inland(routes, near)):
+            continue
+        if field.values[near] < 0 and is_inland(routes, near):
+            _enqueue(routes, field, near, level - field.values[near])
+        elif routes.blank[near] < -_EDGE:  # a creep comes to stand here by entering the other room's edge
+            door = _across(w, near)
+            if field.values[door] < 0:
+                _enqueue(routes, field, door, level - field.values[door] - _EDGE)
+
+
+@kernel
+def spread(routes: Routes, field: Field, w: World, place: int, span: int, until: int) -> None:
+    """Fill a field outwards from the tiles within `span` of `place`, to well past `until` if it is a tile."""
+    for tile in range(routes.known):
+        field.values[tile] = routes.blank[tile]
+    routes.heads[:] = NONE
+    x, y = int(_X[place]), int(_Y[place])
+    for dy in range(max(-span, -y), min(span + 1, SIDE - y)):
+        for dx in range(max(-span, -x), min(span + 1, SIDE - x)):
+            goal = place + dy * SIDE + dx
+            if is_inland(routes, goal):
+                _enqueue(routes, field, goal, -routes.blank[goal])
+    level = last_found = 0
+    while level - last_found <= SWAMP_FATIGUE and level < BLOCKED - _BUCKETS:
+        level += 1
+        tile, routes.heads[level % _BUCKETS] = routes.heads[level % _BUCKETS], NONE
+        while tile != NONE:
+            _expand(routes, field, w, tile, level)
+            tile, last_found = routes.links[tile], level
+        if until != NONE and 0 <= 2 * field.values[until] < level - _HEADROOM:
+            field.reach = level
+            return
+    field.reach = BLOCKED
+
+
+@kernel
+def _find_field(routes: Routes, walker: Walker) -> Field:
+    """Return the field for a walker's place. If it has none, the one that was used longest ago is emptied."""
+    key = 1 + walker.place * _RANGES + walker.range
+    if routes.keys[walker.field] != key:
+        oldest = 0
+        for index in range(_FIELDS):
+            if routes.keys[index] == key:
+                oldest = index
+                break
+            if routes.fields[index].used < routes.fields[oldest].used:
+                oldest = index
+        if routes.keys[oldest] != key:
+            routes.keys[oldest], routes.fields[oldest].reach = key, NONE
+        walker.field = oldest
+    routes.clock += 1
+    routes.fields[walker.field].used = routes.clock
+    return routes.fields[walker.field]
+
+
+@kernel
+def field_for(routes: Routes, w: World, walker: Walker, tile: int) -> Field:
+    """Return the field to a walker's place, filled in far enough to choose a step from `tile`."""
+    field = _find_field(routes, walker)
+    if field.reach != BLOCKED and not 0 <= field.values[tile] <= field.reach:
+        spread(routes, field, w, walker.place, walker.range, tile)
+    return field

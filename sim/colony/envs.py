@@ -1,0 +1,184 @@
+"""A batch of colony games, as the stages' `Envs`."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ...store.errors import HeadwayError
+from ..protocol import Arrays, Seeds, Step
+from .actions.executor import count_illegal, end_steps, give_orders, play_ticks, survey
+from .actions.routes import ROUTES
+from .actions.space import ACTION_DTYPE, FACTOR_SIZES, FACTORS, MAX_UNITS, USES, VERBS
+from .actions.state import GAME, START_TIME, Event
+from .engine.names import Kind
+from .observe.observation import observe
+from .settings import ColonySettings
+from .snapshots import Snapshot, as_bytes
+from .starts import set_up
+
+HARVEST_REWARD = 0.1
+"""The reward is this much of the energy harvested, and all of the controller progress."""
+
+
+class Player(Protocol):
+    """Anything that chooses actions for a batch of colony games."""
+
+    def act(self, games: "ColonyEnvs", rows: np.ndarray) -> np.ndarray:
+        """Return (rows, units, factors) whole numbers. Units past the last one that is given carry on."""
+        ...
+
+
+def _checked_actions(actions: np.ndarray, count: int) -> np.ndarray:
+    """Return actions as bytes. Where a number is out of range, the verb becomes one that does not exist."""
+    actions = np.asarray(actions)
+    shaped = actions.ndim == 3 and (len(actions), actions.shape[2]) == (count, FACTORS)
+    if not shaped or actions.shape[1] > MAX_UNITS or actions.dtype.kind not in "iu":
+        raise HeadwayError(
+            f"colony actions must be whole numbers of shape ({count}, at most {MAX_UNITS} units, {FACTORS}), "
+            f"not {actions.dtype} of shape {actions.shape}"
+        )
+    if actions.dtype != ACTION_DTYPE:
+        strange = USES[actions[..., 0].clip(0, VERBS - 1)] & ((actions < 0) | (actions >= FACTOR_SIZES))
+        actions = actions.astype(ACTION_DTYPE)
+        actions[strange.any(-1), 0] = VERBS
+    return np.require(actions, requirements="CW")
+
+
+class ColonyEnvs:
+    """Colony games behind the `Envs` protocol. A step is `ask_every` ticks, and the clock is ticks.
+
+    To run the games in another engine, override `_begin` and `_advance`.
+    """
+
+    def __init__(self, settings: ColonySettings, seeds: Seeds) -> None:
+        self.settings = settings.checked()
+        self.states = np.zeros(len(seeds), GAME)
+        """Each game's record, which has the engine's under `world`."""
+        self.routes = np.zeros(len(seeds), ROUTES)
+        self._origins = [np.empty(0, np.uint8)] * len(seeds)
+        self.reset(np.arange(len(seeds)), seeds)
+
+    def checked(self, rows: np.ndarray) -> np.ndarray:
+        """Return rows as the kernels take them. It raises `IndexError` for one that is not in the batch."""
+        return np.arange(len(self.states))[rows].reshape(-1)
+
+    def _begin(self, rows: np.ndarray) -> None:
+        """The records at `rows` have just been reset or restored."""
+
+    def _advance(self, rows: np.ndarray) -> None:
+        """In each game, `steer` and then tick, `ticks_to_play` times."""
+        play_ticks(self.states, self.routes, rows)
+
+    def reset(self, rows: np.ndarray, seeds: Seeds) -> None:
+        rows, records = self.checked(rows), as_bytes(self.states)
+        for row, seed in zip(rows, seeds, strict=True):
+            records[row] = 0
+            set_up(self.states[row], self.settings, int(seed))
+            survey(self.states[row], self.routes[row])
+            self._origins[row] = records[row].copy()
+        end_steps(self.states, rows)
+        self._begin(rows)
+
+    def observe(self, rows: np.ndarray) -> Arrays:
+        return observe(self.states, self.checked(rows))
+
+    def rewards_so_far(self, rows: np.ndarray) -> np.ndarray:
+        """Return the sum of each game's rewards since its start."""
+        totals = self.states["world"]["totals"][rows]
+        return np.asarray(HARVEST_REWARD * totals["harvested"] + totals["progress"])
+
+    def _died_out(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(self.states["world"]["counts"][rows][:, [Kind.CREEP, Kind.SPAWN]].sum(1) == 0)
+
+    def _out_of_time(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(self.states["world"]["time"][rows] >= self.states["end_time"][rows])
+
+    def step(self, rows: np.ndarray, actions: np.ndarray) -> Step:
+        """Give each unit its action, and play `ask_every` ticks. An illegal action acts as `NONE`."""
+        rows, world = self.checked(rows), self.states["world"]
+        totals, time, refused = (
+            world["totals"][rows],
+            world["time"][rows],
+            self.states["illegal_actions"][rows],
+        )
+        give_orders(self.states, rows, _checked_actions(actions, len(rows)))
+        self._advance(rows)
+        end_steps(self.states, rows)
+        harvested, progress = (
+            world["totals"][name][rows] - totals[name] for name in ("harvested", "progress")
+        )
+        dead = self._died_out(rows)
+        return Step(
+            rewards=HARVEST_REWARD * harvested + progress,
+            terminated=dead,
+            truncated=self._out_of_time(rows) & ~dead,
+            elapsed=(world["time"][rows] - time) / self.settings.ask_every,
+            illegal=self.states["illegal_actions"][rows] > refused,
+        )
+
+    def ask(self, player: Player, rows: np.ndarray) -> np.ndarray:
+        """Return a player's actions, with a row for each of `MAX_UNITS` so that all steps have one shape."""
+        chosen = _checked_actions(player.act(self, rows), len(rows))
+        actions = np.zeros((len(rows), MAX_UNITS, FACTORS), ACTION_DTYPE)
+        actions[:, : chosen.shape[1]] = chosen
+        return actions
+
+    def label(self, teacher: Player, rows: np.ndarray) -> Arrays:
+        return {"label": self.ask(teacher, rows)}
+
+    def forbids(self, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        counts = np.empty(len(rows), np.int64)
+        count_illegal(self.states, self.checked(rows), _checked_actions(actions, len(rows)), counts)
+        return counts > 0
+
+    def record(self, rows: np.ndarray) -> np.ndarray:
+        """A corpus keeps seeds and actions, so it needs only the clock."""
+        return self.clock(rows)
+
+    def summary(self, rows: np.ndarray) -> Arrays:
+        """Return each game's `score` and `progress` for each tick of the limit, and the sums behind them.
+
+        `seconds` is the ticks that were played. `truncated` is set unless the colony died out.
+        """
+        world, dead = self.states["world"], self._died_out(rows)
+        totals = world["totals"][rows]
+        return {
+            "score": (totals["harvested"] + totals["progress"]) / self.settings.ticks,
+            "progress": totals["progress"] / self.settings.ticks,
+            "seconds": self.clock(rows),
+            "ending": np.where(dead, "died_out", "finished"),
+            "truncated": ~dead,
+            "harvested": totals["harvested"],
+            "upgraded": totals["progress"],
+            "spent_on_creeps": totals["creeps"],
+            "spent_on_building": totals["construction"],
+            "level": world["rooms"]["level"][rows, 0],
+        }
+
+    def clock(self, rows: np.ndarray) -> np.ndarray:
+        """Return how many ticks each game has played."""
+        return np.asarray(self.states["world"]["time"][rows] - START_TIME)
+
+    def events(self, rows: np.ndarray) -> np.ndarray:
+        return np.asarray(self.states["events"][rows, None] >> np.arange(len(Event)) & 1 == 1)
+
+    def snapshot(self, rows: np.ndarray) -> np.ndarray:
+        records, snapshots = as_bytes(self.states), np.empty(len(rows), object)
+        snapshots[:] = [Snapshot.of(records[row], self._origins[row]) for row in rows]
+        return snapshots
+
+    def restore(self, rows: np.ndarray, snapshots: np.ndarray, seeds: Seeds | None) -> None:
+        """Carry on from snapshots, under this batch's settings.
+
+        The rules leave nothing to chance, so a new seed changes only what the player `random` does.
+        """
+        rows, records = self.checked(rows), as_bytes(self.states)
+        for row, snapshot in zip(rows, snapshots, strict=True):
+            snapshot.write_to(records[row])
+            self._origins[row] = snapshot.origin
+        self.routes["known"][rows] = 0
+        self.states["ask_every"][rows] = self.settings.ask_every
+        self.states["end_time"][rows] = START_TIME + self.settings.ticks
+        if seeds is not None:
+            self.states["seed"][rows] = seeds
+        self._begin(rows)

@@ -1,0 +1,1 @@
+"""What a player sees of a colony: entity tables, terrain planes and masks."""

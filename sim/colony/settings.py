@@ -1,0 +1,69 @@
+"""Which colony to play. Safe to import without Numba."""
+
+from typing import Any, Literal, Self, get_args
+
+from pydantic import Field, field_validator
+
+from ...store.settings import Settings
+from .maps.rooms import GENERATED, MOST_ROOMS, MOST_SOURCES, ColonyMap, as_map
+
+VERSION = "colony-v1"
+
+Start = Literal["empty", "seed_creep", "seed_full", "seed_claimer", "seed_outpost"]
+STARTS: tuple[Start, ...] = get_args(Start)
+
+
+class ColonySettings(Settings):
+    """The map, start and length of a colony game, and the engine that runs it."""
+
+    rules: Literal["colony"] = "colony"
+    start: Literal[Start, "all"] = "empty"
+    """`all` takes the five in turn, by the game's seed."""
+    map: ColonyMap | None = None
+    """Give official rooms by name, a path to a TOML file, or the map itself. By default it is generated."""
+    rooms: int = Field(2, ge=1, le=MOST_ROOMS)
+    """The rooms of a generated map."""
+    sources: int = Field(2, ge=1, le=MOST_SOURCES)
+    """The sources in each room of a generated map."""
+    ask_every: int = Field(10, ge=1, le=1000)
+    """The ticks from one decision to the next."""
+    ticks: int = Field(20_000, ge=1, le=1_000_000)
+    """The length of a game. The score is per tick of this."""
+    engine: Literal["headway", "official"] = "headway"
+    """`official` runs the rules in the Screeps engine itself, which needs Node."""
+
+    @field_validator("map", mode="before")
+    @classmethod
+    def _by_name(cls, value: Any) -> Any:
+        return as_map(value)
+
+    @property
+    def rules_version(self) -> str:
+        """The name and version of the rule set."""
+        return VERSION
+
+    def start_of(self, seed: int) -> Start:
+        """Return the start that the game of this seed has."""
+        return STARTS[seed % len(STARTS)] if self.start == "all" else self.start
+
+    def over(self, stored: Settings) -> Self:
+        """Return a stored game, changed wherever the user gave one of these settings.
+
+        The start and the engine say how a policy is being trained or tried, so they are never inherited.
+        """
+        if not isinstance(stored, type(self)):
+            return self
+        given = {name: getattr(self, name) for name in (*self.model_fields_set, "start", "engine")}
+        return stored.model_copy(update=given)
+
+    def words(self) -> str:
+        """Name the game for a person, as in "W7N3+W7N4, start empty, 20,000 ticks, colony-v1"."""
+        place = self.map.title if self.map else f"{GENERATED} maps"
+        engine = ["official engine"] * (self.engine == "official")
+        return ", ".join([place, f"start {self.start}", f"{self.ticks:,} ticks", *engine, VERSION])
+
+    def headline(self) -> dict[str, Any]:
+        """Return the few facts by which reports name this game."""
+        place = self.map.title if self.map else GENERATED
+        facts = {name: getattr(self, name) for name in ("start", "ticks", "ask_every", "engine")}
+        return {"rules": VERSION, "map": place} | facts

@@ -1,0 +1,122 @@
+"""The colony as a `Task`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ..protocol import Arrays, BadColumn, Block, ColumnType, Episodes, Seeds
+from .actions.space import ACTION_DTYPE, FACTORS, MAX_UNITS, VERBS, Factor, Verb, in_words
+from .actions.state import Event
+from .envs import ColonyEnvs
+from .fingerprint import fingerprint
+from .observe.observation import observe
+from .settings import ColonySettings
+from .snapshots import pack, states_of, unpack
+
+LEAD_TICKS = 1000
+"""A state before a colony dies out is between one and two of these before it."""
+DROP_REASONS = ("no_harvest",)
+
+_ACTIONS: ColumnType = (ACTION_DTYPE.kind, (MAX_UNITS, FACTORS))
+_COLUMNS: dict[str, ColumnType] = {
+    "rows/action": _ACTIONS,
+    "rows/label": _ACTIONS,
+    "games/truncated": ("b", ()),
+}
+_COLUMNS |= dict.fromkeys(("rows/reward", "rows/return", "games/score", "games/progress"), ("f", ()))
+_COLUMNS |= dict.fromkeys(("games/seed", "games/rows", "games/ticks"), ("i", ()))
+
+
+class StoredGames:
+    """Snapshots, as a `View`."""
+
+    def __init__(self, snapshots: np.ndarray) -> None:
+        self.snapshots = snapshots
+
+    def observe(self, rows: np.ndarray) -> Arrays:
+        """Return the observations of the snapshots at `rows`, as arrays whose first axis is B."""
+        return observe(states_of(self.snapshots[rows]), np.arange(len(rows)))
+
+
+class ColonyTask:
+    """The colony as a `Task`. An action has a row of factors for each unit.
+
+    A corpus keeps seeds and actions, and its games are played again when it is read.
+    """
+
+    verbs = tuple(verb.name.lower() for verb in Verb)
+    diagnostics: tuple[str, ...] = ("harvested", "upgraded", "spent_on_creeps", "spent_on_building")
+    drop_reasons: tuple[str, ...] = DROP_REASONS
+    events = tuple(event.name.lower() for event in Event)
+    lead: float = LEAD_TICKS
+    games_at_once = 16
+    observation_bytes = 70_000
+    snapshot_dtype: np.dtype[Any] = np.dtype(object)
+
+    def __init__(self, game: ColonySettings) -> None:
+        self.game = game
+        self.typical_steps = -(-game.ticks // game.ask_every)
+
+    def envs(self, seeds: Seeds, threads: int = 1) -> ColonyEnvs:
+        return ColonyEnvs(self.game, seeds)
+
+    def view(self, snapshots: np.ndarray) -> StoredGames:
+        return StoredGames(snapshots)
+
+    def verb_of(self, actions: np.ndarray) -> np.ndarray:
+        """Return the verb of each order. `none` is left out, since it is also what fills the unused rows."""
+        verbs = actions[..., Factor.VERB]
+        return np.asarray(verbs[(verbs > Verb.NONE) & (verbs < VERBS)])
+
+    def describe(self, action: np.ndarray) -> str:
+        orders = [f"unit {unit}: {in_words(action[unit])}" for unit in np.flatnonzero(action[:, Factor.VERB])]
+        return "; ".join(orders[:8]) + " and more" * (len(orders) > 8) or "none"
+
+    def fingerprint(self) -> dict[str, Any]:
+        return fingerprint()
+
+    def faults(self, episodes: Episodes) -> np.ndarray:
+        return np.where(episodes.games["harvested"] == 0, DROP_REASONS[0], "")
+
+    def encode(self, episodes: Episodes) -> Arrays:
+        rows, games = episodes.rows, episodes.games
+        rewards = np.split(rows["reward"], np.cumsum(games["rows"])[:-1])
+        return {
+            **{f"rows/{name}": rows[name] for name in ("action", "label")},
+            "rows/reward": rows["reward"].astype(np.float32),
+            "rows/return": np.concatenate([each[::-1].cumsum()[::-1] for each in rewards]).astype(np.float32),
+            **{f"games/{name}": games[name] for name in ("seed", "rows", "score", "progress", "truncated")},
+            "games/ticks": games["seconds"],
+        }
+
+    def column_types(self, found: Mapping[str, tuple[int, ...]]) -> dict[str, ColumnType]:
+        return _COLUMNS
+
+    def decode(self, block: Block, out: np.ndarray) -> Arrays:
+        """Play a block's games again, in Headway's own engine, and check them against their rewards."""
+        rows, game = block.rows, block.rows["game"]
+        settings, only = self.game.model_copy(update={"engine": "headway"}), np.arange(1)
+        strata, clock = np.zeros((len(game), len(Event) + 1), np.bool_), np.zeros(len(game))
+        for number in np.unique(game):
+            if (seed := int(block.games["seed"][number])) < 0:
+                raise BadColumn("games/seed", "holds a negative seed")
+            envs = ColonyEnvs(settings, [seed])
+            for action in block.earlier_actions if number == game[0] else ():
+                envs.step(only, action[None])
+            for row in np.flatnonzero(game == number):
+                out[row], strata[row, :-1] = envs.snapshot(only)[0], envs.events(only)[0]
+                clock[row] = envs.clock(only)[0]
+                if envs.forbids(only, rows["label"][row, None])[0]:
+                    raise BadColumn("rows/label", "holds an action that its state forbids")
+                if np.float32(envs.step(only, rows["action"][row, None]).rewards[0]) != rows["reward"][row]:
+                    raise BadColumn("rows/action", "holds a game that does not replay to its rewards")
+        lead = block.games["ticks"][game] - clock
+        strata[:, -1] = ~block.games["truncated"][game] & (lead >= LEAD_TICKS) & (lead < 2 * LEAD_TICKS)
+        return rows | {"strata": strata}
+
+    def pack(self, snapshots: np.ndarray) -> Arrays:
+        return pack(snapshots)
+
+    def unpack(self, arrays: Arrays) -> np.ndarray:
+        return unpack(arrays)

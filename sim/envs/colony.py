@@ -1,0 +1,89 @@
+"""One colony game as a Gymnasium env."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from ...store.errors import HeadwayError
+from ..colony.actions.space import FACTOR_SIZES, MAX_ENTITIES, MAX_UNITS, VERBS
+from ..colony.engine.names import KINDS, SIDE
+from ..colony.observe.features import LIMIT
+from ..colony.observe.observation import observe
+from ..colony.settings import ColonySettings
+from ..colony.task import ColonyTask
+from ..protocol import Arrays
+from .spaces import next_seed
+
+_BOUNDS: dict[str, tuple[float, float]] = {
+    "colony": (-LIMIT, LIMIT),
+    "entities": (-LIMIT, LIMIT),
+    "unit_count": (0, MAX_UNITS),
+    "entity_count": (0, MAX_ENTITIES),
+    "kinds": (0, KINDS - 1),
+    "places": (0, SIDE - 1),
+    "goal_verbs": (0, VERBS - 1),
+    "goal_targets": (-1, MAX_ENTITIES - 1),
+    **dict.fromkeys(("active", "verb_mask", "direction_mask"), (0, 1)),
+}
+"""The other arrays may hold anything from 0 to the most that their type can."""
+
+
+class ColonyEnv(gymnasium.Env[Arrays, np.ndarray]):
+    """`Headway/Colony-v1`: run a Screeps economy.
+
+    ## Actions
+    A `MultiDiscrete` with a row of factors for each unit, which `colony/actions/space.py` names. The masks
+    are in the observation. An illegal action acts as `none`, under which the unit carries on.
+
+    ## Observations
+    A `Dict` of padded entity tables, terrain planes and masks, which `colony/observe/observation.py` lists.
+
+    ## Rewards
+    0.1 x the energy harvested, plus the controller progress, over the step's `ask_every` ticks.
+    `info` has the `score` and its `progress` so far, for each tick of the limit.
+
+    ## Start
+    A spawn, and what the `start` adds. `reset(seed=n)` plays test game n of `headway eval`.
+
+    ## End
+    Truncated after `ticks`, and terminated if no creep and no spawn is left.
+
+    ## Arguments
+    Those of `ColonySettings`, such as `start`, `map`, `ask_every` and `ticks`.
+    """
+
+    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+        if render_mode is not None:
+            raise HeadwayError("this env draws nothing; leave out the render mode")
+        self.games = ColonyTask(ColonySettings.parse(settings, "env")).envs([0])
+        self._row = np.arange(1)
+        self.action_space = gymnasium.spaces.MultiDiscrete(np.tile(FACTOR_SIZES, (MAX_UNITS, 1)))
+        boxes: dict[str, gymnasium.Space[Any]] = {}
+        for name, array in self._observe()[0].items():
+            low, high = _BOUNDS.get(name) or (0, np.iinfo(array.dtype).max)
+            boxes[name] = gymnasium.spaces.Box(low, high, array.shape, array.dtype.type)
+        self.observation_space = gymnasium.spaces.Dict(boxes)
+
+    def _observe(self) -> tuple[Arrays, dict[str, Any]]:
+        seen, summary = observe(self.games.states, self._row, padded=True), self.games.summary(self._row)
+        observation = {name: array[0, ...] for name, array in seen.items()}
+        observation |= {
+            name: array.view(np.int8) for name, array in observation.items() if array.dtype == bool
+        }
+        info = {name: float(summary[name][0]) for name in ("score", "progress")}
+        return observation, info | {"illegal_actions": int(self.games.states["illegal_actions"][0])}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, dict[str, Any]]:
+        """Start the game of `seed`, or without one a training game."""
+        super().reset(seed=seed)
+        self.games.reset(self._row, [next_seed(seed, self.np_random)])
+        return self._observe()
+
+    def step(self, action: np.ndarray) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
+        """Give each unit its action, and play `ask_every` ticks."""
+        step = self.games.step(self._row, np.asarray(action)[None])
+        observation, info = self._observe()
+        return observation, float(step.rewards[0]), bool(step.terminated[0]), bool(step.truncated[0]), info
