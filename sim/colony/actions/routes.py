@@ -35,10 +35,13 @@ AROUND = (DY * SIDE + DX).astype(np.int64)
 
 _FIELDS = 48
 _EDGE = 16  # is taken off an unvisited edge tile's value, so that the search can tell it by that alone
-_BUCKETS = 16  # more than the dearest step
+_BUCKETS = 16  # a power of two, and more than the dearest step
 _HEADROOM = 40  # a search goes this far, and as far again, past the tile that it was asked about
 _RANGES = 4
 _ROOM, _Y, _X = np.indices((MAX_ROOMS, SIDE, SIDE), np.int8).reshape(3, TILES)
+_BY_EDGE = (np.minimum(_X, _Y) <= 1) | (np.maximum(_X, _Y) >= SIDE - 2)
+_OFFSETS = tuple(AROUND[1:].tolist())
+_TILE_BITS = (1 << 14) - 1  # masking a tile with these tells the compiler that it is not negative
 
 
 class Field:
@@ -139,22 +142,30 @@ def refresh(routes: Routes, w: World) -> None:
 
 @kernel
 def _enqueue(routes: Routes, field: Field, tile: int, value: int) -> None:
-    field.values[tile] = value
-    routes.links[tile] = routes.heads[value % _BUCKETS]
-    routes.heads[value % _BUCKETS] = tile
+    bucket = value & (_BUCKETS - 1)
+    field.values[tile], routes.links[tile], routes.heads[bucket] = value, routes.heads[bucket], tile
 
 
 @kernel
-def _expand(routes: Routes, field: Field, w: World, tile: int, level: int) -> None:
+def _expand(routes: Routes, field: Field, tile: int, level: int) -> None:
     """Reach the tiles from which one step leads onto `tile`. Costs go by tile, so a first visit is best."""
-    inland = is_inland(routes, tile)
-    for direction in range(1, len(AROUND)):
-        near = tile + AROUND[direction]
-        if not inland and not (0 <= near < routes.known and is_inland(routes, near)):
-            continue
-        if field.values[near] < 0 and is_inland(routes, near):
+    for offset in _OFFSETS:
+        near = (tile + offset) & _TILE_BITS
+        if field.values[near] < 0:
             _enqueue(routes, field, near, level - field.values[near])
-        elif routes.blank[near] < -_EDGE:  # a creep comes to stand here by entering the other room's edge
+
+
+@kernel
+def _expand_by_edge(routes: Routes, field: Field, w: World, tile: int, level: int) -> None:
+    """Do as `_expand` does, on or beside an edge. A creep comes onto an edge by entering the one across."""
+    for offset in _OFFSETS:
+        near = tile + offset
+        if not 0 <= near < routes.known:
+            continue
+        if is_inland(routes, near):
+            if field.values[near] < 0:
+                _enqueue(routes, field, near, level - field.values[near])
+        elif routes.blank[near] != BLOCKED and is_inland(routes, tile):
             door = _across(w, near)
             if field.values[door] < 0:
                 _enqueue(routes, field, door, level - field.values[door] - _EDGE)
@@ -177,7 +188,10 @@ def spread(routes: Routes, field: Field, w: World, place: int, span: int, until:
         level += 1
         tile, routes.heads[level % _BUCKETS] = routes.heads[level % _BUCKETS], NONE
         while tile != NONE:
-            _expand(routes, field, w, tile, level)
+            if _BY_EDGE[tile]:
+                _expand_by_edge(routes, field, w, tile, level)
+            else:
+                _expand(routes, field, tile, level)
             tile, last_found = routes.links[tile], level
         if until != NONE and 0 <= 2 * field.values[until] < level - _HEADROOM:
             field.reach = level
