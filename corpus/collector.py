@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..sim.games import usual_games
 from ..sim.protocol import Arrays
 from ..sim.seeds import game_seeds
 from ..sim.threads import run_all
@@ -40,7 +41,8 @@ def _waves(play: Callable[[range], Arrays], config: CollectConfig, shards: Shard
     First come the batches that an earlier attempt finished. Then each thread of each rank plays one.
     """
     seeds = game_seeds("corpus", 0, config.games, config.seed)
-    batches = [seeds[start : start + _GAMES_A_BATCH] for start in range(0, len(seeds), _GAMES_A_BATCH)]
+    size = getattr(config.task(), "games_a_batch", _GAMES_A_BATCH)
+    batches = [seeds[start : start + size] for start in range(0, len(seeds), size)]
     done = 0
     for columns in shards.finished(lambda: play(batches[0])) if ranks.writes() else ():
         yield len(batches[done]), [columns]
@@ -70,20 +72,22 @@ def _write(
 ) -> dict[str, Any]:
     """Append every wave to the writer, and return the totals that the manifest records."""
     reasons, dropped = config.task().drop_reasons, Counter[str]()
-    played, rows, points = 0, 0, 0.0
+    played, rows, points = 0, 0, dict.fromkeys(("score", *getattr(config.task(), "score_parts", ())), 0.0)
     for games, batches in waves:
         played += games
         for batch in batches:
             del batch["code"]
             dropped.update(dict(zip(reasons, batch.pop("dropped").tolist(), strict=True)))
-            rows, points = rows + len(batch["rows/action"]), points + float(batch["games/score"].sum())
+            rows += len(batch["rows/action"])
+            points = {name: total + float(batch[f"games/{name}"].sum()) for name, total in points.items()}
         _check_liveness(dropped, config, shards)
         writer.append(batches)
         del batches, batch
-        mean = points / max(1, played - dropped.total())
+        means = {f"mean_{name}": total / max(1, played - dropped.total()) for name, total in points.items()}
+        mean = means["mean_score"]
         progress.advance(games, f"mean score {in_short(mean)}")
         progress.log({"collect/mean_score": mean, "collect/rows": rows, "collect/dropped": dropped.total()})
-    return {"games": played - dropped.total(), "rows": rows, "dropped": dict(dropped), "mean_score": mean}
+    return {"games": played - dropped.total(), "rows": rows, "dropped": dict(dropped)} | means
 
 
 def collect(
@@ -107,6 +111,8 @@ def collect(
     config = config.suiting(student, teacher).model_copy(update={"student": None} | names)
     code = {role: digest for role, player in players.items() if (digest := code_digest(player))}
     task, (teacher, student) = config.task(), demonstrators(config, teacher, student, config.slips)
+    if "games" not in config.model_fields_set and (usual := usual_games(config.game, collecting=True)):
+        config = config.model_copy(update={"games": usual})
     if "games" not in config.model_fields_set and (rows := rows_wanted(config)):
         trial = play_episodes(task, teacher, game_seeds("corpus", 0, _TRIAL_GAMES, config.seed), student)
         games = np.clip(round(rows / trial.games["rows"].mean()), _TRIAL_GAMES, _MOST_GAMES)

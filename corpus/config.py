@@ -17,7 +17,7 @@ class CollectConfig(TaskSettings):
     student: str | None = None
     """The name of one who plays while the teacher only labels its states, as in DAgger."""
     games: int = Field(700, ge=1, le=10_000_000)
-    """For a Gymnasium env, the default is as many as give about 60,000 decisions."""
+    """For a Gymnasium env, the default is as many as give about 60,000 decisions, and a colony's is 40."""
     slips: float = Field(0, ge=0, le=0.5, exclude_if=lambda share: not share)
     """The share of gestures that go wrong on purpose, so that the labels show how to recover."""
     seed: RunSeed = 0

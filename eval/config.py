@@ -15,6 +15,7 @@ class EvalConfig(Settings):
 
     game: Game = Field(default_factory=GameSettings)
     games: int = Field(200, ge=1, le=1_000_000)
+    """A colony's default is 20, or on a fixed map one for each start."""
     first_seed: int = Field(0, ge=0, le=500_000_000)
     """The first game's number within the split."""
     split: Literal["test", "validation"] = "test"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..sim.games import usual_games
 from ..sim.protocol import Arrays
 from ..sim.seeds import game_seeds
 from ..sim.tasks import TaskSettings
@@ -16,6 +17,9 @@ from ..teacher.tasks import AnyPlayer, named_players
 from .config import EvalConfig
 from .results import Evaluation, PlayerResult
 
+_STEPS_KEPT = 256
+"""Actions are counted this many steps at a time, so that a long game takes no more memory."""
+
 
 def play(name: str, player: AnyPlayer, config: EvalConfig, progress: Progress | None = None) -> PlayerResult:
     """Let one player play each of the config's games, in batches that the threads share out."""
@@ -24,7 +28,7 @@ def play(name: str, player: AnyPlayer, config: EvalConfig, progress: Progress | 
 
     def play_batch(part: slice) -> tuple[Arrays, np.ndarray, int]:
         envs, everyone = task.envs(seeds[part]), np.arange(len(seeds[part]))
-        live, played, illegal = everyone, [], 0
+        live, played, illegal, verbs = everyone, [], 0, np.zeros(len(task.verbs), np.int64)
         while len(live):
             played.append(envs.ask(player, live))
             step = envs.step(live, played[-1])
@@ -32,7 +36,9 @@ def play(name: str, player: AnyPlayer, config: EvalConfig, progress: Progress | 
             live = live[~over]
             if progress and over.any():
                 progress.advance(int(over.sum()), name)
-        verbs = np.bincount(task.verb_of(np.concatenate(played)), minlength=len(task.verbs))
+            if len(played) == _STEPS_KEPT or not len(live):
+                verbs += np.bincount(task.verb_of(np.concatenate(played)), minlength=len(task.verbs))
+                played.clear()
         return envs.summary(everyone), verbs, illegal
 
     batches = config.threads * -(-config.games // (config.threads * task.games_at_once))
@@ -47,6 +53,7 @@ def play(name: str, player: AnyPlayer, config: EvalConfig, progress: Progress | 
         illegal_actions=sum(illegal),
         verbs=dict(zip(task.verbs, np.sum(verbs, 0).tolist(), strict=True)),
         diagnostics={key: int(games[key].sum()) for key in task.diagnostics},
+        parts={key: games[key].tolist() for key in getattr(task, "score_parts", ())},
     )
 
 
@@ -74,7 +81,8 @@ def evaluate(
     """
     config = config.checked()
     named, game = named_players(players, config.game if "game" in config.model_fields_set else None)
-    config, results = config.model_copy(update={"game": game}), []
+    games = config.games if "games" in config.model_fields_set else usual_games(game) or config.games
+    config, results = config.model_copy(update={"game": game, "games": games}), []
     with Progress("eval", config.games * len(named), user_path(log) if log else None) as progress:
         for name, player in named.items():
             results.append(play(name, player, config, progress))

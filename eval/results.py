@@ -33,6 +33,8 @@ class PlayerResult:
     """How often each kind of action was played, over all games."""
     diagnostics: dict[str, int] = field(default_factory=dict)
     """The task's own counts, over all games. In JSON they stand beside the other keys."""
+    parts: dict[str, list[float]] = field(default_factory=dict)
+    """Where a score is a sum, each game's parts of it by name. In JSON they too stand beside the rest."""
 
     @property
     def mean(self) -> float:
@@ -46,9 +48,9 @@ class PlayerResult:
 
     def to_json(self) -> dict[str, Any]:
         """Return the fields, with the mean, its interval and the number of games cut short."""
-        fields = {key: value for key, value in vars(self).items() if key != "diagnostics"}
+        fields = {key: value for key, value in vars(self).items() if key not in ("diagnostics", "parts")}
         summary = {"mean": self.mean, "ci95": ci95(np.array(self.scores)), "truncated": self.truncated}
-        return {"name": self.name} | summary | fields | self.diagnostics
+        return {"name": self.name} | summary | fields | self.parts | self.diagnostics
 
 
 @dataclass(frozen=True)
@@ -98,9 +100,11 @@ def save_evaluation(evaluation: Evaluation, path: Path, parents: dict[str, str])
 
 
 def _nested(player: dict[str, Any]) -> dict[str, Any]:
-    """Gather the diagnostics, which are all the keys that mean nothing else."""
+    """Gather the parts and the diagnostics, which are all the keys that mean nothing else."""
     known = {"mean", "ci95", "truncated", *PlayerResult.__annotations__}
-    return player | {"diagnostics": {key: value for key, value in player.items() if key not in known}}
+    others = {key: value for key, value in player.items() if key not in known}
+    parts = {key: value for key, value in others.items() if isinstance(value, list)}
+    return player | {"parts": parts, "diagnostics": {key: others[key] for key in others if key not in parts}}
 
 
 def load_evaluation(path: Path) -> Evaluation:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ..sim.games import check_learnable
 from ..sim.gym.settings import EnvSettings
 from ..sim.metro.pixels.history import offsets_of
 from ..sim.tasks import TaskSettings
@@ -85,6 +86,7 @@ class NetworkConfig(Settings):
 
     def check_task(self, task: TaskSettings) -> None:
         """Refuse settings that would have no effect on the task's network."""
+        check_learnable(task.game)
         if self.cnn and not task.pixels:
             raise HeadwayError("network.cnn is for pixels; leave it out, or use --observation pixels")
         idle: tuple[str, ...]

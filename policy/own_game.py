@@ -81,7 +81,7 @@ def inherited_game(own: Mapping[str, Sequence[Game]], given: Game) -> dict[str, 
     rules than its own, and naming a city means the city rules.
     """
     own = {name: games for name, games in own.items() if games}
-    found = {} if {"rules", "city", "env"} & set(given) else _agreed("rules", own)
+    found = {} if {"rules", "city", "env", "map", "start"} & set(given) else _agreed("rules", own)
     kind = game_class({**found, **given})
     for name, games in own.items():
         if (theirs := game_class(games[0]).kind) != kind.kind:
@@ -92,7 +92,7 @@ def inherited_game(own: Mapping[str, Sequence[Game]], given: Game) -> dict[str, 
         env = plain_name(given["env"])
         own = {name: games for name, games in own.items() if games[0]["env"] == env}
     for key in kind.model_fields:
-        if key != "rules" and key not in given:
+        if key not in ("rules", *given, *getattr(kind, "never_inherited", ())):
             found |= _agreed(key, own)
     return found
 

@@ -10,6 +10,7 @@ from ..policy.devices import choose_device
 from ..policy.execution import check_compiler
 from ..policy.protocol import Model
 from ..policy.shipped import checkpoint_path, is_shipped
+from ..sim.games import check_learnable
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
@@ -92,6 +93,8 @@ def train(
     Under `torchrun`, every rank calls this, and they share out the lanes and each minibatch.
     """
     asked, out, corpus = config.checked(), user_path(out), Corpus.of(corpus) if corpus else None
+    for settings in (asked, corpus.config) if corpus else (asked,):
+        check_learnable(settings.game)
     with sole_writer(out), explaining_memory_errors():
         last = newest_whole_checkpoint(out, resume)
         rules = (task_settings_of(last.manifest) if last else asked).game.rules

@@ -17,6 +17,7 @@ from ..policy.config import NetworkConfig
 from ..policy.devices import choose_device
 from ..policy.networks import cloning_defaults, new_network, player_of
 from ..policy.protocol import Model
+from ..sim.games import check_learnable
 from ..sim.threads import slices
 from ..store import ranks
 from ..store.errors import HeadwayError
@@ -121,6 +122,7 @@ def pretrain(
             raise HeadwayError(f"the corpora differ in their observation ({found[0]}); give some alike")
     if len({each.id for each in corpora}) < len(corpora):
         raise HeadwayError("a corpus is given twice; give each once")
+    check_learnable(corpora[0].config.game)
     defaults = cloning_defaults(corpora[0].config)
     config = config.model_copy(
         update={key: defaults[key] for key in defaults.keys() - config.model_fields_set}

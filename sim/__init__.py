@@ -1,7 +1,7 @@
 """The game: rules and state, macro actions, observations and Gymnasium envs.
 
-Importing this package registers `Headway/City-v1`, `Headway/Classic-v1` and `Headway/Pixels-v1`. The public
-names are listed in `__init__.pyi` and load on first use.
+Importing this package registers `Headway/City-v1`, `Headway/Classic-v1`, `Headway/Pixels-v1` and
+`Headway/Colony-v1`. The public names are listed in `__init__.pyi` and load on first use.
 """
 
 import gymnasium

@@ -1,3 +1,4 @@
+from .colony.settings import ColonySettings as ColonySettings
 from .envs.mini_metro import MiniMetroEnv as MiniMetroEnv
 from .envs.pixels import PlayerPixelEnv as PlayerPixelEnv
 from .gym.settings import EnvSettings as EnvSettings

@@ -3,21 +3,31 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from ..store.errors import HeadwayError
+from ..store.settings import unknown
+from .colony.settings import ColonySettings
 from .gym.settings import EnvSettings
 from .metro.settings import GameSettings
 
-AnyGame = GameSettings | EnvSettings
+AnyGame = GameSettings | EnvSettings | ColonySettings
+RULES = ("city", "classic", "colony")
 G = TypeVar("G", bound=AnyGame)
 
 
 def game_class(values: Mapping[str, Any]) -> type[AnyGame]:
-    """Return the class that these settings belong to. Naming an `env` means a Gymnasium env."""
+    """Return the class that these settings belong to. Naming an `env` means a Gymnasium env.
+
+    With no rules named, a `map` or a `start` means the colony.
+    """
     match str(values.get("rules")).strip().lower():
         case "gym":
             return EnvSettings
+        case "colony":
+            return ColonySettings
+        case "none" if values.keys() & {"map", "start"} and "env" not in values:
+            return ColonySettings
         case _:
             return EnvSettings if "env" in values else GameSettings
 
@@ -30,6 +40,9 @@ def parse_game(values: Any, source: str, *, stored: bool = False) -> AnyGame:
 def _picked(values: Any, info: ValidationInfo) -> Any:
     if isinstance(values, AnyGame):
         return values
+    rules = values.get("rules") if isinstance(values, Mapping) else None
+    if isinstance(rules, str) and rules.strip().lower() not in (*RULES, "gym"):
+        raise ValueError(unknown("rules", rules, RULES))
     return game_class(values if isinstance(values, Mapping) else {}).model_validate(
         values, context=info.context
     )
@@ -37,6 +50,30 @@ def _picked(values: Any, info: ValidationInfo) -> Any:
 
 Game = Annotated[AnyGame, BeforeValidator(_picked)]
 """The type of a config's `game`."""
+
+
+def _for_training(game: AnyGame) -> AnyGame:
+    if isinstance(game, ColonySettings) and "start" not in game.model_fields_set:
+        return game.model_copy(update={"start": "all"})
+    return game
+
+
+TrainingGame = Annotated[Game, AfterValidator(_for_training)]
+"""The type of the `game` of a stage that collects or trains. There a colony takes all its starts in turn."""
+
+
+def usual_games(game: AnyGame, *, collecting: bool = False) -> int | None:
+    """Return how many games a stage plays unless the user says, or None to leave that to the stage."""
+    return game.usual_games(collecting=collecting) if isinstance(game, ColonySettings) else None
+
+
+def check_learnable(game: AnyGame) -> None:
+    """Raise an error for the user if no network can play this game."""
+    if isinstance(game, ColonySettings):
+        raise HeadwayError(
+            "there is no network for the colony yet, so it cannot be cloned or trained on; "
+            "use `headway collect`, `eval` or `record`"
+        )
 
 
 def game_over(given: AnyGame, stored: AnyGame) -> AnyGame:

@@ -116,7 +116,11 @@ class Envs(View, Protocol):
 
 
 class Task(Protocol):
-    """One game, seen in one way."""
+    """One game, seen in one way.
+
+    A task may also have `score_parts`, the keys of `Envs.summary` that add up to the score, and
+    `games_a_batch`, the most games whose decisions a collector should hold in memory at once.
+    """
 
     verbs: tuple[str, ...]
     """The kinds of action, which an evaluation counts."""

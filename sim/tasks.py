@@ -6,7 +6,8 @@ from pydantic import Field, model_validator
 
 from ..store.errors import HeadwayError
 from ..store.settings import Settings, differences
-from .games import AnyGame, Game, game_over, metro_only
+from .colony.settings import ColonySettings
+from .games import AnyGame, TrainingGame, game_over, metro_only
 from .gym.settings import EnvSettings
 from .metro.pixels.task import OptionalTask, PixelTask, check_rules, with_controls_of
 from .metro.player import plays_pixels
@@ -17,7 +18,7 @@ from .protocol import Task
 class TaskSettings(Settings):
     """Which game is played, and how a player sees it."""
 
-    game: Game = Field(default_factory=GameSettings)
+    game: TrainingGame = Field(default_factory=GameSettings)
     pixels: OptionalTask = None
     """With this, games are played by frames and gestures."""
 
@@ -69,6 +70,10 @@ class TaskSettings(Settings):
                 from .gym.task import GymTask
 
                 return GymTask(env)
+            case ColonySettings() as colony, _:
+                from .colony.task import ColonyTask
+
+                return ColonyTask(colony)
             case GameSettings() as game, PixelTask() as pixels:
                 from .metro.pixels.frames_task import FramesTask
 

@@ -3,6 +3,7 @@
 import pkgutil
 from typing import Any
 
+from ..sim.colony.settings import ColonySettings
 from ..sim.games import AnyGame
 from ..sim.gym.settings import EnvSettings
 from ..sim.metro.player import plays_pixels
@@ -49,19 +50,23 @@ def built_in(name: str, rules: str) -> AnyPlayer:
             raise HeadwayError(
                 f"{name} plays only the metro; for a Gymnasium env, name your own as module:name"
             )
+        case "colony", _:
+            from .colony.players import load_teacher as load_for_the_colony  # the metro does without its code
+
+            return load_for_the_colony(name)
         case _:
             return load_teacher(name)
 
 
 def baselines(settings: TaskSettings) -> dict[str, AnyPlayer]:
     """Return the quick built-in players that every run of a task is measured against, by name."""
-    names = (
-        ["random"]
-        if isinstance(settings.game, EnvSettings)
-        else PIXEL_TEACHERS
-        if settings.pixels
-        else TEACHERS
-    )
+    match settings.game:
+        case EnvSettings():
+            names = ["random"]
+        case ColonySettings():
+            names = ["random", "greedy", "planner"]
+        case _:
+            names = list(PIXEL_TEACHERS if settings.pixels else TEACHERS)
     return {name: built_in(name, settings.game.rules) for name in names}
 
 

@@ -15,7 +15,8 @@ from ..eval.config import EvalConfig
 from ..policy.config import Device
 from ..ppo.config import TrainConfig
 from ..pretrain.config import PretrainConfig
-from ..sim.games import AnyGame, Game
+from ..sim.colony.settings import ColonySettings
+from ..sim.games import AnyGame, Game, check_learnable
 from ..sim.gym.settings import EnvSettings
 from ..sim.metro.pixels.task import PixelTask, check_rules
 from ..sim.metro.settings import GameSettings
@@ -65,6 +66,7 @@ ENV_PRESETS: dict[str, dict[str, Any]] = {
         "eval": {"games": 500},
     },
 }
+COLONY_PRESETS: dict[str, dict[str, Any]] = {"quick": {}, "standard": {}}
 
 
 class _Shared(Settings):
@@ -105,7 +107,7 @@ def _check_top_level(written: Mapping[str, Any], file: Path | None) -> None:
 
 
 def _find_cities_beside(file: Path, table: dict[str, Any]) -> None:
-    """A city's path is from the folder of the file that names it."""
+    """The path of a city or a map is from the folder of the file that names it."""
 
     def beside(city: Any) -> Any:
         is_file = isinstance(city, str) and city.strip().lower().endswith(".toml")
@@ -116,7 +118,7 @@ def _find_cities_beside(file: Path, table: dict[str, Any]) -> None:
             continue
         if isinstance(value, dict):
             _find_cities_beside(file, value)
-        elif key == "city":
+        elif key in ("city", "map"):
             table[key] = beside(value)
         elif key == "cities" and isinstance(value, list):
             table[key] = [beside(city) for city in value]
@@ -132,6 +134,7 @@ def written_game(file: Path) -> dict[str, Any]:
 
 def check_whole_run(config: RunConfig) -> None:
     """Refuse now what a late stage would refuse only after the earlier ones had run."""
+    check_learnable(config.collect.game)
     if config.train.network:
         raise HeadwayError(
             "in a run, PPO trains the clone's network; move [train.network] to [pretrain.network]"
@@ -184,14 +187,16 @@ def run_config(
     source = f"{file} and the flags" if file else "flags"
     top = {key: value for key, value in merged(written, flags).items() if key not in RunConfig.model_fields}
     shared = _Shared.parse(top, source)
-    if isinstance(shared.game, EnvSettings) and shared.observation == "pixels":
-        raise HeadwayError("a Gymnasium env decides its own observations; leave out --observation")
+    if not isinstance(shared.game, GameSettings) and shared.observation == "pixels":
+        raise HeadwayError(f"{shared.game.kind} decides its own observations; leave out --observation")
     if shared.pixels and shared.observation != "pixels":
         raise HeadwayError(f"{file} has a [pixels] table; leave it out, or use --observation pixels")
     presets = PIXEL_PRESETS if shared.observation == "pixels" else PRESETS
     game = _teachers_game(presets[preset.lower()], written, flags) if collecting else {}
     if isinstance(shared.game, EnvSettings) or "env" in game or for_an_env:
         presets = ENV_PRESETS
+    if isinstance(shared.game, ColonySettings):
+        presets = COLONY_PRESETS
     sources = [{"game": game} if game else {}, presets[preset.lower()], written, flags]
     stages: dict[str, Any] = {}
     for stage, field in RunConfig.model_fields.items():

@@ -23,8 +23,9 @@ def write_scores(evaluation: Evaluation, path: Path) -> None:
     ):
         # With text quoted, a spreadsheet that splits on semicolons cannot start a cell inside a name.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(("player", "rules", place, "split", "seed", "score", config.game.time_name, "ending"))
+        outcome_titles = ("score", *evaluation.players[0].parts, config.game.time_name, "ending")
+        writer.writerow(("player", "rules", place, "split", "seed", *outcome_titles))
         for player in evaluation.players:
-            outcomes = zip(player.scores, player.seconds, player.endings, strict=True)
+            outcomes = zip(player.scores, *player.parts.values(), player.seconds, player.endings, strict=True)
             for seed, outcome in enumerate(outcomes, config.first_seed):
                 writer.writerow((_as_text(player.name), *game, seed, *outcome))

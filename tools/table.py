@@ -1,5 +1,6 @@
 """An evaluation as a table in the terminal."""
 
+import statistics
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,11 +23,13 @@ def _interval(metric: Mapping[str, Any], games: int, fine: bool, sign: str = "")
 def print_players(results: Mapping[str, Any], game: AnyGame) -> None:
     """Print the game, and a row for each player. `results` is `Evaluation.to_json()`."""
     first, games = results["first_seed"], results["games"]
-    fine = all(
+    fine = not hasattr(game, "score_parts") and all(
         abs(each["mean"]) < 5 and any(score % 1 for score in each["scores"])
         for each in results["players"][-1:]
     )
-    titles = (game.score_name + " [95%]" * (games > 1), "less the row above", "cut\nshort", "illegal")
+    parts = getattr(game, "score_parts", ())  # such a game has a fixed length, so none is cut short
+    cut = () if parts else ("cut\nshort",)
+    titles = (game.score_name + " [95%]" * (games > 1), *parts, "less the row above", *cut, "illegal")
     table = Table(
         Column("player", overflow="fold"),
         *(Column(title, justify="right", no_wrap=True) for title in map(Text, titles)),
@@ -43,8 +46,9 @@ def print_players(results: Mapping[str, Any], game: AnyGame) -> None:
         cells = (
             player["name"],
             mean,
+            *(f"{statistics.fmean(player[part]):.1f}" for part in parts),
             _interval(gap, games, fine, "+") if gap else "",
-            player["truncated"] + player["endings"].count("time_limit"),
+            *(player["truncated"] + player["endings"].count("time_limit") for _ in cut),
             player["illegal_actions"],
         )
         table.add_row(*(Text(str(cell)) for cell in cells))

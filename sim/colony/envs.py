@@ -1,17 +1,18 @@
 """A batch of colony games, as the stages' `Envs`."""
 
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ...store.errors import HeadwayError
 from ..protocol import Arrays, Seeds, Step
+from ..seats import Seat
 from .actions.executor import count_illegal, end_steps, give_orders, play_ticks, survey
 from .actions.routes import ROUTES
-from .actions.space import ACTION_DTYPE, FACTOR_SIZES, FACTORS, MAX_UNITS, USES, VERBS
+from .actions.space import ACTION_DTYPE, FACTORS, MAX_UNITS
 from .actions.state import GAME, START_TIME, Event
 from .engine.names import Kind
 from .observe.observation import observe
+from .seats import checked_actions, one_action
 from .settings import ColonySettings
 from .snapshots import Snapshot, as_bytes
 from .starts import set_up
@@ -28,20 +29,11 @@ class Player(Protocol):
         ...
 
 
-def _checked_actions(actions: np.ndarray, count: int) -> np.ndarray:
-    """Return actions as bytes. Where a number is out of range, the verb becomes one that does not exist."""
-    actions = np.asarray(actions)
-    shaped = actions.ndim == 3 and (len(actions), actions.shape[2]) == (count, FACTORS)
-    if not shaped or actions.shape[1] > MAX_UNITS or actions.dtype.kind not in "iu":
-        raise HeadwayError(
-            f"colony actions must be whole numbers of shape ({count}, at most {MAX_UNITS} units, {FACTORS}), "
-            f"not {actions.dtype} of shape {actions.shape}"
-        )
-    if actions.dtype != ACTION_DTYPE:
-        strange = USES[actions[..., 0].clip(0, VERBS - 1)] & ((actions < 0) | (actions >= FACTOR_SIZES))
-        actions = actions.astype(ACTION_DTYPE)
-        actions[strange.any(-1), 0] = VERBS
-    return np.require(actions, requirements="CW")
+class OneGame(NamedTuple):
+    """What a script is given as its `env`: the batch, and its own game's place in that."""
+
+    games: "ColonyEnvs"
+    row: int
 
 
 class ColonyEnvs:
@@ -56,11 +48,12 @@ class ColonyEnvs:
         """Each game's record, which has the engine's under `world`."""
         self.routes = np.zeros(len(seeds), ROUTES)
         self._origins = [np.empty(0, np.uint8)] * len(seeds)
+        self._notes: dict[int, dict[object, Any]] = {}
         self.reset(np.arange(len(seeds)), seeds)
 
     def checked(self, rows: np.ndarray) -> np.ndarray:
         """Return rows as the kernels take them. It raises `IndexError` for one that is not in the batch."""
-        return np.arange(len(self.states))[rows].reshape(-1)
+        return np.asarray(np.arange(len(self.states))[rows]).reshape(-1)
 
     def _begin(self, rows: np.ndarray) -> None:
         """The records at `rows` have just been reset or restored."""
@@ -76,11 +69,28 @@ class ColonyEnvs:
             set_up(self.states[row], self.settings, int(seed))
             survey(self.states[row], self.routes[row])
             self._origins[row] = records[row].copy()
+            self._notes.pop(row, None)
         end_steps(self.states, rows)
         self._begin(rows)
 
     def observe(self, rows: np.ndarray) -> Arrays:
         return observe(self.states, self.checked(rows))
+
+    def observe_one(self, row: int) -> Arrays:
+        """Return one game's observation, padded to the limits so that its shapes never change."""
+        seen = observe(self.states, self.checked(np.array([row])), padded=True)
+        return {name: array[0, ...] for name, array in seen.items()}
+
+    def seats(self, rows: np.ndarray) -> list[Seat]:
+        """Return the games at `rows`, as a script meets them."""
+        return [
+            Seat(self.observe_one(row), {"env": OneGame(self, row)}, self._notes.setdefault(row, {}))
+            for row in self.checked(rows).tolist()
+        ]
+
+    def as_actions(self, choices: list[Any], who: str) -> np.ndarray:
+        """Turn a script's answers into an array, or raise an error for the user that names `who`."""
+        return np.array([one_action(choice, who) for choice in choices])
 
     def rewards_so_far(self, rows: np.ndarray) -> np.ndarray:
         """Return the sum of each game's rewards since its start."""
@@ -101,7 +111,7 @@ class ColonyEnvs:
             world["time"][rows],
             self.states["illegal_actions"][rows],
         )
-        give_orders(self.states, rows, _checked_actions(actions, len(rows)))
+        give_orders(self.states, rows, checked_actions(actions, len(rows)))
         self._advance(rows)
         end_steps(self.states, rows)
         harvested, progress = (
@@ -118,7 +128,7 @@ class ColonyEnvs:
 
     def ask(self, player: Player, rows: np.ndarray) -> np.ndarray:
         """Return a player's actions, with a row for each of `MAX_UNITS` so that all steps have one shape."""
-        chosen = _checked_actions(player.act(self, rows), len(rows))
+        chosen = checked_actions(player.act(self, rows), len(rows))
         actions = np.zeros((len(rows), MAX_UNITS, FACTORS), ACTION_DTYPE)
         actions[:, : chosen.shape[1]] = chosen
         return actions
@@ -128,7 +138,7 @@ class ColonyEnvs:
 
     def forbids(self, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
         counts = np.empty(len(rows), np.int64)
-        count_illegal(self.states, self.checked(rows), _checked_actions(actions, len(rows)), counts)
+        count_illegal(self.states, self.checked(rows), checked_actions(actions, len(rows)), counts)
         return counts > 0
 
     def record(self, rows: np.ndarray) -> np.ndarray:
@@ -136,7 +146,7 @@ class ColonyEnvs:
         return self.clock(rows)
 
     def summary(self, rows: np.ndarray) -> Arrays:
-        """Return each game's `score` and `progress` for each tick of the limit, and the sums behind them.
+        """Return each game's `score`, `harvest` and `progress` for each tick of the limit, and their sums.
 
         `seconds` is the ticks that were played. `truncated` is set unless the colony died out.
         """
@@ -144,6 +154,7 @@ class ColonyEnvs:
         totals = world["totals"][rows]
         return {
             "score": (totals["harvested"] + totals["progress"]) / self.settings.ticks,
+            "harvest": totals["harvested"] / self.settings.ticks,
             "progress": totals["progress"] / self.settings.ticks,
             "seconds": self.clock(rows),
             "ending": np.where(dead, "died_out", "finished"),
@@ -176,6 +187,7 @@ class ColonyEnvs:
         for row, snapshot in zip(rows, snapshots, strict=True):
             snapshot.write_to(records[row])
             self._origins[row] = snapshot.origin
+            self._notes.pop(row, None)
         self.routes["known"][rows] = 0
         self.states["ask_every"][rows] = self.settings.ask_every
         self.states["end_time"][rows] = START_TIME + self.settings.ticks

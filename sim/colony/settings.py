@@ -1,6 +1,6 @@
 """Which colony to play. Safe to import without Numba."""
 
-from typing import Any, Literal, Self, get_args
+from typing import Any, ClassVar, Literal, Self, get_args
 
 from pydantic import Field, field_validator
 
@@ -18,7 +18,7 @@ class ColonySettings(Settings):
 
     rules: Literal["colony"] = "colony"
     start: Literal[Start, "all"] = "empty"
-    """`all` takes the five in turn, by the game's seed."""
+    """`all` takes the five in turn, by the game's seed. It is the default for collecting and training."""
     map: ColonyMap | None = None
     """Give official rooms by name, a path to a TOML file, or the map itself. By default it is generated."""
     rooms: int = Field(2, ge=1, le=MOST_ROOMS)
@@ -31,6 +31,14 @@ class ColonySettings(Settings):
     """The length of a game. The score is per tick of this."""
     engine: Literal["headway", "official"] = "headway"
     """`official` runs the rules in the Screeps engine itself, which needs Node."""
+
+    kind: ClassVar[str] = "the colony"
+    score_name: ClassVar[str] = "score a tick"
+    time_name: ClassVar[str] = "ticks"
+    score_parts: ClassVar[tuple[str, ...]] = ("harvest", "progress")
+    """The score is their sum, and is never shown without them."""
+    never_inherited: ClassVar[tuple[str, ...]] = ("start", "engine")
+    """These say how a policy is being trained or tried, and are no part of its own game."""
 
     @field_validator("map", mode="before")
     @classmethod
@@ -46,14 +54,21 @@ class ColonySettings(Settings):
         """Return the start that the game of this seed has."""
         return STARTS[seed % len(STARTS)] if self.start == "all" else self.start
 
-    def over(self, stored: Settings) -> Self:
-        """Return a stored game, changed wherever the user gave one of these settings.
+    def usual_games(self, *, collecting: bool) -> int:
+        """Return how many games to play unless the user says.
 
-        The start and the engine say how a policy is being trained or tried, so they are never inherited.
+        The rules leave nothing to chance, so on a fixed map one game for each start tells all. No more are
+        played in the official engine, where a game takes minutes.
         """
+        if self.map or self.engine == "official":
+            return len(STARTS) if self.start == "all" else 1
+        return 40 if collecting else 20
+
+    def over(self, stored: Settings) -> Self:
+        """Return a stored game, changed wherever the user gave one of these settings."""
         if not isinstance(stored, type(self)):
             return self
-        given = {name: getattr(self, name) for name in (*self.model_fields_set, "start", "engine")}
+        given = {name: getattr(self, name) for name in (*self.model_fields_set, *self.never_inherited)}
         return stored.model_copy(update=given)
 
     def words(self) -> str:

@@ -24,7 +24,8 @@ _COLUMNS: dict[str, ColumnType] = {
     "rows/label": _ACTIONS,
     "games/truncated": ("b", ()),
 }
-_COLUMNS |= dict.fromkeys(("rows/reward", "rows/return", "games/score", "games/progress"), ("f", ()))
+_COLUMNS |= dict.fromkeys(("rows/reward", "rows/return", "games/score"), ("f", ()))
+_COLUMNS |= {f"games/{name}": ("f", ()) for name in ColonySettings.score_parts}
 _COLUMNS |= dict.fromkeys(("games/seed", "games/rows", "games/ticks"), ("i", ()))
 
 
@@ -47,10 +48,11 @@ class ColonyTask:
 
     verbs = tuple(verb.name.lower() for verb in Verb)
     diagnostics: tuple[str, ...] = ("harvested", "upgraded", "spent_on_creeps", "spent_on_building")
+    score_parts = ColonySettings.score_parts
     drop_reasons: tuple[str, ...] = DROP_REASONS
     events = tuple(event.name.lower() for event in Event)
     lead: float = LEAD_TICKS
-    games_at_once = 16
+    games_at_once = games_a_batch = 5
     observation_bytes = 70_000
     snapshot_dtype: np.dtype[Any] = np.dtype(object)
 
@@ -86,7 +88,8 @@ class ColonyTask:
             **{f"rows/{name}": rows[name] for name in ("action", "label")},
             "rows/reward": rows["reward"].astype(np.float32),
             "rows/return": np.concatenate([each[::-1].cumsum()[::-1] for each in rewards]).astype(np.float32),
-            **{f"games/{name}": games[name] for name in ("seed", "rows", "score", "progress", "truncated")},
+            **{f"games/{name}": games[name] for name in ("seed", "rows", "score", "truncated")},
+            **{f"games/{name}": games[name] for name in self.score_parts},
             "games/ticks": games["seconds"],
         }
 

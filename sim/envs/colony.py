@@ -1,6 +1,6 @@
 """One colony game as a Gymnasium env."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -9,7 +9,7 @@ from ...store.errors import HeadwayError
 from ..colony.actions.space import FACTOR_SIZES, MAX_ENTITIES, MAX_UNITS, VERBS
 from ..colony.engine.names import KINDS, SIDE
 from ..colony.observe.features import LIMIT
-from ..colony.observe.observation import observe
+from ..colony.seats import one_action
 from ..colony.settings import ColonySettings
 from ..colony.task import ColonyTask
 from ..protocol import Arrays
@@ -35,13 +35,14 @@ class ColonyEnv(gymnasium.Env[Arrays, np.ndarray]):
     ## Actions
     A `MultiDiscrete` with a row of factors for each unit, which `colony/actions/space.py` names. The masks
     are in the observation. An illegal action acts as `none`, under which the unit carries on.
+    `step` also takes `{unit: Order}`.
 
     ## Observations
     A `Dict` of padded entity tables, terrain planes and masks, which `colony/observe/observation.py` lists.
 
     ## Rewards
     0.1 x the energy harvested, plus the controller progress, over the step's `ask_every` ticks.
-    `info` has the `score` and its `progress` so far, for each tick of the limit.
+    `info` has the `score` so far and its parts, `harvest` and `progress`, for each tick of the limit.
 
     ## Start
     A spawn, and what the `start` adds. `reset(seed=n)` plays test game n of `headway eval`.
@@ -63,15 +64,11 @@ class ColonyEnv(gymnasium.Env[Arrays, np.ndarray]):
         for name, array in self._observe()[0].items():
             low, high = _BOUNDS.get(name) or (0, np.iinfo(array.dtype).max)
             boxes[name] = gymnasium.spaces.Box(low, high, array.shape, array.dtype.type)
-        self.observation_space = gymnasium.spaces.Dict(boxes)
+        self.observation_space = cast(gymnasium.Space[Arrays], gymnasium.spaces.Dict(boxes))
 
     def _observe(self) -> tuple[Arrays, dict[str, Any]]:
-        seen, summary = observe(self.games.states, self._row, padded=True), self.games.summary(self._row)
-        observation = {name: array[0, ...] for name, array in seen.items()}
-        observation |= {
-            name: array.view(np.int8) for name, array in observation.items() if array.dtype == bool
-        }
-        info = {name: float(summary[name][0]) for name in ("score", "progress")}
+        observation, summary = self.games.observe_one(0), self.games.summary(self._row)
+        info = {name: float(summary[name][0]) for name in ("score", *ColonySettings.score_parts)}
         return observation, info | {"illegal_actions": int(self.games.states["illegal_actions"][0])}
 
     def reset(
@@ -84,6 +81,6 @@ class ColonyEnv(gymnasium.Env[Arrays, np.ndarray]):
 
     def step(self, action: np.ndarray) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
         """Give each unit its action, and play `ask_every` ticks."""
-        step = self.games.step(self._row, np.asarray(action)[None])
+        step = self.games.step(self._row, one_action(action, "the agent")[None])
         observation, info = self._observe()
         return observation, float(step.rewards[0]), bool(step.terminated[0]), bool(step.truncated[0]), info

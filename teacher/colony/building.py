@@ -17,7 +17,7 @@ from ...sim.compiled.jit import kernel
 from .hauling import best_supply, is_loaded, send_for
 from .placing import depot_tile, extension_tile
 from .survey import Role, Survey, beside, role_of
-from .telling import P, Actions, construct, keep_at, order, verb_to_take
+from .telling import Actions, construct, keep_at, order, verb_to_take
 
 _WORKSHOP_RANGE = 7
 """The workers build what lies within this range of the depot, and a builder the rest."""
@@ -39,7 +39,7 @@ def next_site(g: Game, s: Survey, by_depot: bool) -> int:
     w, best = g.world, NONE
     for slot in slots(w, Kind.SITE):
         site = w.things[slot]
-        due = site.serial != 0 and _is_by_depot(g, s, slot) == by_depot and (slot != s.depot or w.rooms[0].spawn_capacity >= 10*P(g,9))
+        due = site.serial != 0 and _is_by_depot(g, s, slot) == by_depot and (slot != s.depot or s.reserving)
         if due and (best == NONE or site.serial < w.things[best].serial):
             best = slot
     return best
@@ -76,7 +76,7 @@ def _bare_seat(g: Game, s: Survey) -> int:
 @kernel
 def _slowest_tile(g: Game) -> int:
     """Return the tile on which creeps have lost the most time for the price of a road, if enough, or NONE."""
-    w, best, most = g.world, NONE, int(100*P(g,8))
+    w, best, most = g.world, NONE, _DELAY_WORTH_A_ROAD
     for tile in range(w.room_count * ROOM_TILES):
         if g.delays[tile] > most and not w.ground[tile] & ROAD:
             delay = g.delays[tile] // terrain_factor(w, tile, Kind.ROAD)
@@ -93,7 +93,7 @@ def place_sites(g: Game, s: Survey, actions: Actions) -> None:
         construct(g, actions, Kind.CONTAINER, depot_tile(g))
     elif next_site(g, s, True) != NONE:
         return
-    elif w.rooms[0].spawn_capacity < 10*P(g,10):
+    elif not s.reserving:
         if may_start(w, 0, Kind.EXTENSION):
             construct(
                 g, actions, Kind.EXTENSION, extension_tile(g, w.things[s.depot].tile, g.from_controller)

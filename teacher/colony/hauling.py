@@ -11,7 +11,7 @@ from ...sim.colony.engine.rules import HARVEST_POWER
 from ...sim.colony.engine.tiles import slots
 from ...sim.compiled.jit import kernel
 from .survey import Role, Survey, role_of, walk_between
-from .telling import P, Actions, keep_at, order, verb_to_take
+from .telling import Actions, keep_at, order, verb_to_take
 
 _WAITING_WEIGHT = 3
 """A tick spent waiting for a load counts as this many of walking, so that far sources get their turn."""
@@ -52,7 +52,7 @@ def best_supply(g: Game, s: Survey, creep: int, origin: int, with_depot: bool) -
         walk, inflow = walk_between(g, origin, thing.tile), _inflow(g, thing.tile)
         spare = thing.energy + inflow * walk - s.census.rows[row].wanted + (space if row == own else 0)
         if inflow:
-            cost = walk + P(g,6) * max(space - spare, 0) / inflow - max(spare - space, 0) / P(g,7)
+            cost = walk + _WAITING_WEIGHT * max(space - spare, 0) / inflow - max(spare - space, 0) / _SURPLUS
         elif spare > walk:
             cost = (walk + _HANDLING_TICKS) * space / min(spare - walk, space)
         else:

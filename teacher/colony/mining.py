@@ -10,7 +10,7 @@ from ...sim.colony.engine.rules import HARVEST_POWER
 from ...sim.colony.engine.tiles import slots
 from ...sim.compiled.jit import kernel
 from .survey import Mine, Role, Survey, is_due, role_of
-from .telling import P, Actions, dismiss, keep_at
+from .telling import Actions, dismiss, keep_at
 
 _QUEUE_RANGE = 3
 _RELIEF_TICKS = 90
@@ -83,7 +83,7 @@ def direct_miners(g: Game, s: Survey, actions: Actions) -> None:
 def _is_held(g: Game, room: int) -> bool:
     """Return whether a room is owned, or will stay reserved until a claimer ordered later gets there."""
     w, here = g.world, g.world.rooms[room]
-    lead = walk_to(g.from_spawn, w.things[here.controller].tile) + P(g,11)
+    lead = walk_to(g.from_spawn, w.things[here.controller].tile) + _RELIEF_TICKS
     held = here.level > 0
     for creep in slots(w, Kind.CREEP):
         if role_of(w, creep) == Role.CLAIMER and target_of(w, current_goal(g, creep)) == here.controller:
@@ -106,7 +106,7 @@ def direct_claimers(g: Game, s: Survey, actions: Actions) -> bool:
         for index in range(s.mine_count if is_free else 0):
             room = w.things[s.mines[index].slot].room
             if wanted >> room & 1:
-                if (s.reserving and P(g,12)==0) or not keep_at(g, actions, creep, Verb.CLAIM, w.rooms[room].controller):
+                if s.reserving or not keep_at(g, actions, creep, Verb.CLAIM, w.rooms[room].controller):
                     keep_at(g, actions, creep, Verb.RESERVE, w.rooms[room].controller)
                 wanted &= ~(1 << room)
                 break

@@ -10,7 +10,7 @@ from ...sim.compiled.jit import kernel
 from .building import next_repair, next_site
 from .mining import work_needed, would_help
 from .survey import Role, Survey, ticks_a_tile
-from .telling import P, Actions, body_price, spawn
+from .telling import Actions, body_price, spawn
 
 _TURNAROUND_TICKS = 8
 """What loading, unloading and waiting for orders add to a round trip."""
@@ -67,7 +67,7 @@ def _staff_mines(g: Game, s: Survey, actions: Actions, budget: int) -> bool:
         works = min(_most_work(0, budget), work_needed(mine))
         if would_help(mine, works):
             feeding += min(mine.rate, HARVEST_POWER * mine.work) * (2 * mine.from_spawn + _TURNAROUND_TICKS)
-            if s.carry * CARRY_CAPACITY < P(g,4) * feeding:
+            if s.carry * CARRY_CAPACITY < _FEEDING_SHARE * feeding:
                 _spawn_hauler(g, s, actions, budget)
                 return True
             if mine.miners < mine.seats and works < work_needed(mine):
@@ -102,11 +102,11 @@ def direct_spawn(g: Game, s: Survey, actions: Actions, claimer_wanted: bool) -> 
         mine = s.mines[index]
         rate = min(mine.rate, HARVEST_POWER * mine.work)
         income, hauling = income + rate, hauling + rate * (2 * mine.from_controller + _TURNAROUND_TICKS)
-    carry_met = s.carry / (1 + P(g,0) * hauling / CARRY_CAPACITY + s.backlog / (100*P(g,1)))
-    work_met = s.work / (1 + P(g,2) * income + s.stock / (100*P(g,3)))
+    carry_met = s.carry / (1 + _SPARE_CARRY * hauling / CARRY_CAPACITY + s.backlog / _BACKLOG_A_CARRY)
+    work_met = s.work / (1 + _UPGRADED_SHARE * income + s.stock / _STOCK_A_WORK)
     if claimer_wanted and budget == g.world.rooms[0].spawn_capacity and carry_met > 0.5:
         spawn(g, actions, s.spawn, 0, 0, 1, 1)
-    elif carry_met < 1 and carry_met < work_met + P(g,5):
+    elif carry_met < 1 and carry_met < work_met + 0.4:
         _spawn_hauler(g, s, actions, budget)
     elif work_met < 1:
         _spawn_worker(g, s, actions, budget)

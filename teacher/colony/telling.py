@@ -16,11 +16,6 @@ Actions = Any
 
 
 @kernel
-def P(g, i):
-    return g.delays[9900 + i] / 100
-
-
-@kernel
 def is_at(g: Game, creep: int, verb: int, slot: int) -> bool:
     """Return whether this is already a creep's current goal."""
     goal = current_goal(g, creep)

@@ -11,10 +11,30 @@ from ...store.errors import HeadwayError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout.")]
 _OWN = "a checkpoint's own, or "
-Rules = Annotated[str | None, typer.Option(help="The rule set.", show_default=f"{_OWN}city")]
+Rules = Annotated[
+    str | None, typer.Option(help="The rule set: city, classic or colony.", show_default=f"{_OWN}city")
+]
 City = Annotated[
     str | None, typer.Option(help="A city's name, or a path to a .toml file.", show_default=f"{_OWN}london")
 ]
+Map = Annotated[
+    str | None,
+    typer.Option(
+        "--map",
+        metavar="NAME|FILE",
+        help="The colony's map: an official room such as W7N3, or a path to a .toml file.",
+        show_default="generated from the seed",
+    ),
+]
+Start = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The colony's start: empty, seed_creep, seed_full, seed_claimer, seed_outpost, or all in turn.",
+        show_default="all to collect or train, or else empty",
+    ),
+]
+Ticks = Annotated[int | None, typer.Option(help="The length of a colony's game.", show_default="20,000")]
 Env = Annotated[
     str | None,
     typer.Option(metavar="ID", help="A Gymnasium env: its id, module:Name-v0, or a factory as module:name."),

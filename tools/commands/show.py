@@ -14,12 +14,15 @@ from .common import (
     Difficulty,
     Env,
     Json,
+    Map,
     MaxSeconds,
     Network,
     Overwrite,
     Rules,
     Split,
+    Start,
     Threads,
+    Ticks,
     check_output,
     game_flags,
     given,
@@ -121,6 +124,9 @@ def watch(
     save: Save = None,
     rules: Rules = None,
     city: City = None,
+    place: Map = None,
+    start: Start = None,
+    ticks: Ticks = None,
     difficulty: Difficulty = None,
     max_seconds: MaxSeconds = None,
     split: Split = None,
@@ -130,6 +136,7 @@ def watch(
     """Watch a player in a window, with the moves that it weighs."""
     name_own_code(network=network)
     game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    game |= given(map=place, start=start, ticks=ticks)
     which = given(seed=seed, split=split)
     _open_window(player, True, game, which, overwrite, size=size, save=save, speed=speed)
 
@@ -157,6 +164,9 @@ def record(
     ] = None,
     rules: Rules = None,
     city: City = None,
+    place: Map = None,
+    start: Start = None,
+    ticks: Ticks = None,
     difficulty: Difficulty = None,
     max_seconds: MaxSeconds = None,
     split: Split = None,
@@ -171,6 +181,7 @@ def record(
     game = game_flags(
         settings, env=env, rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds
     )
+    game |= given(map=place, start=start, ticks=ticks)
     which = given(seed=seed, split=split)
     flags = given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
     config = RecordConfig.parse({"game": game} | which | flags, "")

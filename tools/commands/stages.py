@@ -21,6 +21,7 @@ from .common import (
     GameConfig,
     Json,
     Loss,
+    Map,
     MaxSeconds,
     Network,
     Overwrite,
@@ -28,7 +29,9 @@ from .common import (
     RuntimeDrift,
     Seed,
     Split,
+    Start,
     Threads,
+    Ticks,
     TrainingDrift,
     check_output,
     game_flags,
@@ -84,6 +87,9 @@ def run(
     seed: Seed = None,
     rules: Rules = None,
     city: City = None,
+    place: Map = None,
+    start: Start = None,
+    ticks: Ticks = None,
     observation: Observation = None,
     split: Split = None,
     device: Device = None,
@@ -97,7 +103,7 @@ def run(
     """Collect, clone, train, evaluate, record and report. A rerun skips what is done."""
     from ..run_config import check_whole_run, run_config
 
-    game = {"rules": rules, "city": city, "env": env}
+    game = {"rules": rules, "city": city, "env": env, "map": place, "start": start, "ticks": ticks}
     flags = {
         "collect": {"teacher": teacher},
         "pretrain": {"network": {"module": network}} if network else {},
@@ -145,6 +151,9 @@ def collect(
     seed: Seed = None,
     rules: Rules = None,
     city: City = None,
+    place: Map = None,
+    start: Start = None,
+    ticks: Ticks = None,
     observation: Observation = None,
     config: Config = None,
     threads: Threads = None,
@@ -156,6 +165,7 @@ def collect(
     own = {"teacher": teacher, "student": student, "games": games}
     if from_replays or from_minari:
         game: dict[str, object] = {"seed": seed, "rules": rules, "city": city, "observation": observation}
+        game |= {"map": place, "start": start, "ticks": ticks}
         game |= {"config": config, "env": env, "from-minari": from_minari} if from_replays else {}
         for flag, value in (own | game).items():
             if value is not None:
@@ -181,7 +191,7 @@ def collect(
         )
     name_own_code(network=network)
     flags = {
-        "game": {"rules": rules, "city": city, "env": env},
+        "game": {"rules": rules, "city": city, "env": env, "map": place, "start": start, "ticks": ticks},
         "seed": seed,
         "threads": threads,
         "collect": own,
@@ -294,6 +304,9 @@ def train(
     seed: Seed = None,
     rules: Rules = None,
     city: City = None,
+    place: Map = None,
+    start: Start = None,
+    ticks: Ticks = None,
     observation: Observation = None,
     device: Device = None,
     compile: Compile = None,
@@ -307,7 +320,7 @@ def train(
     from ..run_config import run_config
 
     name_own_code(network=network)
-    game = {"rules": rules, "city": city, "env": env}
+    game = {"rules": rules, "city": city, "env": env, "map": place, "start": start, "ticks": ticks}
     own: dict[str, object] = {"updates": updates, "minutes": minutes, "compile": compile, "loss": loss}
     own |= {"network": {"module": network}} if network and not init else {}
     own |= _drift(content, training, runtime)
@@ -327,8 +340,8 @@ def train(
         from ...policy.checkpoint import load_checkpoint, task_settings_of
         from ...policy.shipped import checkpoint_path
 
-        start = load_checkpoint(checkpoint_path(init, settings.game.rules))
-        settings.check_sees_as(task_settings_of(start.manifest), "--init")
+        first = load_checkpoint(checkpoint_path(init, settings.game.rules))
+        settings.check_sees_as(task_settings_of(first.manifest), "--init")
     result = trainer.train(settings, out, init=init or None, corpus=corpus, resume=resume)
     show(dataclasses.asdict(result), as_json)
 
@@ -350,6 +363,9 @@ def evaluate(
     config: GameConfig = None,
     rules: Rules = None,
     city: City = None,
+    place: Map = None,
+    start: Start = None,
+    ticks: Ticks = None,
     difficulty: Difficulty = None,
     max_seconds: MaxSeconds = None,
     threads: Threads = None,
@@ -361,6 +377,7 @@ def evaluate(
     flags = given(games=games, first_seed=first_seed, split=split, threads=threads)
     name_own_code(network=network)
     game = game_flags(config, env=env, rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
+    game |= given(map=place, start=start, ticks=ticks)
     settings = EvalConfig.parse(flags | {"game": game}, "flags")
     if csv:
         check_output(csv, overwrite)
