@@ -6,11 +6,10 @@ import numpy as np
 
 from ..protocol import Arrays, Seeds, Step
 from ..seats import Seat
-from .actions.executor import count_illegal, end_steps, give_orders, play_ticks, survey
+from .actions.executor import Tally, count_illegal, end_steps, give_orders, play_ticks, read_tallies, survey
 from .actions.routes import ROUTES
 from .actions.space import ACTION_DTYPE, FACTORS, MAX_UNITS
 from .actions.state import GAME, START_TIME, Event
-from .engine.names import Kind
 from .observe.observation import observe
 from .seats import checked_actions, one_action
 from .settings import ColonySettings
@@ -19,6 +18,7 @@ from .starts import set_up
 
 HARVEST_REWARD = 0.1
 """The reward is this much of the energy harvested, and all of the controller progress."""
+_TALLIES = len(Tally)
 
 
 class Player(Protocol):
@@ -97,33 +97,27 @@ class ColonyEnvs:
         totals = self.states["world"]["totals"][rows]
         return np.asarray(HARVEST_REWARD * totals["harvested"] + totals["progress"])
 
-    def _died_out(self, rows: np.ndarray) -> np.ndarray:
-        return np.asarray(self.states["world"]["counts"][rows][:, [Kind.CREEP, Kind.SPAWN]].sum(1) == 0)
-
-    def _out_of_time(self, rows: np.ndarray) -> np.ndarray:
-        return np.asarray(self.states["world"]["time"][rows] >= self.states["end_time"][rows])
+    def _tallies(self, rows: np.ndarray) -> np.ndarray:
+        """Indexing the records from Python would cost as much as playing a step."""
+        tallies = np.empty((_TALLIES, len(rows)), np.int64)
+        read_tallies(self.states, rows, tallies)
+        return tallies
 
     def step(self, rows: np.ndarray, actions: np.ndarray) -> Step:
         """Give each unit its action, and play `ask_every` ticks. An illegal action acts as `NONE`."""
-        rows, world = self.checked(rows), self.states["world"]
-        totals, time, refused = (
-            world["totals"][rows],
-            world["time"][rows],
-            self.states["illegal_actions"][rows],
-        )
+        rows = self.checked(rows)
+        before = self._tallies(rows)
         give_orders(self.states, rows, checked_actions(actions, len(rows)))
         self._advance(rows)
         end_steps(self.states, rows)
-        harvested, progress = (
-            world["totals"][name][rows] - totals[name] for name in ("harvested", "progress")
-        )
-        dead = self._died_out(rows)
+        after = self._tallies(rows)
+        gain = after - before
         return Step(
-            rewards=HARVEST_REWARD * harvested + progress,
-            terminated=dead,
-            truncated=self._out_of_time(rows) & ~dead,
-            elapsed=(world["time"][rows] - time) / self.settings.ask_every,
-            illegal=self.states["illegal_actions"][rows] > refused,
+            rewards=HARVEST_REWARD * gain[Tally.HARVESTED] + gain[Tally.PROGRESS],
+            terminated=after[Tally.DIED_OUT] > 0,
+            truncated=after[Tally.OUT_OF_TIME] > 0,
+            elapsed=gain[Tally.TIME] / self.settings.ask_every,
+            illegal=gain[Tally.ILLEGAL] > 0,
         )
 
     def ask(self, player: Player, rows: np.ndarray) -> np.ndarray:
@@ -150,7 +144,7 @@ class ColonyEnvs:
 
         `seconds` is the ticks that were played. `truncated` is set unless the colony died out.
         """
-        world, dead = self.states["world"], self._died_out(rows)
+        world, dead = self.states["world"], self._tallies(self.checked(rows))[Tally.DIED_OUT] > 0
         totals = world["totals"][rows]
         return {
             "score": (totals["harvested"] + totals["progress"]) / self.settings.ticks,

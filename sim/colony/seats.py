@@ -70,7 +70,7 @@ def checked_actions(actions: Any, count: int) -> np.ndarray:
         strange = USES[verbs] & ((given < 0) | (given >= FACTOR_SIZES))
         given = given.astype(ACTION_DTYPE)
         given[strange.any(-1), Factor.VERB] = VERBS
-    return np.require(given, requirements="CW")
+    return given if given.flags.carray else given.copy()
 
 
 def one_action(choice: Any, who: str) -> np.ndarray:

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Annotated
 
 from ...sim.colony.actions.census import Census, life_left, seats_at, take_census, walk_to
-from ...sim.colony.actions.routes import AROUND, range_between
+from ...sim.colony.actions.routes import AROUND, BLOCKED, range_between
 from ...sim.colony.actions.state import Game
 from ...sim.colony.engine.names import CAPACITY, DIRECTIONS, NONE, Kind, Part
 from ...sim.colony.engine.rules import (
@@ -64,6 +64,7 @@ class Survey:
     reserving: Flag  # it can afford claimers
     mine_count: I32
     mines: Annotated[Array[Mine], int(CAPACITY[Kind.SOURCE])]  # nearest to the spawn first
+    walks: Annotated[Array[I32], int(CAPACITY[Kind.SOURCE])]  # scratch space for sorting them
     counts: Annotated[Array[I32], len(Role)]
     carry: I32  # on haulers
     work: I32  # on workers and builders
@@ -143,15 +144,15 @@ def _find_depot(g: Game, s: Survey) -> None:
 
 @kernel
 def _list_mines(g: Game, s: Survey) -> None:
-    w, sources, taken, parts = g.world, slots(g.world, Kind.SOURCE), 0, 0.0
+    w, sources, parts = g.world, slots(g.world, Kind.SOURCE), 0.0
+    for slot in sources:
+        s.walks[slot - sources.start] = walk_to(g.from_spawn, w.things[slot].tile)
     s.mine_count = 0
     for _ in sources:
-        nearest, least = NONE, 0
+        nearest = sources.start
         for slot in sources:
-            tiles = walk_to(g.from_spawn, w.things[slot].tile)
-            if not taken >> slot - sources.start & 1 and (nearest == NONE or tiles < least):
-                nearest, least = slot, tiles
-        taken |= 1 << nearest - sources.start
+            nearest = slot if s.walks[slot - sources.start] < s.walks[nearest - sources.start] else nearest
+        least, s.walks[nearest - sources.start] = s.walks[nearest - sources.start], BLOCKED
         mine, source = s.mines[s.mine_count], w.things[nearest]
         mine.slot, mine.from_spawn, mine.seats = nearest, least, seats_at(g, source.tile)
         mine.from_controller = walk_to(g.from_controller, source.tile)

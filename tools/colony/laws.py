@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...sim.colony.actions.legal import MOST_LITTER
 from ...sim.colony.actions.space import BUILDINGS, FACTOR_SIZES, FACTORS, USES, Factor, Verb
 from ...sim.colony.engine import intents, things
 from ...sim.colony.engine.names import CAPACITY, MAX_BODY, MAX_CREEPS, PARTS, ROOM_TILES, SIDE, Intent, Kind
@@ -44,8 +45,7 @@ def _is_arguable(w: Record, actor: int, verb: Verb, slot: int) -> bool:
     """Return whether a goal is one of those on which the masks differ from a bare intent by design."""
     me, target = w["things"][actor], w["things"][slot]
     room = w["rooms"][target["room"]]
-    crowded = w["counts"][Kind.PILE] >= CAPACITY[Kind.PILE] - MAX_CREEPS
-    crowded |= w["counts"][Kind.RUIN] >= CAPACITY[Kind.RUIN] // 2
+    crowded = w["counts"][[Kind.PILE, Kind.TOMBSTONE, Kind.RUIN]].sum() >= MOST_LITTER
     kind = target["kind"]
     inactive = (
         Kind.SPAWN <= kind <= Kind.STORAGE and room["counts"][kind] > STRUCTURE_LIMIT[kind, room["level"]]
@@ -63,7 +63,7 @@ def _is_arguable(w: Record, actor: int, verb: Verb, slot: int) -> bool:
             return bool(w["creep_at"][target["tile"]] >= 0)
         case Verb.RESERVE:
             return bool(room["reserved_until"] >= w["time"] + MAX_RESERVATION - MAX_BODY)
-    return bool(verb == Verb.DISMANTLE and crowded)
+    return bool(verb == Verb.DISMANTLE and (crowded or w["counts"][Kind.RUIN] == CAPACITY[Kind.RUIN]))
 
 
 def _goal_takes_effect(w: Record, actor: int, verb: Verb, slot: int) -> bool:

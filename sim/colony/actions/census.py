@@ -78,8 +78,7 @@ def walk_to(distances: Array[int], tile: int) -> int:
         return distances[tile]
     least = FAR
     for direction in range(1, 1 if on_edge(tile) else len(AROUND)):
-        if distances[tile + AROUND[direction]] != NONE:
-            least = min(least, distances[tile + AROUND[direction]])
+        least = min(least, distances[tile + AROUND[direction]] & 0xFFFF)  # which makes NONE the highest
     return least
 
 

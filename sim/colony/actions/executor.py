@@ -4,11 +4,14 @@
 `tick`, by running the intents that `steer` leaves and writing its result into the record.
 """
 
+from enum import IntEnum
+
 from ...compiled.jit import entry, kernel
 from ...compiled.records import Array
 from ..engine.intents import submit
 from ..engine.names import NONE, Intent, Kind
 from ..engine.rules import PLAIN_FATIGUE
+from ..engine.state import World
 from ..engine.tick import tick
 from ..engine.tiles import slots
 from .goals import current_goal, target_of
@@ -22,6 +25,17 @@ from .traffic import move
 from .work import Stance, work
 
 _MOST_DELAY = 32_000
+
+
+class Tally(IntEnum):
+    """The counters from which a step's reward and ending follow."""
+
+    HARVESTED = 0
+    PROGRESS = 1
+    TIME = 2
+    ILLEGAL = 3
+    DIED_OUT = 4
+    OUT_OF_TIME = 5
 
 
 @kernel
@@ -43,6 +57,7 @@ def steer(g: Game, routes: Routes) -> None:
     """Submit every unit's raw intents for the coming tick."""
     w, creeps = g.world, slots(g.world, Kind.CREEP)
     refresh(routes, w)
+    routes.ruins = w.counts[Kind.RUIN]
     for creep in creeps:
         routes.walkers[creep].stance, routes.walkers[creep].going = Stance.ABSENT, NONE
         if w.things[creep].serial:
@@ -88,11 +103,15 @@ def give_orders(games: Array[Game], rows: Array[int], actions: Array[Array[Actio
                 obey(g, unit, actions[i][unit])
 
 
+@kernel
+def _has_died_out(w: World) -> bool:
+    return w.counts[Kind.CREEP] + w.counts[Kind.SPAWN] == 0
+
+
 @entry
 def ticks_to_play(g: Game) -> int:
     """Return how many ticks the next step lasts. It is 0 once time is up or the colony has died out."""
-    w = g.world
-    return min(g.ask_every, g.end_time - w.time) if w.counts[Kind.CREEP] + w.counts[Kind.SPAWN] else 0
+    return 0 if _has_died_out(g.world) else max(min(g.ask_every, g.end_time - g.world.time), 0)
 
 
 @entry
@@ -115,6 +134,17 @@ def end_steps(games: Array[Game], rows: Array[int]) -> None:
         for creep in slots(g.world, Kind.CREEP):
             if current_goal(g, creep).verb == Verb.MOVE:
                 current_goal(g, creep).verb = Verb.NONE
+
+
+@entry
+def read_tallies(games: Array[Game], rows: Array[int], out: Array[Array[int]]) -> None:
+    """Write each game's counters into a column of `out`, which has a row for each `Tally`."""
+    for i in range(len(rows)):
+        g, w = games[rows[i]], games[rows[i]].world
+        out[Tally.HARVESTED.value][i], out[Tally.PROGRESS.value][i] = w.totals.harvested, w.totals.progress
+        out[Tally.TIME.value][i], out[Tally.ILLEGAL.value][i] = w.time, g.illegal_actions
+        out[Tally.DIED_OUT.value][i] = _has_died_out(w)
+        out[Tally.OUT_OF_TIME.value][i] = w.time >= g.end_time and not _has_died_out(w)
 
 
 @kernel

@@ -81,13 +81,24 @@ def can_go_on(g: Game, creep: int, goal: Goal) -> bool:
 
 
 @kernel
+def _stands(w: World, creep: int, goal: Goal) -> bool:
+    """Return whether a goal is legal and its target is where it was. It is the usual case of `can_go_on`."""
+    if goal.verb < Verb.HARVEST or goal.verb == Verb.DROP:
+        return False
+    target = w.things[goal.target]
+    unchanged = target.serial == goal.serial and target.tile == goal.tile
+    return unchanged and may_target(w, creep, goal.verb, goal.target)
+
+
+@kernel
 def settle_goal(g: Game, creep: int) -> bool:
     """Keep a creep at its goal, or send it back to its other one. Return whether it has anything to do.
 
     A creep that is still over half full waits for orders rather than go back for more.
     """
     plan, me = g.plans[creep], g.world.things[creep]
-    if can_go_on(g, creep, plan.goals[plan.current]):
+    goal = plan.goals[plan.current]
+    if _stands(g.world, creep, goal) or can_go_on(g, creep, goal):
         return True
     other = SPEND if plan.current == FETCH else FETCH
     if (other == FETCH and 2 * me.energy > me.capacity) or not can_go_on(g, creep, plan.goals[other]):

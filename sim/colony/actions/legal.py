@@ -16,11 +16,13 @@ from ..engine.tiles import is_edge, is_structure, slots
 from .routes import step_cost
 from .space import Verb
 
+MOST_LITTER = int(CAPACITY[Kind.PILE]) // 2
+
 
 @kernel
-def _has_slack(w: World, kind: int) -> bool:
-    """Return whether every creep could make one more pile or ruin at once. Never over half is held back."""
-    return bool(w.counts[kind] < max(CAPACITY[kind] - MAX_CREEPS, CAPACITY[kind] // 2))
+def _has_room_for_piles(w: World) -> bool:
+    """Tombstones and ruins become piles. Half of the slots are held back for the loads of creeps that die."""
+    return bool(w.counts[Kind.PILE] + w.counts[Kind.TOMBSTONE] + w.counts[Kind.RUIN] < MOST_LITTER)
 
 
 @kernel
@@ -42,7 +44,7 @@ def _may_fetch(w: World, creep: int, verb: int, slot: int) -> bool:
     if verb == Verb.HARVEST:
         wants = space_in(me) > 0 or me.capacity == 0  # a creep with no CARRY drops all that it mines
         works = w.creeps[creep].counts[Part.WORK] > 0
-        return target.kind == Kind.SOURCE and works and wants and _has_slack(w, Kind.PILE)
+        return target.kind == Kind.SOURCE and works and wants and _has_room_for_piles(w)
     if space_in(me) <= 0 or target.energy <= 0:
         return False
     if verb == Verb.PICKUP:
@@ -62,7 +64,7 @@ def _may_spend(w: World, creep: int, verb: int, slot: int) -> bool:
     if verb == Verb.DROP:
         planned = target.kind == Kind.SITE and target.builds == Kind.CONTAINER
         spot = slot == creep or planned or target.kind == Kind.PILE or target.kind == Kind.CONTAINER
-        return spot and _has_slack(w, Kind.PILE)
+        return spot and _has_room_for_piles(w)
     if w.creeps[creep].counts[Part.WORK] == 0:
         return False
     if verb == Verb.UPGRADE:
@@ -81,7 +83,7 @@ def may_target(w: World, creep: int, verb: int, slot: int) -> bool:
         return _may_spend(w, creep, verb, slot)
     target, parts = w.things[slot], w.creeps[creep].counts
     if verb == Verb.DISMANTLE:
-        has_room = _has_slack(w, Kind.RUIN) and _has_slack(w, Kind.PILE)
+        has_room = w.counts[Kind.RUIN] < CAPACITY[Kind.RUIN] and _has_room_for_piles(w)
         return parts[Part.WORK] > 0 and is_structure(target.kind) and has_room
     unowned = target.kind == Kind.CONTROLLER and w.rooms[target.room].level == 0
     return parts[Part.CLAIM] > 0 and unowned and (verb == Verb.RESERVE or can_claim(w))

@@ -11,6 +11,7 @@ import numpy as np
 from ...compiled.jit import kernel
 from ...compiled.records import I8, I16, I32, I64, Array, dtype_of
 from ..engine.names import (
+    DIRECTIONS,
     DX,
     DY,
     MAX_CREEPS,
@@ -38,7 +39,7 @@ _EDGE = 16  # is taken off an unvisited edge tile's value, so that the search ca
 _BUCKETS = 16  # a power of two, and more than the dearest step
 _HEADROOM = 40  # a search goes this far, and as far again, past the tile that it was asked about
 _RANGES = 4
-_ROOM, _Y, _X = np.indices((MAX_ROOMS, SIDE, SIDE), np.int8).reshape(3, TILES)
+_, _Y, _X = np.indices((MAX_ROOMS, SIDE, SIDE), np.int8).reshape(3, TILES)
 _BY_EDGE = (np.minimum(_X, _Y) <= 1) | (np.maximum(_X, _Y) >= SIDE - 2)
 _OFFSETS = tuple(AROUND[1:].tolist())
 _TILE_BITS = (1 << 14) - 1  # masking a tile with these tells the compiler that it is not negative
@@ -75,6 +76,7 @@ class Routes:
     heads: Annotated[Array[I16], _BUCKETS]  # the search's queue: a list of tiles for each coming cost
     links: Annotated[Array[I16], TILES]
     walkers: Annotated[Array[Walker], MAX_CREEPS]
+    ruins: I32  # how many there may be after this tick
     booked: Annotated[Array[I8], TILES]  # 1 where a creep was told to go on this tick
 
 
@@ -102,9 +104,9 @@ def on_edge(tile: int) -> bool:
 @kernel
 def range_between(a: int, b: int) -> int:
     """Return the range between two tiles, where a diagonal step counts 1. Across rooms it is `BLOCKED`."""
-    if _ROOM[a] != _ROOM[b]:
-        return BLOCKED
-    return int(max(abs(_X[a] - _X[b]), abs(_Y[a] - _Y[b])))
+    a, b = a & _TILE_BITS, b & _TILE_BITS
+    apart = max(abs(a % SIDE - b % SIDE), abs(a // SIDE - b // SIDE))
+    return apart if a // ROOM_TILES == b // ROOM_TILES else BLOCKED
 
 
 @kernel
@@ -226,3 +228,16 @@ def field_for(routes: Routes, w: World, walker: Walker, tile: int) -> Field:
     if field.reach != BLOCKED and not 0 <= field.values[tile] <= field.reach:
         spread(routes, field, w, walker.place, walker.range, tile)
     return field
+
+
+@kernel
+def lowest_way(field: Field, tile: int) -> int:
+    """Return the direction in which a field is lowest beside an inland tile. A tie goes to the first.
+
+    The processor could not guess the outcome of a comparison here, so the direction rides in the low bits
+    of a minimum. Read as unsigned, a tile that the search has not come to is higher than any other.
+    """
+    least = 1 << 20
+    for index in range(DIRECTIONS):
+        least = min(least, (field.values[(tile + AROUND[1 + index]) & _TILE_BITS] & 0xFFFF) << 3 | index)
+    return 1 + (least & 7)

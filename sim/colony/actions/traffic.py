@@ -13,7 +13,7 @@ from ..engine.state import World
 from ..engine.tiles import find, slots
 from .goals import current_goal
 from .legal import may_walk, tile_ahead
-from .routes import AROUND, BLOCKED, Routes, field_for, is_inland, range_between
+from .routes import AROUND, BLOCKED, Field, Routes, field_for, is_inland, lowest_way, range_between
 from .space import Verb
 from .state import Game
 from .work import Stance
@@ -120,11 +120,10 @@ def _step(g: Game, routes: Routes, creep: int, direction: int) -> None:
 
 
 @kernel
-def _travel(g: Game, routes: Routes, creep: int) -> None:
-    """Take one step down the creep's field. A goal that no route leads to fails."""
-    w, plan = g.world, g.plans[creep]
+def _push_through(g: Game, routes: Routes, creep: int, field: Field) -> None:
+    """Take the best step down a field, given who is in the way. A goal that no route leads to fails."""
+    w, plan, values = g.world, g.plans[creep], field.values
     me = w.things[creep]
-    values = field_for(routes, w, routes.walkers[creep], me.tile).values
     here, inland = values[me.tile] if values[me.tile] >= 0 else BLOCKED, is_inland(routes, me.tile)
     best, least, has_route = 0, BLOCKED, here != BLOCKED
     for direction in range(1, DIRECTIONS + 1):
@@ -142,6 +141,20 @@ def _travel(g: Game, routes: Routes, creep: int) -> None:
         _step(g, routes, creep, best)
     elif routes.walkers[creep].range == WORK_RANGE:
         _make_room(w, routes, creep)
+
+
+@kernel
+def _travel(g: Game, routes: Routes, creep: int) -> None:
+    """Take one step down the creep's field. Mostly the best tile is free, and there is nothing to weigh."""
+    w, here = g.world, g.world.things[creep].tile
+    field = field_for(routes, w, routes.walkers[creep], here)
+    if is_inland(routes, here) and g.plans[creep].stuck < 2 * _PATIENCE:
+        direction = lowest_way(field, here)
+        tile = here + AROUND[direction]
+        if 0 <= field.values[tile] < field.values[here] and _is_vacant(w, routes, tile):
+            _send(w, routes, creep, direction)
+            return
+    _push_through(g, routes, creep, field)
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...compiled.jit import kernel
 from ..engine.intents import submit
-from ..engine.names import NONE, Intent, Kind, Part
+from ..engine.names import CAPACITY, NONE, Intent, Kind, Part
 from ..engine.rules import BUILD_POWER, HARVEST_POWER, TOUCH_RANGE, WORK_RANGE
 from ..engine.state import World
 from ..engine.tiles import find, is_solid
@@ -32,6 +32,7 @@ _RANGES = np.full(len(Verb), TOUCH_RANGE, np.int64)
 _RANGES[[Verb.UPGRADE, Verb.BUILD, Verb.REPAIR]], _RANGES[Verb.DROP] = WORK_RANGE, 0
 _QUEUE_RANGE = 2
 """A creep waits this far from a source whose seats are all taken."""
+_LOOK_EVERY = 16
 
 
 @kernel
@@ -93,6 +94,14 @@ def _best_seat(g: Game, routes: Routes, creep: int, source_tile: int) -> int:
 
 
 @kernel
+def _looks_for_a_container(g: Game, creep: int) -> bool:
+    """A miner on bare ground does so as it arrives, and then only now and then."""
+    w, me = g.world, g.world.things[creep]
+    due = g.plans[creep].last_tile != NONE or w.time % _LOOK_EVERY == 0
+    return due and me.capacity == 0 and not _is_kept(w, me.tile)
+
+
+@kernel
 def _take_a_seat(g: Game, routes: Routes, creep: int, source_tile: int, in_range: bool) -> None:
     """Send a harvester to a seat. A miner that has one moves only onto a container."""
     w, walker = g.world, routes.walkers[creep]
@@ -123,8 +132,11 @@ def work(g: Game, routes: Routes, creep: int) -> None:
         walker.anchor = supply.tile
     in_range = range_between(me.tile, goal.tile) <= walker.range
     walker.stance = Stance.WORKING if in_range and is_inland(routes, me.tile) else Stance.TRAVELLING
-    if goal.verb == Verb.HARVEST and (not in_range or (me.capacity == 0 and not _is_kept(w, me.tile))):
+    if goal.verb == Verb.HARVEST and (not in_range or _looks_for_a_container(g, creep)):
         _take_a_seat(g, routes, creep, goal.tile, in_range)
+    if in_range and goal.verb == Verb.DISMANTLE:  # any blow may be the last, and leave a ruin
+        routes.ruins += 1
+        in_range = routes.ruins <= CAPACITY[Kind.RUIN]
     if in_range:
         _act(w, creep, goal)
         if me.capacity and w.creeps[creep].counts[Part.WORK]:
