@@ -11,6 +11,7 @@ from .actions.state import Event
 from .envs import ColonyEnvs
 from .fingerprint import fingerprint
 from .observe.observation import observe
+from .official.envs import OfficialEnvs
 from .settings import ColonySettings
 from .snapshots import pack, states_of, unpack
 
@@ -58,10 +59,11 @@ class ColonyTask:
 
     def __init__(self, game: ColonySettings) -> None:
         self.game = game
+        self.games_at_once = 1 if game.engine == "official" else 16  # Node gains nothing from a batch
         self.typical_steps = -(-game.ticks // game.ask_every)
 
     def envs(self, seeds: Seeds, threads: int = 1) -> ColonyEnvs:
-        return ColonyEnvs(self.game, seeds)
+        return (OfficialEnvs if self.game.engine == "official" else ColonyEnvs)(self.game, seeds)
 
     def view(self, snapshots: np.ndarray) -> StoredGames:
         return StoredGames(snapshots)

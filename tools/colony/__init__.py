@@ -1,1 +1,1 @@
-"""The colony's tools: the official Screeps engine as a back end, and the tests against it."""
+"""The colony's tools: replays, the soak test, and the differential test against the official engine."""

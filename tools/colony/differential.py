@@ -13,6 +13,8 @@ import typer
 
 from ...sim.colony.engine.names import MAX_CREEPS, Intent, Kind
 from ...sim.colony.engine.world import Record
+from ...sim.colony.official.process import OfficialEngine
+from ...sim.colony.official.world import OfficialWorld
 from ...sim.colony.scenario.documents import first_difference, live_slots
 from ...sim.colony.scenario.format import FORMAT
 from ...sim.colony.scenario.match import Match
@@ -20,8 +22,6 @@ from ...sim.colony.scenario.mirror import load_world
 from ...store.atomic import write_text
 from ...store.errors import HeadwayError
 from .crowds import Crowd
-from .official import OfficialEngine
-from .official_world import OfficialWorld
 
 _GAMES_PER_SEED = 1_000_000
 _COMPARED = {
@@ -68,21 +68,21 @@ def play_crowd(engine: OfficialEngine, game: int, most_ticks: int, events: Count
     """Play one game in both engines, and return its recording. A difference raises `HeadwayError`."""
     crowd = Crowd(game)
     match, mirrored = Match(crowd.world), OfficialWorld(load_world(crowd.world).w, engine, crowd.world)
-    ticks, length = [], min(crowd.ticks, most_ticks)
+    official, ticks, length = mirrored.match, [], min(crowd.ticks, most_ticks)
     for tick in range(length):
-        ticks.append(crowd.rows(list(engine.objects.values())))
+        ticks.append(crowd.rows(list(official.objects.values())))
         _step_and_count(match, ticks[-1], events)
-        engine.step(ticks[-1])
+        official.step(ticks[-1])
         mirrored.follow()
         # The mirror holds every official object, and records compare much faster than documents do.
         difference = record_difference(match.w, mirrored.w)
         if difference or tick == length - 1:
-            difference = first_difference(match.result(), engine.result()) or difference
+            difference = first_difference(match.result(), official.result()) or difference
         if difference:
             raise HeadwayError(f"game {game} differs after tick {tick}: {difference}")
-        events["objects compared"] += len(engine.objects)
+        events["objects compared"] += len(official.objects)
     scenario = {"format": FORMAT, "rules": "colony", "world": crowd.world, "ticks": ticks}
-    return {"scenario": scenario, "expected": engine.result()}
+    return {"scenario": scenario, "expected": official.result()}
 
 
 def compare_engines(ticks: int, seed: int) -> dict[str, Any]:

@@ -2,40 +2,41 @@
 
 from typing import Any
 
-from ...sim.colony.engine.intents import SITE_TURN
-from ...sim.colony.engine.names import FIRST_SPAWN, ROOM_TILES, SIDE, Intent, Kind
-from ...sim.colony.engine.world import Record
-from ...sim.colony.scenario.documents import Document, live_slots, room_names, world_document
-from ...sim.colony.scenario.mirror import Mirror
-from ...sim.colony.scenario.words import PART_WORDS, PLACE_SITE, ROOM, TYPE_OF, WORD_OF
-from .official import OfficialEngine
+from ..engine.intents import SITE_TURN
+from ..engine.names import FIRST_SPAWN, ROOM_TILES, SIDE, Intent, Kind
+from ..engine.world import Record
+from ..scenario.documents import Document, live_slots, room_names, world_document
+from ..scenario.mirror import Mirror
+from ..scenario.words import PART_WORDS, PLACE_SITE, ROOM, TYPE_OF, WORD_OF
+from .process import OfficialEngine, OfficialMatch
 
 
 class OfficialWorld:
     """Hands a world to the official engine, and from then on copies that engine's state into the record."""
 
-    def __init__(self, w: Record, engine: OfficialEngine, start: Document | None = None) -> None:
-        """`start` is the world as documents, if it was loaded from them."""
-        self.w, self.engine = w, engine
+    def __init__(
+        self, w: Record, engine: OfficialEngine, start: Document | None = None, number: int = 0
+    ) -> None:
+        """`start` is the world's documents, if it was loaded from some. `number` is `OfficialMatch`'s."""
         start = start or world_document(w, {})
-        engine.reset(start)
+        self.w, self.match = w, OfficialMatch(engine, start, number)
         slots = zip(start["objects"], live_slots(w).tolist(), strict=True)
         self._mirror = Mirror(w, {document["_id"]: slot for document, slot in slots})
         self._rooms = room_names(w)
-        self._earlier = {name: int(w["totals"][name]) for name in engine.totals()}
+        self._earlier = {name: int(w["totals"][name]) for name in self.match.totals()}
 
     def tick(self) -> None:
         """Play the intents that have been submitted to the record."""
-        self.engine.step(self._take_intents())
+        self.match.step(self._take_intents())
         self.follow()
 
     def follow(self) -> None:
         """Copy the engine's last tick into the record."""
-        reply = self.engine.reply
+        reply = self.match.reply
         self._mirror.update(reply["changed"], reply["removed"])
         self._mirror.update_user(reply["user"])
         self.w["time"] = reply["time"]
-        for name, total in self.engine.totals().items():
+        for name, total in self.match.totals().items():
             self.w["totals"][name] = self._earlier[name] + total
 
     def _take_intents(self) -> list[list[Any]]:

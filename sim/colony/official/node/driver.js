@@ -60,6 +60,13 @@ const processRoom = new Function('require', 'self', `${source}\nreturn processRo
 const processCrossings = official('./processor/global');
 const {storeIntents} = official('./utils');
 
+async function timed(work, ...inputs) {
+  const before = process.cpuUsage();
+  await work(...inputs);
+  const {user, system} = process.cpuUsage(before);
+  return (user + system) / 1e6;
+}
+
 /** One player's rooms. Objects tick in the order of their creation, and actors act in the order listed. */
 driver.World = class {
   constructor({time, terrain, users, objects}) {
@@ -92,21 +99,27 @@ driver.World = class {
     return copy(storeIntents(this.user, asked, {userObjects: {}, roomObjects}));
   }
 
+  /** What the processor reads for a room. It gets copies, since it leaves its working values on the objects. */
+  roomData(room, intents) {
+    return {
+      intents: intents && {users: {[this.user]: {objects: intents}}},
+      roomObjects: lodash.indexBy(copy(this.objects.all().filter(object => object.room === room)), '_id'),
+      users: lodash.indexBy(copy(this.users.all()), '_id'),
+      roomTerrain: {[room]: {terrain: this.terrain[room]}},
+      gameTime: this.time,
+      roomInfo: {_id: room, status: 'normal'},
+      flags: [],
+    };
+  }
+
+  /** Play one tick. It returns the CPU seconds of the engine's processor, without the reading of its input. */
   async step(rows) {
     stepping = this;
     const intents = this.intentsByRoom(rows);
-    for (const [room, terrain] of Object.entries(this.terrain)) {
-      await processRoom(room, { // it gets copies, since it leaves its working values on the objects
-        intents: intents[room] && {users: {[this.user]: {objects: intents[room]}}},
-        roomObjects: lodash.indexBy(copy(this.objects.all().filter(object => object.room === room)), '_id'),
-        users: lodash.indexBy(copy(this.users.all()), '_id'),
-        roomTerrain: {[room]: {terrain}},
-        gameTime: this.time,
-        roomInfo: {_id: room, status: 'normal'},
-        flags: [],
-      });
-    }
-    await processCrossings();
+    let seconds = 0;
+    for (const room in this.terrain) seconds += await timed(processRoom, room, this.roomData(room, intents[room]));
+    seconds += await timed(processCrossings);
     this.time++;
+    return seconds;
   }
 };

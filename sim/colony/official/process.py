@@ -7,13 +7,14 @@ import os
 import shutil
 import subprocess
 import tempfile
+import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self
 
-from ...sim.colony.npm import cached, npm, program
-from ...store.errors import HeadwayError
+from ....store.errors import HeadwayError
+from ..npm import cached, npm, program
 
 _NODE = Path(__file__).with_name("node")
 _MANIFESTS = ("package.json", "package-lock.json")
@@ -48,7 +49,7 @@ def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
 
 
 class OfficialEngine:
-    """One world at a time in the official engine. The process ends on `close`, or with this object."""
+    """A Node process that runs the official engine. It ends on `close`, or with this object."""
 
     def __init__(self) -> None:
         command = [program("node"), str(_NODE / "main.js")]
@@ -58,12 +59,9 @@ class OfficialEngine:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, env=environment
         )
         self.close = weakref.finalize(self, _stop, self._process, self._log)
-        self.objects: dict[str, dict[str, Any]] = {}
-        """The documents by id, oldest first."""
-        self.reply: dict[str, Any] = {}
-        """The last reply, as `node/main.js` describes it."""
+        self._turn = threading.Lock()
         self.cpu_seconds = 0.0
-        """What the engine's ticks have taken in all."""
+        """What the engine's processor has taken in all, without the driver's reading and writing of JSON."""
 
     def __enter__(self) -> Self:
         return self
@@ -71,41 +69,51 @@ class OfficialEngine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _ask(self, request: Mapping[str, Any]) -> None:
+    def _failure(self) -> HeadwayError:
+        self._log.seek(0)
+        errors = [line for line in self._log.read().decode(errors="replace").splitlines() if "Error" in line]
+        return HeadwayError(
+            f"the official engine stopped ({errors[0][:200] if errors else 'with no message'}); "
+            f"check that Node.js is 18 or later, or delete {packages()} to install it afresh"
+        )
+
+    def ask(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """Send one request and return its reply, as `node/main.js` describes them. Any thread may call it."""
         assert self._process.stdin
         assert self._process.stdout
-        with contextlib.suppress(BrokenPipeError):
-            self._process.stdin.write(json.dumps(request).encode() + b"\n")
-            self._process.stdin.flush()
-        line = self._process.stdout.readline()
-        if not line:
-            self._log.seek(0)
-            errors = [
-                each for each in self._log.read().decode(errors="replace").splitlines() if "Error" in each
-            ]
-            raise HeadwayError(
-                f"the official engine stopped ({errors[0][:200] if errors else 'with no message'}); "
-                f"check that Node.js is 18 or later, or delete {packages()} to install it afresh"
-            )
-        self.reply = json.loads(line)
-        if "error" in self.reply:
-            raise HeadwayError(f"the official engine failed with {self.reply['error']}; please report it")
+        with self._turn:
+            with contextlib.suppress(BrokenPipeError):
+                self._process.stdin.write(json.dumps(request).encode() + b"\n")
+                self._process.stdin.flush()
+            line = self._process.stdout.readline()
+            if not line.endswith(b"\n"):
+                raise self._failure()
+            reply: dict[str, Any] = json.loads(line)
+            self.cpu_seconds += reply.get("cpuSeconds", 0)
+        if "error" in reply:
+            raise HeadwayError(f"the official engine failed with {reply['error']}; please report it")
+        return reply
 
-    def reset(self, world: Mapping[str, Any]) -> None:
-        """Start from a scenario's `world`, whose objects have ids."""
-        self._ask({"reset": world})
-        self.objects = {each["_id"]: each for each in world["objects"]}
+
+class OfficialMatch:
+    """One world in the official engine, which takes raw intents as `Match` does in Headway's."""
+
+    def __init__(self, engine: OfficialEngine, world: Mapping[str, Any], number: int = 0) -> None:
+        """`world` is a scenario's, whose objects have ids. It replaces the engine's match of this number."""
+        self._engine, self._number = engine, number
+        self.reply = engine.ask({"game": number, "reset": world})
+        self.objects: dict[str, dict[str, Any]] = {each["_id"]: each for each in world["objects"]}
+        """The documents by id, oldest first."""
 
     def step(self, rows: Sequence[Sequence[Any]]) -> None:
         """Play one tick of `[actor, intent, arguments]`. A thing is named as in a scenario, or by its id."""
-        self._ask({"step": rows})
-        self.cpu_seconds += self.reply["cpuSeconds"]
+        self.reply = self._engine.ask({"game": self._number, "step": rows})
         for key in self.reply["removed"]:
             del self.objects[key]
         self.objects.update((each["_id"], each) for each in self.reply["changed"])
 
     def totals(self) -> dict[str, int]:
-        """The sums of energy since the reset, by their names in `Totals`."""
+        """The sums of energy since the start, by their names in `Totals`."""
         return {name: self.reply["stats"].get(stat, 0) for name, stat in _TOTALS.items()}
 
     def result(self) -> dict[str, Any]:
