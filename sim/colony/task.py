@@ -53,13 +53,13 @@ class ColonyTask:
     drop_reasons: tuple[str, ...] = DROP_REASONS
     events = tuple(event.name.lower() for event in Event)
     lead: float = LEAD_TICKS
-    games_at_once = games_a_batch = 5
+    games_a_batch = 5
     observation_bytes = 70_000
     snapshot_dtype: np.dtype[Any] = np.dtype(object)
 
     def __init__(self, game: ColonySettings) -> None:
         self.game = game
-        self.games_at_once = 1 if game.engine == "official" else 16  # Node gains nothing from a batch
+        self.games_at_once = 1 if game.engine == "official" else self.games_a_batch  # Node plays one by one
         self.typical_steps = -(-game.ticks // game.ask_every)
 
     def envs(self, seeds: Seeds, threads: int = 1) -> ColonyEnvs:

@@ -17,6 +17,7 @@ _MODULES = {
     "classic": "simulator",
     "teachers": "simulator",
     "pixels": "pixels",
+    "colony": "colony",
     "corpus": "learning",
     "learning": "learning",
     "render": "render",
@@ -40,7 +41,7 @@ def bench(
     threads: Threads = None,
     as_json: Json = False,
 ) -> None:
-    """Measure speed and memory, in London at difficulty 1. Run it on a quiet machine."""
+    """Measure speed and memory, for the metro in London at difficulty 1. Run it on a quiet machine."""
     from ...eval.config import EvalConfig
     from ...store.settings import merged, unknown
 

@@ -35,6 +35,14 @@ Start = Annotated[
     ),
 ]
 Ticks = Annotated[int | None, typer.Option(help="The length of a colony's game.", show_default="20,000")]
+Engine = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="What runs the colony's rules: headway, or official for Screeps' own, which needs Node.js.",
+        show_default="headway",
+    ),
+]
 Env = Annotated[
     str | None,
     typer.Option(metavar="ID", help="A Gymnasium env: its id, module:Name-v0, or a factory as module:name."),

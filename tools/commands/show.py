@@ -12,6 +12,7 @@ from .common import (
     PLAYER_HELP,
     City,
     Difficulty,
+    Engine,
     Env,
     Json,
     Map,
@@ -167,6 +168,7 @@ def record(
     place: Map = None,
     start: Start = None,
     ticks: Ticks = None,
+    engine: Engine = None,
     difficulty: Difficulty = None,
     max_seconds: MaxSeconds = None,
     split: Split = None,
@@ -181,7 +183,7 @@ def record(
     game = game_flags(
         settings, env=env, rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds
     )
-    game |= given(map=place, start=start, ticks=ticks)
+    game |= given(map=place, start=start, ticks=ticks, engine=engine)
     which = given(seed=seed, split=split)
     flags = given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
     config = RecordConfig.parse({"game": game} | which | flags, "")

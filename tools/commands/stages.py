@@ -17,6 +17,7 @@ from .common import (
     ContentDrift,
     Device,
     Difficulty,
+    Engine,
     Env,
     GameConfig,
     Json,
@@ -154,6 +155,7 @@ def collect(
     place: Map = None,
     start: Start = None,
     ticks: Ticks = None,
+    engine: Engine = None,
     observation: Observation = None,
     config: Config = None,
     threads: Threads = None,
@@ -163,9 +165,10 @@ def collect(
     from ..run_config import run_config
 
     own = {"teacher": teacher, "student": student, "games": games}
+    colony = {"map": place, "start": start, "ticks": ticks, "engine": engine}
     if from_replays or from_minari:
         game: dict[str, object] = {"seed": seed, "rules": rules, "city": city, "observation": observation}
-        game |= {"map": place, "start": start, "ticks": ticks}
+        game |= colony
         game |= {"config": config, "env": env, "from-minari": from_minari} if from_replays else {}
         for flag, value in (own | game).items():
             if value is not None:
@@ -191,7 +194,7 @@ def collect(
         )
     name_own_code(network=network)
     flags = {
-        "game": {"rules": rules, "city": city, "env": env, "map": place, "start": start, "ticks": ticks},
+        "game": {"rules": rules, "city": city, "env": env} | colony,
         "seed": seed,
         "threads": threads,
         "collect": own,
@@ -366,6 +369,7 @@ def evaluate(
     place: Map = None,
     start: Start = None,
     ticks: Ticks = None,
+    engine: Engine = None,
     difficulty: Difficulty = None,
     max_seconds: MaxSeconds = None,
     threads: Threads = None,
@@ -377,7 +381,7 @@ def evaluate(
     flags = given(games=games, first_seed=first_seed, split=split, threads=threads)
     name_own_code(network=network)
     game = game_flags(config, env=env, rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
-    game |= given(map=place, start=start, ticks=ticks)
+    game |= given(map=place, start=start, ticks=ticks, engine=engine)
     settings = EvalConfig.parse(flags | {"game": game}, "flags")
     if csv:
         check_output(csv, overwrite)

@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pytest
 from cli_scenes import check_promised_keys
+from colony_rule_scenes import needs_node
 
 from headway.sim import Games, GameSettings
 from headway.tools.bench import timing
@@ -26,6 +27,7 @@ def test_a_rate_is_the_median_of_the_repeats_after_a_warm_up():
         ("classic", "mini_metro_env_steps_per_second"),
         ("pixels", "multiscale_10_megabytes_per_env"),
         ("teachers", "planner_games_per_cpu_second"),
+        pytest.param("colony", "official_ticks_per_cpu_second", marks=needs_node),
         ("corpus", "rows_read_per_second"),
         ("learning", "ppo_inference_cpu_us_per_decision"),
         ("onnx", "same_action_percent"),
@@ -57,6 +59,13 @@ def test_the_peer_plays_the_same_distribution_as_the_network_inside_it():
         tensors, _ = model.policy.obs_to_tensor(observation)
         theirs = model.policy.get_distribution(tensors, observation["action_mask"]).distribution.probs[0]
     np.testing.assert_allclose(theirs.numpy(), NetworkPlayer(network).explain(games, 0)[0], atol=1e-6)
+
+
+def test_without_node_the_colony_is_timed_alone(capsys, caplog, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert main(["bench", "colony", "--scale", "0.001", "--json"]) == 0
+    assert list(json.loads(capsys.readouterr().out)["colony"]) == ["ticks_per_cpu_second"]
+    assert "install Node.js" in caplog.text
 
 
 def test_an_unknown_part_is_refused_with_the_nearest_name(capsys):
