@@ -227,8 +227,8 @@ class Crowd:
                 arguments["id"] = _label(self._random.choice(near))
             if intent <= Intent.WITHDRAW:
                 load = creep["store"]["energy"]
-                amount = self._random.choice([0, 1, 1, 5, 41, 200, load, load + 1])
-                arguments |= {"resourceType": "energy", "amount": amount}
+                amount = self._random.choice([None, -1, 0, 1, 1, 1, 5, 5, 41, 200, load, load, load + 1])
+                arguments |= {"amount": amount} | ({"resourceType": "energy"} if self._chance(0.97) else {})
             rows.append([creep["name"], WORD_OF[intent], arguments])
         return rows
 

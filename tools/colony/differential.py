@@ -21,6 +21,7 @@ from ...sim.colony.scenario.match import Match
 from ...sim.colony.scenario.mirror import load_world
 from ...store.atomic import write_text
 from ...store.errors import HeadwayError
+from ...store.progress import Progress
 from .crowds import Crowd
 
 _GAMES_PER_SEED = 1_000_000
@@ -89,10 +90,12 @@ def compare_engines(ticks: int, seed: int) -> dict[str, Any]:
     """Play games for this many ticks in all, and return how often each kind of event happened."""
     events: Counter[str] = Counter()
     played = games = 0
-    with OfficialEngine() as engine:
+    with OfficialEngine() as engine, Progress("ticks", ticks) as progress:
         while played < ticks:
             recording = play_crowd(engine, seed * _GAMES_PER_SEED + games, ticks - played, events)
-            played, games = played + len(recording["scenario"]["ticks"]), games + 1
+            length = len(recording["scenario"]["ticks"])
+            played, games = played + length, games + 1
+            progress.advance(length)
     return {"seed": seed, "games": games, "ticks": played, "events": dict(sorted(events.items()))}
 
 

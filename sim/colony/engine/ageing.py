@@ -34,6 +34,7 @@ from .tiles import is_edge
 
 @kernel
 def lifetime(creep: Creep) -> int:
+    """Return the ticks that a creep lives for once it has left its spawn."""
     return CLAIM_LIFETIME if creep.counts[Part.CLAIM] > 0 else LIFETIME
 
 
@@ -53,6 +54,7 @@ def _die(w: World, slot: int) -> None:
 
 @kernel
 def tick_creep(w: World, slot: int) -> None:
+    """Let a creep take the step that it has won, age, and rest."""
     thing, creep = w.things[slot], w.creeps[slot]
     if creep.spawning:
         if not tick_unborn(w, slot):
@@ -72,6 +74,7 @@ def tick_creep(w: World, slot: int) -> None:
 
 @kernel
 def source_capacity(room: Room) -> int:
+    """Return what a source in this room holds when it is full."""
     if room.controller == NONE:
         return KEEPER_SOURCE
     return HELD_SOURCE if room.level > 0 or room.reserved_until != 0 else NEUTRAL_SOURCE

@@ -16,19 +16,22 @@ LOOKAHEAD = 32
 
 @kernel
 def wake(w: World, slot: int) -> None:
+    """Put a thing on its room's agenda. It is usually new, so its place is sought from the young end."""
     thing = w.things[slot]
     if thing.awake:
         return
     room = w.rooms[thing.room]
-    earlier, later = NONE, room.agenda
-    while later != NONE and w.things[later].serial < thing.serial:
-        earlier, later = later, w.things[later].later
+    earlier, later = room.agenda_end, NONE
+    while earlier != NONE and w.things[earlier].serial > thing.serial:
+        earlier, later = w.things[earlier].earlier, earlier
     thing.awake, thing.earlier, thing.later = True, earlier, later
     if earlier == NONE:
         room.agenda = slot
     else:
         w.things[earlier].later = slot
-    if later != NONE:
+    if later == NONE:
+        room.agenda_end = slot
+    else:
         w.things[later].earlier = slot
 
 
@@ -43,7 +46,9 @@ def sleep(w: World, slot: int) -> None:
         w.rooms[thing.room].agenda = thing.later
     else:
         w.things[thing.earlier].later = thing.later
-    if thing.later != NONE:
+    if thing.later == NONE:
+        w.rooms[thing.room].agenda_end = thing.earlier
+    else:
         w.things[thing.later].earlier = thing.earlier
 
 
@@ -55,6 +60,7 @@ def fires(w: World, due: int) -> bool:
 
 @kernel
 def fires_soon(w: World, thing: Thing) -> bool:
+    """Return whether a thing's timer fires before the sleeping ones are next looked over."""
     return thing.due - 1 < w.horizon
 
 
@@ -70,6 +76,7 @@ def look_ahead(w: World) -> None:
 
 @kernel
 def wake_kind(w: World, room: int, kind: int) -> None:
+    """Wake every thing of one kind in a room."""
     for slot in slots(w, kind):
         if w.things[slot].serial != 0 and w.things[slot].room == room:
             wake(w, slot)

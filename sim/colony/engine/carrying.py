@@ -11,6 +11,7 @@ from .things import give, remove
 
 @kernel
 def drop(w: World, creep: Thing, amount: int) -> bool:
+    """Spill energy onto the creep's tile. It fails whole if the creep has less than the amount."""
     if not 0 < amount <= creep.energy:
         return False
     creep.energy -= amount
@@ -60,6 +61,7 @@ def withdraw(w: World, creep: Thing, slot: int, amount: int) -> bool:
 
 @kernel
 def pick_up(w: World, creep: Thing, slot: int) -> bool:
+    """Take what fits from a pile, which goes if nothing is left."""
     pile = w.things[slot]
     if pile.kind != Kind.PILE or creep.energy >= creep.capacity:
         return False
@@ -73,6 +75,7 @@ def pick_up(w: World, creep: Thing, slot: int) -> bool:
 
 @kernel
 def harvest(w: World, creep: Thing, work: int, source: Thing) -> bool:
+    """Mine a source with this many WORK parts. What does not fit drops, and still scores."""
     mined = min(source.energy, work * HARVEST_POWER)
     if source.kind != Kind.SOURCE or mined == 0:
         return False

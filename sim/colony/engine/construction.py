@@ -83,11 +83,13 @@ def level_allows(w: World, room: int, kind: int) -> bool:
 
 @entry
 def can_place(w: World, tile: int, kind: int) -> bool:
+    """Return whether the rules allow a site of this kind on a tile."""
     return level_allows(w, tile // ROOM_TILES, kind) and tile_takes(w, tile, kind)
 
 
 @kernel
 def place_site(w: World, tile: int, kind: int) -> None:
+    """Make a construction site, if the rules allow it."""
     if can_place(w, tile, kind):
         insert(w, Kind.SITE, tile, kind).progress_total = BUILD_COST[kind] * terrain_factor(w, tile, kind)
 
@@ -115,6 +117,7 @@ def is_obstructed(w: World, site: Thing) -> bool:
 
 @kernel
 def build(w: World, creep: Thing, work: int, slot: int) -> bool:
+    """Spend energy on a site with this many WORK parts. A finished site becomes its structure."""
     site = w.things[slot]
     if creep.energy <= 0 or site.kind != Kind.SITE or is_obstructed(w, site):
         return False
@@ -130,11 +133,13 @@ def build(w: World, creep: Thing, work: int, slot: int) -> bool:
 
 @kernel
 def needs_repair(thing: Thing) -> bool:
+    """Return whether a thing is a structure that has lost hits."""
     return is_structure(thing.kind) and thing.hits < thing.hits_max
 
 
 @kernel
 def repair(w: World, creep: Thing, work: int, target: Thing) -> bool:
+    """Mend a structure with this many WORK parts. The cost is rounded up."""
     if not needs_repair(target):
         return False
     mended = min(work * REPAIR_POWER, target.hits_max - target.hits, creep.energy * HITS_PER_REPAIR_ENERGY)
@@ -149,6 +154,7 @@ def repair(w: World, creep: Thing, work: int, target: Thing) -> bool:
 
 @kernel
 def tower_repair(w: World, tower: Thing, target: Thing) -> bool:
+    """Mend a structure anywhere in the tower's room, by less the farther away it is."""
     if target.room != tower.room or not needs_repair(target) or tower.energy < TOWER_SHOT_COST:
         return False
     beyond = min(max(distance(tower, target), TOWER_FULL_RANGE), TOWER_LEAST_RANGE) - TOWER_FULL_RANGE

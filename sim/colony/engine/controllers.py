@@ -40,6 +40,7 @@ def can_claim(w: World) -> bool:
 
 @kernel
 def claim(w: World, claim_parts: int, controller: Thing) -> bool:
+    """Make a room that nobody owns the player's, at level 1."""
     room = w.rooms[controller.room]
     if controller.kind != Kind.CONTROLLER or room.level > 0 or claim_parts == 0 or not can_claim(w):
         return False
@@ -51,6 +52,7 @@ def claim(w: World, claim_parts: int, controller: Thing) -> bool:
 
 @kernel
 def reserve(w: World, claim_parts: int, controller: Thing) -> bool:
+    """Start or lengthen a reservation. It fails whole if that would pass the longest one."""
     room = w.rooms[controller.room]
     if controller.kind != Kind.CONTROLLER or room.level > 0 or claim_parts == 0:
         return False
@@ -97,6 +99,7 @@ def _downgrade(w: World, index: int) -> None:
 
 @kernel
 def tick_controller(w: World, index: int) -> None:
+    """End a lapsed reservation, and run an owned room's downgrade timer."""
     room = w.rooms[index]
     if room.level > 0 or fires(w, room.reserved_until):
         room.reserved_until = 0

@@ -19,6 +19,7 @@ _DISCARD = SLOTS + MAX_NEW - 1
 
 @kernel
 def is_new(slot: int) -> bool:
+    """Return whether a slot holds a thing that was made on this tick and is not stored yet."""
     return slot >= SLOTS
 
 
@@ -114,6 +115,7 @@ def _store(w: World, new: Thing) -> None:
 
 @kernel
 def store_inserts(w: World) -> None:
+    """Give the tick's new things their slots and serials, in the order in which they were made."""
     for slot in range(SLOTS, SLOTS + w.new_things):
         _withdraw(w, slot)
     for index in range(w.last_insert):

@@ -14,6 +14,7 @@ SITE_TURN = MAX_ACTORS
 
 @kernel
 def has_asked(orders: Orders, intent: int) -> bool:
+    """Return whether an actor has asked for an intent on the coming tick."""
     return orders.asked >> intent & 1 == 1
 
 
@@ -38,6 +39,7 @@ def submit(w: World, actor: int, intent: int, target: int, amount: int) -> None:
 
 @entry
 def submit_move(w: World, creep: int, direction: int) -> None:
+    """Ask for a step in a direction, from 1 at the top to 8."""
     submit(w, creep, Intent.MOVE, direction, 0)
 
 

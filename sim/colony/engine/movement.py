@@ -98,6 +98,7 @@ def settle_steps(w: World) -> None:
 
 @kernel
 def forget_steps(w: World) -> None:
+    """Clear the contests for tiles, once a room has had its tick."""
     for index in range(w.mover_count):
         creep = w.creeps[w.movers[index]]
         w.entering[creep.heading], creep.moving = NONE, False

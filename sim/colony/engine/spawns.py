@@ -12,6 +12,7 @@ from .tiles import distance, find, passable, slots
 
 @kernel
 def body_cost(body: Body) -> int:
+    """Return the energy that a body takes to spawn."""
     cost = 0
     for index in range(body.size):
         cost += PART_COST[body.parts[index]]
@@ -58,6 +59,7 @@ def plan_switching(w: World, room: int) -> None:
 
 @kernel
 def switch(w: World, room: int) -> None:
+    """Turn a room's spawns and extensions on or off, as `plan_switching` decided."""
     for kind in (Kind.SPAWN.value, Kind.EXTENSION.value):
         for slot in slots(w, kind):
             if w.things[slot].room == room:
@@ -86,6 +88,7 @@ def _draw_from(w: World, spawn: Thing, kind: int, cost: int) -> int:
 
 @kernel
 def start_spawning(w: World, slot: int) -> bool:
+    """Pay for the body that a spawn was asked for, from spawns first and then from extensions."""
     spawn, body = w.things[slot], w.bodies[slot - FIRST_SPAWN]
     cost = body_cost(body)
     if spawn.due != 0 or cost > w.rooms[spawn.room].spawn_energy or not is_active(w, slot):

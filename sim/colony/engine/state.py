@@ -112,6 +112,7 @@ class Room:
     limits_changed: Flag  # spawns and extensions may need switching on or off
     upgraded: I32  # energy, on this tick
     agenda: I16  # the oldest of the things that need their own tick
+    agenda_end: I16  # the youngest of them
     queued: I16
     queue: Annotated[Array[I16], MAX_ACTORS + 1]  # actors, in the order in which they first asked
 

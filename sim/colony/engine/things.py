@@ -10,11 +10,13 @@ from .tiles import ground_bits, lift, lift_creep, locate, put_down, put_down_cre
 
 @kernel
 def has_space(w: World, kind: int) -> bool:
+    """Return whether the record has a free slot for a thing of this kind."""
     return bool(w.counts[kind] < CAPACITY[kind])
 
 
 @kernel
 def feeds_spawns(thing: Thing) -> bool:
+    """Return whether a thing's energy can pay for creeps."""
     return (thing.kind == Kind.SPAWN or thing.kind == Kind.EXTENSION) and not thing.off
 
 
@@ -41,6 +43,7 @@ def sum_spawn_energy(w: World, room: int) -> None:
 
 @kernel
 def count_in_room(w: World, thing: Thing, change: int) -> None:
+    """Add `change` to its room's counts of a thing's kind."""
     room = w.rooms[thing.room]
     room.counts[thing.kind] += change
     if thing.kind == Kind.SITE:
@@ -93,6 +96,7 @@ def add(w: World, kind: int, tile: int, builds: int) -> int:
 
 @entry
 def remove(w: World, slot: int) -> None:
+    """Take a thing out of the world, and free its slot."""
     thing = w.things[slot]
     sleep(w, slot)
     if thing.kind == Kind.CREEP:

@@ -10,11 +10,13 @@ FAR = 1000
 
 @kernel
 def tile_of(room: int, x: int, y: int) -> int:
+    """Return a tile's number."""
     return room * ROOM_TILES + y * SIDE + x
 
 
 @kernel
 def is_edge(x: int, y: int) -> bool:
+    """Return whether a tile is on the rim of its room."""
     return x == 0 or y == 0 or x == SIDE - 1 or y == SIDE - 1
 
 
@@ -32,11 +34,13 @@ def passable(ground: int) -> bool:
 
 @kernel
 def is_structure(kind: int) -> bool:
+    """Return whether a kind of thing can be built."""
     return Kind.SPAWN <= kind <= Kind.RAMPART
 
 
 @kernel
 def is_solid(kind: int) -> bool:
+    """Return whether no creep can stand on a thing of this kind."""
     return Kind.SPAWN <= kind <= Kind.STORAGE or kind >= Kind.SOURCE
 
 
@@ -67,6 +71,7 @@ def ground_bits(thing: Thing) -> int:
 
 @kernel
 def locate(thing: Thing, tile: int) -> None:
+    """Set the fields that say where a thing is. The grids are left as they were."""
     thing.tile = tile
     thing.room = tile // ROOM_TILES
     thing.x = tile % SIDE
@@ -121,6 +126,7 @@ def put_down_creep(w: World, slot: int) -> None:
 
 @kernel
 def lift_creep(w: World, slot: int) -> None:
+    """Take a creep out of the grid."""
     creep = w.things[slot]
     before = w.creep_at[creep.tile]
     if before == slot:

@@ -47,6 +47,7 @@ def name_at(x: int, y: int) -> str:
 
 
 def room_name(w: Record, room: int) -> str:
+    """Return the name of one of a world's rooms, such as W7N3."""
     return name_at(int(w["rooms"]["world_x"][room]), int(w["rooms"]["world_y"][room]))
 
 
@@ -57,11 +58,12 @@ def clear(w: Record, time: int = 1, gcl: int = 0) -> None:
     w["time"], w["gcl"], w["ends"] = time, gcl, FIRST_SLOT
     w["thing_at"] = w["creep_at"] = w["entering"] = NONE
     w["ground"] = WALL
-    for name in ("neighbours", "controller", "agenda"):
+    for name in ("neighbours", "controller", "agenda", "agenda_end"):
         w["rooms"][name] = NONE
 
 
 def new_world(time: int = 1, gcl: int = 0) -> Record:
+    """Return a world with no rooms. `gcl` is the player's control points."""
     w = np.zeros(1, WORLD)[0]
     clear(w, time, gcl)
     return w
@@ -85,6 +87,7 @@ def add_room(w: Record, name: str, terrain: ArrayLike) -> int:
 
 
 def tile_at(w: Record, room: int, x: int, y: int) -> int:
+    """Return a tile's number, after checking that it is in one of the world's rooms."""
     if not (0 <= room < w["room_count"] and 0 <= x < SIDE and 0 <= y < SIDE):
         raise HeadwayError(f"({x}, {y}) is not in a room; x and y run from 0 to {SIDE - 1}")
     return int(room) * ROOM_TILES + int(y) * SIDE + int(x)
@@ -139,6 +142,7 @@ def add_structure(w: Record, kind: int, room: int, x: int, y: int, energy: int =
 
 
 def add_site(w: Record, kind: int, room: int, x: int, y: int, progress: int = 0) -> int:
+    """Add a construction site of a kind of structure."""
     tile = tile_at(w, room, x, y)
     slot = add_blank(w, Kind.SITE, tile, kind)
     w["things"]["progress"][slot] = progress
@@ -147,6 +151,7 @@ def add_site(w: Record, kind: int, room: int, x: int, y: int, progress: int = 0)
 
 
 def body_of(parts: Sequence[int]) -> Record:
+    """Return a list of `Part`s as the record that kernels take."""
     if not 1 <= len(parts) <= MAX_BODY:
         raise HeadwayError(f"a body has {len(parts)} parts; give it from 1 to {MAX_BODY}")
     body = np.zeros(1, BODY)[0]

@@ -54,6 +54,7 @@ def _store_state(store: Mapping[str, Any]) -> Store:
 
 
 def facts(document: Mapping[str, Any]) -> Facts:
+    """Read what the rules need from an official document."""
     get, kind = document.get, KIND_OF[document["type"]]
     store, bare = get("store") or {}, kind in (Kind.SOURCE, Kind.PILE)
     spawning = (kind == Kind.SPAWN and get("spawning")) or {}
@@ -109,6 +110,7 @@ def live_slots(w: Record) -> np.ndarray:
 
 
 def name_of(names: Names, kind: int, serial: int) -> str:
+    """Return a creep's or spawn's name, which is made from its serial if it was given none."""
     return names.get(serial, f"{'Creep' if kind == Kind.CREEP else 'Spawn'}{serial}")
 
 
@@ -191,6 +193,7 @@ def object_documents(w: Record, names: Names) -> list[Document]:
 
 
 def room_names(w: Record) -> list[str]:
+    """Return the names of a world's rooms, in their order."""
     return [room_name(w, room) for room in range(w["room_count"])]
 
 

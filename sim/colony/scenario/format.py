@@ -73,18 +73,24 @@ class Energy(_Official):
 
 
 class BodyPart(_Document):
+    """One part of a creep, which must be whole and unboosted."""
+
     type: PartWord
     hits: Annotated[int, Field(ge=PART_HITS, le=PART_HITS)] = PART_HITS
     boost: None = None
 
 
 class Spawning(_Document):
+    """The creep that a spawn is making."""
+
     name: str
     spawn_time: Annotated[Count, Field(ge=1)]
     directions: None = None
 
 
 class Reservation(_Document):
+    """A neutral controller's reservation."""
+
     user: str | None = None
     end_time: Count
 
@@ -109,7 +115,7 @@ class RoomObject(_Document):
     fatigue: Count | None = None
     spawning: Spawning | bool | None = None
     off: bool | None = None
-    hits: Annotated[Count, Field(ge=1)] | None = None
+    hits: Count | None = None
     hits_max: Count | None = None
     progress: Count | None = None
     progress_total: Count | None = None
@@ -137,6 +143,8 @@ class RoomObject(_Document):
                 raise ValueError(f"the {self.type} has no {to_camel(field)}; add it")
         if kind == Kind.CREEP:
             self._check_creep()
+        elif self.type in STRUCTURE_OF and self.hits == 0:
+            raise ValueError(f"a {self.type} with no hits is gone; give it some, or leave it out")
         elif kind == Kind.SPAWN and (self.spawning is True or {self.x, self.y} & {0, SIDE - 1}):
             raise ValueError("a spawn must be off the room's edge, with `spawning` null or an object")
         elif kind == Kind.SITE and (self.progress or 0) > (self.progress_total or 0):
@@ -157,12 +165,16 @@ class RoomObject(_Document):
 
 
 class User(_Document):
+    """The one player, with its control points and the rooms that it owns."""
+
     id: Annotated[str, Field(alias="_id")]
     gcl: Annotated[int, Field(ge=0, le=10**15)] = 0
     rooms: Annotated[list[RoomName], Field(max_length=100)] = []  # noqa: RUF012
 
 
 class StartingWorld(_Official):
+    """The state before a scenario's first tick."""
+
     time: Annotated[Count, Field(ge=1)] = 1
     terrain: Annotated[
         dict[RoomName, Annotated[str, AfterValidator(_terrain)]], Field(min_length=1, max_length=MAX_ROOMS)
@@ -241,6 +253,8 @@ class Scenario(Settings):
         for field in _NEEDS[intent]:
             if getattr(arguments, field) is None:
                 return f"{intent} needs the argument {to_camel(field)}; add it"
+        if intent == WORD_OF[Intent.MOVE] and arguments.id is not None:
+            return "a move towards a creep is for pulling, which is left out here; give only a direction"
         if (actor == ROOM) != (intent == PLACE_SITE):
             return f"{PLACE_SITE} is the one intent of the actor '{ROOM}'; correct the actor or the intent"
         for label in (None if actor == ROOM else actor, arguments.id):
@@ -258,11 +272,13 @@ class Scenario(Settings):
         """Describe the intents that seem to do something, and that the official engine passes over."""
         rows = [row for rows in self.ticks for row in rows]
         carrying = [WORD_OF[intent] for intent in (Intent.DROP, Intent.TRANSFER, Intent.WITHDRAW)]
+        carried = [values for _, intent, values in rows if intent in carrying]
         counts = {
             f"are called {API_SPAWN} and not {WORD_OF[Intent.SPAWN]}": sum(
                 intent == API_SPAWN for _, intent, _ in rows
             ),
-            "give no amount": sum(intent in carrying and values.amount is None for _, intent, values in rows),
+            "give no amount": sum(values.amount is None for values in carried),
+            'give no "resourceType": "energy"': sum(values.resource_type is None for values in carried),
         }
         return [
             f"Intents that {fault} do nothing, as in the official engine. There are {count:,}."
@@ -291,11 +307,14 @@ class Outcome(_Official):
 
 
 class Recording(Settings):
+    """A scenario, with the state in which the official engine ended it."""
+
     scenario: Scenario
     expected: Outcome
 
 
 def parse_scenario(values: Any, source: str) -> Scenario:
+    """Validate a scenario. A refusal names `source`."""
     if isinstance(values, Mapping) and values.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
         raise HeadwayError(f"{source} has format {values['format']!r:.20}, not {FORMAT}; upgrade Headway")
     return Scenario.parse(values, source)

@@ -52,7 +52,11 @@ class Match:
             self._promised[Kind.CREEP, int(thing["tile"])] = arguments["name"]
             return
         target = arguments["direction"] if intent == Intent.MOVE else slots.get(arguments.get("id", ""), NONE)
-        submit(self.w, actor, int(intent), target, arguments.get("amount") or 0)
+        if intent <= Intent.WITHDRAW and arguments.get("resourceType") is None:
+            target, amount = NONE, 0  # it does nothing, but still replaces an earlier one and takes a turn
+        else:
+            amount = arguments.get("amount") or 0
+        submit(self.w, actor, int(intent), target, amount)
 
     def _name_newcomers(self, last_serial: int) -> None:
         things = self.w["things"]

@@ -82,6 +82,16 @@ def test_only_the_engines_own_name_for_spawning_spawns(intent, names, workplace,
 
 
 @pytest.mark.parametrize(
+    ("arguments", "load"),
+    [({"resourceType": "energy", "amount": 2}, 0), ({"amount": 2}, 2), ({"resourceType": "energy"}, 2)],
+)
+def test_a_drop_needs_its_resource_and_its_amount(arguments, load, workplace, capsys, caplog):
+    result = result_of(capsys, saved(SMALL, ("ticks", 1, [["Ada", "drop", arguments]])))
+    assert result["objects"][2]["store"] == {"energy": load}
+    assert ("do nothing, as in the official engine" in caplog.text) == (load == 2)
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         (("format", 2), "upgrade Headway"),
@@ -97,6 +107,8 @@ def test_only_the_engines_own_name_for_spawning_spawns(intent, names, workplace,
         (("world", "objects", 2, "store", "energy", 51), "holds 50"),
         (("world", "objects", 3, "y", 0), "off the room's edge"),
         (("world", "objects", SMALL["world"]["objects"] + SMALL["world"]["objects"][2:3] * 64), "at most 64"),
+        (("world", "objects", 3, "hits", 0), "no hits is gone"),
+        (("ticks", 0, 0, ["Ada", "move", {"direction": 1, "id": "Ada"}]), "only a direction"),
         (("ticks", 0, 0, 0, "Eve"), "nothing is called 'Eve'"),
         (("ticks", 0, 0, 1, "harvst"), "did you mean 'harvest'?"),
         (("ticks", 0, 0, 1, "attack"), "unknown intent 'attack'"),
