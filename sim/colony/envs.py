@@ -1,12 +1,22 @@
 """A batch of colony games, as the stages' `Envs`."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ..protocol import Arrays, Seeds, Step
 from ..seats import Seat
-from .actions.executor import Tally, count_illegal, end_steps, give_orders, play_ticks, read_tallies, survey
+from .actions.executor import (
+    Tally,
+    count_illegal,
+    end_steps,
+    give_orders,
+    play_ticks,
+    read_tallies,
+    survey,
+    ticks_to_play,
+)
 from .actions.routes import ROUTES
 from .actions.space import ACTION_DTYPE, FACTORS, MAX_UNITS
 from .actions.state import GAME, START_TIME, Event
@@ -119,6 +129,18 @@ class ColonyEnvs:
             elapsed=gain[Tally.TIME] / self.settings.ask_every,
             illegal=gain[Tally.ILLEGAL] > 0,
         )
+
+    def step_by_ticks(self, row: int, actions: np.ndarray) -> Iterator[None]:
+        """Do as `step` does in one game, and yield after each of its ticks."""
+        rows, game = self.checked(np.array([row])), self.states[row]
+        give_orders(self.states, rows, checked_actions(actions, 1))
+        for left in reversed(range(ticks_to_play(game))):
+            game["ask_every"] = 1
+            self._advance(rows)
+            game["ask_every"] = self.settings.ask_every
+            if not left:
+                end_steps(self.states, rows)
+            yield
 
     def ask(self, player: Player, rows: np.ndarray) -> np.ndarray:
         """Return a player's actions, with a row for each of `MAX_UNITS` so that all steps have one shape."""

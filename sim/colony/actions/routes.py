@@ -33,6 +33,8 @@ BLOCKED = 32_767
 """A field's value where no creep can stand. A tile that the search has not come to is negative."""
 AROUND = (DY * SIDE + DX).astype(np.int64)
 """What a step in each direction adds to a tile's number."""
+WAYS = np.array([1, 3, 5, 7, 2, 4, 6, 8], np.int64)
+"""The directions in order of preference. A diagonal step costs no more, but it makes a straight trip a V."""
 
 _FIELDS = 48
 _EDGE = 16  # is taken off an unvisited edge tile's value, so that the search can tell it by that alone
@@ -232,12 +234,12 @@ def field_for(routes: Routes, w: World, walker: Walker, tile: int) -> Field:
 
 @kernel
 def lowest_way(field: Field, tile: int) -> int:
-    """Return the direction in which a field is lowest beside an inland tile. A tie goes to the first.
+    """Return the direction in which a field is lowest beside an inland tile. A tie goes by `WAYS`.
 
     The processor could not guess the outcome of a comparison here, so the direction rides in the low bits
     of a minimum. Read as unsigned, a tile that the search has not come to is higher than any other.
     """
     least = 1 << 20
     for index in range(DIRECTIONS):
-        least = min(least, (field.values[(tile + AROUND[1 + index]) & _TILE_BITS] & 0xFFFF) << 3 | index)
-    return 1 + (least & 7)
+        least = min(least, (field.values[(tile + AROUND[WAYS[index]]) & _TILE_BITS] & 0xFFFF) << 3 | index)
+    return int(WAYS[least & 7])

@@ -13,7 +13,7 @@ from ..engine.state import World
 from ..engine.tiles import find, slots
 from .goals import current_goal
 from .legal import may_walk, tile_ahead
-from .routes import AROUND, BLOCKED, Field, Routes, field_for, is_inland, lowest_way, range_between
+from .routes import AROUND, BLOCKED, WAYS, Field, Routes, field_for, is_inland, lowest_way, range_between
 from .space import Verb
 from .state import Game
 from .work import Stance
@@ -126,7 +126,7 @@ def _push_through(g: Game, routes: Routes, creep: int, field: Field) -> None:
     me = w.things[creep]
     here, inland = values[me.tile] if values[me.tile] >= 0 else BLOCKED, is_inland(routes, me.tile)
     best, least, has_route = 0, BLOCKED, here != BLOCKED
-    for direction in range(1, DIRECTIONS + 1):
+    for direction in WAYS:
         tile = me.tile + AROUND[direction] if inland else tile_ahead(me, direction)
         if tile != NONE and 0 <= values[tile] < min(here, least):
             has_route = True
