@@ -1,7 +1,8 @@
 """What `planner` builds, and the workers that build it or else upgrade.
 
 Extensions go around the depot, so that the workers there build them without walking, and the haulers that
-come anyway fill them. Only as many are built as a claimer needs. Then come containers, and last roads.
+come anyway fill them. Those of level 2 come first, then the depot's container, and those of level 3. More
+do not pay for themselves in a game's length. Then come the miners' containers, and last roads.
 """
 
 from ...sim.colony.actions.census import goal_row
@@ -16,12 +17,12 @@ from ...sim.colony.engine.tiles import slots
 from ...sim.compiled.jit import kernel
 from .hauling import best_supply, is_loaded, send_for
 from .placing import depot_tile, extension_tile
-from .survey import Role, Survey, beside, role_of
+from .survey import LEVEL_2_ENERGY, LEVEL_3_ENERGY, Role, Survey, beside, role_of
 from .telling import Actions, construct, keep_at, order, verb_to_take
 
 _WORKSHOP_RANGE = 7
 """The workers build what lies within this range of the depot, and a builder the rest."""
-_DELAY_WORTH_A_ROAD = 900
+_DELAY_WORTH_A_ROAD = 1200
 """In body parts x ticks lost on a plain tile. A swamp's road is dearer, and so must have cost more."""
 _WORN = 3
 """A container or road is repaired once it is down to one part in this many of its hits."""
@@ -37,9 +38,10 @@ def _is_by_depot(g: Game, s: Survey, slot: int) -> bool:
 def next_site(g: Game, s: Survey, by_depot: bool) -> int:
     """Return the oldest site by the depot, or away from it. The depot's own waits for the extensions."""
     w, best = g.world, NONE
+    waiting = s.depot if w.rooms[0].spawn_capacity < LEVEL_2_ENERGY else NONE
     for slot in slots(w, Kind.SITE):
         site = w.things[slot]
-        due = site.serial != 0 and _is_by_depot(g, s, slot) == by_depot and (slot != s.depot or s.reserving)
+        due = site.serial != 0 and _is_by_depot(g, s, slot) == by_depot and slot != waiting
         if due and (best == NONE or site.serial < w.things[best].serial):
             best = slot
     return best
@@ -93,12 +95,11 @@ def place_sites(g: Game, s: Survey, actions: Actions) -> None:
         construct(g, actions, Kind.CONTAINER, depot_tile(g))
     elif next_site(g, s, True) != NONE:
         return
-    elif not s.reserving:
-        if may_start(w, 0, Kind.EXTENSION):
-            construct(
-                g, actions, Kind.EXTENSION, extension_tile(g, w.things[s.depot].tile, g.from_controller)
-            )
-    elif next_site(g, s, False) == NONE and not construct(g, actions, Kind.CONTAINER, _bare_seat(g, s)):
+    elif w.rooms[0].spawn_capacity < LEVEL_3_ENERGY and may_start(w, 0, Kind.EXTENSION):
+        construct(g, actions, Kind.EXTENSION, extension_tile(g, w.things[s.depot].tile, g.from_controller))
+    elif not s.reserving or next_site(g, s, False) != NONE:
+        return
+    elif not construct(g, actions, Kind.CONTAINER, _bare_seat(g, s)):
         construct(g, actions, Kind.ROAD, _slowest_tile(g))
 
 

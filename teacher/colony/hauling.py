@@ -121,7 +121,8 @@ def _deliver(g: Game, s: Survey, actions: Actions, creep: int) -> None:
     """Bring a load to the depot. Before there is a worker to use it, it is better kept for the spawn."""
     if s.depot != NONE and s.work > 0:
         built = g.world.things[s.depot].kind == Kind.CONTAINER
-        keep_at(g, actions, creep, Verb.TRANSFER if built else Verb.DROP, s.depot)
+        if not (built and keep_at(g, actions, creep, Verb.TRANSFER, s.depot)):
+            keep_at(g, actions, creep, Verb.DROP, s.depot)
 
 
 @kernel

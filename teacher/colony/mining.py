@@ -13,7 +13,7 @@ from .survey import Mine, Role, Survey, is_due, role_of
 from .telling import Actions, dismiss, keep_at
 
 _QUEUE_RANGE = 3
-_RELIEF_TICKS = 90
+_RELIEF_TICKS = 110
 """A claimer's relief is ordered this much early, since a reservation that lapses halves the sources."""
 
 

@@ -9,16 +9,19 @@ from ...sim.colony.engine.rules import CARRY_CAPACITY, HARVEST_POWER, LIFETIME, 
 from ...sim.compiled.jit import kernel
 from .building import next_repair, next_site
 from .mining import work_needed, would_help
-from .survey import Role, Survey, ticks_a_tile
+from .survey import LEVEL_2_ENERGY, Role, Survey, ticks_a_tile
 from .telling import Actions, body_price, spawn
 
 _TURNAROUND_TICKS = 8
 """What loading, unloading and waiting for orders add to a round trip."""
-_SPARE_CARRY = 1.1
-_BACKLOG_A_CARRY = 600
-_UPGRADED_SHARE = 0.8
+_HAULED_SHARE = 0.9
+"""The rest of the harvest decays, or stops at the spawn on its way."""
+_UPGRADED_SHARE = 0.6
 """About this much of the harvest is left after the creeps' own cost."""
-_STOCK_A_WORK = 300
+_BACKLOG_A_CARRY, _STOCK_A_WORK = 300, 600
+"""This much energy, waiting at the sources or at the depot, calls for one more part."""
+_HAULERS_LEAD = 0.1
+"""A hauler goes before a worker unless the haulers are this much nearer to their full strength."""
 _FEEDING_SHARE = 0.4
 """Before the next miner, it wants the haulers to bring this much of the harvest to the spawn."""
 _BUILDER = (2, 3, 4)
@@ -37,8 +40,8 @@ def _moves_for(works: int, carries: int, tiles: int, budget: int) -> int:
 
 
 @kernel
-def _most_work(carries: int, budget: int) -> int:
-    return max((budget - body_price(0, carries, 1, 0)) // body_price(1, 0, 0, 0), 1)
+def _most_work(carries: int, moves: int, budget: int) -> int:
+    return max((budget - body_price(0, carries, moves, 0)) // body_price(1, 0, 0, 0), 1)
 
 
 @kernel
@@ -50,7 +53,7 @@ def _spawn_hauler(g: Game, s: Survey, actions: Actions, budget: int) -> None:
 @kernel
 def _spawn_worker(g: Game, s: Survey, actions: Actions, budget: int) -> None:
     w = g.world
-    works = min(_most_work(1, budget), MAX_BODY // 3)
+    works = min(_most_work(1, 2 if budget >= LEVEL_2_ENERGY else 1, budget), MAX_BODY // 3)
     tiles = walk_to(g.from_spawn, w.things[w.rooms[0].controller].tile)
     spawn(g, actions, s.spawn, works, 1, _moves_for(works, 1, tiles, budget), 0)
 
@@ -64,17 +67,18 @@ def _staff_mines(g: Game, s: Survey, actions: Actions, budget: int) -> bool:
     feeding = 0.0
     for index in range(s.mine_count):
         mine = s.mines[index]
-        works = min(_most_work(0, budget), work_needed(mine))
+        works = min(_most_work(0, 1, budget), work_needed(mine))
+        feeding += min(mine.rate, HARVEST_POWER * mine.work) * (2 * mine.from_spawn + _TURNAROUND_TICKS)
         if would_help(mine, works):
-            feeding += min(mine.rate, HARVEST_POWER * mine.work) * (2 * mine.from_spawn + _TURNAROUND_TICKS)
             if s.carry * CARRY_CAPACITY < _FEEDING_SHARE * feeding:
                 _spawn_hauler(g, s, actions, budget)
                 return True
             if mine.miners < mine.seats and works < work_needed(mine):
                 works = min(works, work_needed(mine) - mine.work)
+            elif works < _most_work(0, 3, budget):
+                works += 1  # so that it can make up for the time that it is jostled or late
             spawn(g, actions, s.spawn, works, 0, _moves_for(works, 0, mine.from_spawn, budget), 0)
             return True
-        feeding += min(mine.rate, HARVEST_POWER * mine.work) * (2 * mine.from_spawn + _TURNAROUND_TICKS)
     return False
 
 
@@ -102,11 +106,11 @@ def direct_spawn(g: Game, s: Survey, actions: Actions, claimer_wanted: bool) -> 
         mine = s.mines[index]
         rate = min(mine.rate, HARVEST_POWER * mine.work)
         income, hauling = income + rate, hauling + rate * (2 * mine.from_controller + _TURNAROUND_TICKS)
-    carry_met = s.carry / (1 + _SPARE_CARRY * hauling / CARRY_CAPACITY + s.backlog / _BACKLOG_A_CARRY)
+    carry_met = s.carry / (1 + _HAULED_SHARE * hauling / CARRY_CAPACITY + s.backlog / _BACKLOG_A_CARRY)
     work_met = s.work / (1 + _UPGRADED_SHARE * income + s.stock / _STOCK_A_WORK)
-    if claimer_wanted and budget == g.world.rooms[0].spawn_capacity and carry_met > 0.5:
+    if claimer_wanted and budget == g.world.rooms[0].spawn_capacity:
         spawn(g, actions, s.spawn, 0, 0, 1, 1)
-    elif carry_met < 1 and carry_met < work_met + 0.4:
+    elif carry_met < 1 and carry_met < work_met + _HAULERS_LEAD:
         _spawn_hauler(g, s, actions, budget)
     elif work_met < 1:
         _spawn_worker(g, s, actions, budget)

@@ -8,11 +8,14 @@ from ...sim.colony.actions.routes import AROUND, BLOCKED, range_between
 from ...sim.colony.actions.state import Game
 from ...sim.colony.engine.names import CAPACITY, DIRECTIONS, NONE, Kind, Part
 from ...sim.colony.engine.rules import (
+    EXTENSION_CAPACITY,
     HELD_SOURCE,
     NEUTRAL_SOURCE,
     PART_COST,
     REGENERATION_TICKS,
+    SPAWN_CAPACITY,
     SPAWN_TICKS_PER_PART,
+    STRUCTURE_LIMIT,
 )
 from ...sim.colony.engine.state import World
 from ...sim.colony.engine.tiles import find, slots
@@ -21,6 +24,11 @@ from ...sim.compiled.records import I32, Array, Flag, dtype_of
 from .placing import DEPOT_RANGE
 
 CLAIMER_PRICE = int(PART_COST[Part.CLAIM] + PART_COST[Part.MOVE])
+LEVEL_2_ENERGY, LEVEL_3_ENERGY = (
+    int(SPAWN_CAPACITY + STRUCTURE_LIMIT[Kind.EXTENSION, level] * EXTENSION_CAPACITY[level])
+    for level in (2, 3)
+)
+"""What a spawn can spend with all of that level's extensions."""
 _SPAWN_QUEUE_TICKS = 30
 """A replacement is ordered this much early, as the spawn may be busy or short of energy."""
 _NEAR = 6
