@@ -47,7 +47,7 @@ def record_difference(ours: Record, mirrored: Record) -> str | None:
     return None
 
 
-def _step_and_count(match: Match, rows: list[list[Any]], events: Counter[str]) -> None:
+def step_and_count(match: Match, rows: list[list[Any]], events: Counter[str]) -> None:
     """Play a tick, and count what happens in it, to show what the test has covered."""
     w = match.w
     before, levels = w["things"][["serial", "kind", "room"]].copy(), w["rooms"]["level"].copy()
@@ -72,7 +72,7 @@ def play_crowd(engine: OfficialEngine, game: int, most_ticks: int, events: Count
     official, ticks, length = mirrored.match, [], min(crowd.ticks, most_ticks)
     for tick in range(length):
         ticks.append(crowd.rows(list(official.objects.values())))
-        _step_and_count(match, ticks[-1], events)
+        step_and_count(match, ticks[-1], events)
         official.step(ticks[-1])
         mirrored.follow()
         # The mirror holds every official object, and records compare much faster than documents do.

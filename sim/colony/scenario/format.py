@@ -1,5 +1,7 @@
 """The colony's scenario files, and the checks that they pass before a kernel sees them."""
 
+import difflib
+import functools
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
@@ -42,6 +44,13 @@ def _terrain(digits: str) -> str:
     return digits
 
 
+@functools.lru_cache(maxsize=1024)
+def _near_miss(key: str, known: tuple[str, ...]) -> str | None:
+    spellings = {word.lower(): word for word in known}
+    found = difflib.get_close_matches(key.lower(), spellings, n=1, cutoff=0.9)
+    return spellings[found[0]] if found else None
+
+
 Count = Annotated[int, Field(ge=0, le=_LARGEST)]
 Signed = Annotated[int, Field(ge=-_LARGEST, le=_LARGEST)]
 Coordinate = Annotated[int, Field(ge=0, lt=SIDE)]
@@ -55,14 +64,20 @@ class _Official(Settings):
 
 
 class _Document(_Official):
-    """An official document has many fields that no rule here reads. They are passed over."""
+    """An official document has many fields that no rule here reads. They are passed over.
+
+    One that is spelt very like a field that the rules do read is taken for a slip, and refused.
+    """
 
     @model_validator(mode="before")
     @classmethod
     def _read_fields_only(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        known = {field.alias for field in cls.model_fields.values()}
+        known = tuple(str(field.alias) for field in cls.model_fields.values())
+        for key in values:
+            if key not in known and (meant := _near_miss(key[:80], known)):
+                raise ValueError(f"unknown key {key!r}; did you mean {meant!r}?")
         return {key: value for key, value in values.items() if key in known}
 
 

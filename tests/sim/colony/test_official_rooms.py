@@ -1,5 +1,8 @@
 """Official rooms, and the cache that npm fills."""
 
+import json
+from importlib import resources
+
 import pytest
 from colony_rule_scenes import needs_node
 
@@ -37,3 +40,18 @@ def test_a_failed_install_leaves_nothing_and_a_finished_one_is_not_repeated(cach
     assert [path for path in cache.iterdir() if path.is_dir()] == []
     folder = npm.cached("package", "marker", lambda folder: (folder / "marker").touch())
     assert npm.cached("package", "marker", pytest.fail) == folder
+
+
+@needs_node
+def test_no_install_script_is_run(tmp_path):
+    scripts = dict.fromkeys(("preinstall", "install", "postinstall", "prepare"), "echo > ran")
+    (tmp_path / "package.json").write_text(json.dumps({"name": "scripted", "scripts": scripts}))
+    npm.npm(tmp_path, "install", "--offline")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["package-lock.json", "package.json"]
+
+
+def test_the_lock_file_pins_every_package_by_its_hash_and_names_no_registry():
+    text = (resources.files("headway.sim.colony.official") / "node/package-lock.json").read_text("utf-8")
+    packages = [each for name, each in json.loads(text)["packages"].items() if name]
+    assert packages
+    assert [each for each in packages if "integrity" not in each or "resolved" in each] == []

@@ -90,6 +90,7 @@ def test_calling_a_kernel_from_python_says_what_to_do():
 def test_the_rule_tests_pass_with_bounds_checking():
     assert "IndexError" in python("-c", PAST_THE_LAST_STATION, NUMBA_BOUNDSCHECK="1").stderr
     folders = [str(TESTS / "sim" / "metro" / name) for name in ("engine", "actions", "observe")]
+    folders += [str(TESTS / "sim/colony/engine"), str(TESTS / "tools/colony/test_replay.py")]
     result = python(
         "-m", "pytest", "-qx", "-pno:cacheprovider", *folders, cwd=TESTS.parent, NUMBA_BOUNDSCHECK="1"
     )

@@ -3,12 +3,16 @@
 import copy
 import gzip
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from cli_scenes import refusal_of, result_of
 
+from headway.sim.colony.engine.names import Intent, Kind
 from headway.sim.colony.scenario.documents import first_difference
+from headway.sim.colony.scenario.match import Match
+from headway.tools.colony.differential import step_and_count
 
 RECORDINGS = json.loads(
     gzip.decompress((Path(__file__).parents[2] / "samples/colony-1.json.gz").read_bytes())
@@ -53,6 +57,17 @@ def test_a_recorded_scenario_ends_in_the_recorded_state(index, workplace, capsys
     result = result_of(capsys, saved(RECORDINGS[index]["scenario"]))
     assert list(result) == ["time", "harvested", "progress", "objects"]
     assert first_difference(result, RECORDINGS[index]["expected"]) is None
+
+
+def test_the_recordings_have_every_intent_and_make_and_lose_every_kind_of_thing():
+    events = Counter()
+    for recording in RECORDINGS:
+        match = Match(recording["scenario"]["world"])
+        for rows in recording["scenario"]["ticks"]:
+            step_and_count(match, rows, events)
+    wanted = [f"{kind.name.lower()} {how}" for kind in Kind if kind < Kind.SOURCE for how in ("made", "gone")]
+    wanted += [*(intent.name.lower() for intent in Intent), "crossing", "level gained", "level lost"]
+    assert [event for event in wanted if not events[event]] == []
 
 
 def test_a_list_of_recordings_is_checked_game_by_game(workplace, capsys):
@@ -107,6 +122,8 @@ def test_a_drop_needs_its_resource_and_its_amount(arguments, load, workplace, ca
         (("world", "objects", 2, "store", "energy", 51), "holds 50"),
         (("world", "objects", 3, "y", 0), "off the room's edge"),
         (("world", "objects", SMALL["world"]["objects"] + SMALL["world"]["objects"][2:3] * 64), "at most 64"),
+        (("world", "objects", 2, "age_time", 5), "did you mean 'ageTime'?"),
+        (("world", "objects", 2, "Fatigue", 5), "did you mean 'fatigue'?"),
         (("world", "objects", 3, "hits", 0), "no hits is gone"),
         (("ticks", 0, 0, ["Ada", "move", {"direction": 1, "id": "Ada"}]), "only a direction"),
         (("ticks", 0, 0, 0, "Eve"), "nothing is called 'Eve'"),
