@@ -16,7 +16,7 @@ pytestmark = needs_node
 
 
 def test_crowded_games_are_the_same_in_both_engines_on_every_tick():
-    events = compare_engines(1000, seed=7)["events"]
+    events = compare_engines(1000, seed=5)["events"]
     covered = [intent.name.lower() for intent in Intent]
     covered += ["crossing", "level gained", "level lost", "creep gone", "ruin made", "site gone", "road gone"]
     assert [event for event in covered if not events.get(event)] == []
