@@ -5,7 +5,6 @@ from typing import Any, cast
 import gymnasium
 import numpy as np
 
-from ...store.errors import HeadwayError
 from ..colony.actions.space import FACTOR_SIZES, MAX_ENTITIES, MAX_UNITS, VERBS
 from ..colony.engine.names import KINDS, SIDE
 from ..colony.observe.features import LIMIT
@@ -14,6 +13,7 @@ from ..colony.settings import ColonySettings
 from ..colony.task import ColonyTask
 from ..protocol import Arrays
 from .spaces import next_seed
+from .viewer import RENDER_FPS, RENDER_MODES, Viewer, check_render_mode, draw_colony
 
 _BOUNDS: dict[str, tuple[float, float]] = {
     "colony": (-LIMIT, LIMIT),
@@ -51,14 +51,18 @@ class ColonyEnv(gymnasium.Env[Arrays, np.ndarray]):
     Truncated after `ticks`, and terminated if no creep and no spawn is left.
 
     ## Arguments
-    Those of `ColonySettings`, such as `start`, `map`, `ask_every` and `ticks`.
+    Those of `ColonySettings`, such as `start`, `map`, `ask_every` and `ticks`. With
+    `render_mode="rgb_array"`, `render` returns a picture. With `"human"`, a window shows each step.
     """
 
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        if render_mode is not None:
-            raise HeadwayError("this env draws nothing; leave out the render mode")
+        check_render_mode(render_mode)
+        self.render_mode = render_mode
         self.games = ColonyTask(ColonySettings.parse(settings, "env")).envs([0])
         self._row = np.arange(1)
+        self.viewer = Viewer(self.games.settings.headline()["map"], draw_colony)
         self.action_space = gymnasium.spaces.MultiDiscrete(np.tile(FACTOR_SIZES, (MAX_UNITS, 1)))
         boxes: dict[str, gymnasium.Space[Any]] = {}
         for name, array in self._observe()[0].items():
@@ -77,10 +81,24 @@ class ColonyEnv(gymnasium.Env[Arrays, np.ndarray]):
         """Start the game of `seed`, or without one a training game."""
         super().reset(seed=seed)
         self.games.reset(self._row, [next_seed(seed, self.np_random)])
+        if self.render_mode == "human":
+            self.render()
         return self._observe()
 
     def step(self, action: np.ndarray) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
         """Give each unit its action, and play `ask_every` ticks."""
         step = self.games.step(self._row, one_action(action, "the agent")[None])
+        if self.render_mode == "human":
+            self.render()
         observation, info = self._observe()
         return observation, float(step.rewards[0]), bool(step.terminated[0]), bool(step.truncated[0]), info
+
+    def render(self) -> Any:
+        """Return a picture of the game, or in the mode `human` show it in a window."""
+        if self.render_mode == "human":
+            self.viewer.show(self.games.states)
+        return self.viewer.picture(self.games.states[0]) if self.render_mode == "rgb_array" else None
+
+    def close(self) -> None:
+        """Close the window, if one is open."""
+        self.viewer.close()

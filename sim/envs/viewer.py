@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -28,24 +29,37 @@ def check_render_mode(render_mode: str | None, modes: tuple[str, ...] = RENDER_M
         raise HeadwayError(f"expected a render_mode of {', '.join(modes)} or None, got {render_mode!r}")
 
 
+def draw_metro(canvas: "Canvas", state: np.void, title: str) -> None:
+    """Draw a game of the metro."""
+    from ..metro.draw.scene import draw_game
+
+    draw_game(canvas, state, title)
+
+
+def draw_colony(canvas: "Canvas", state: np.void, title: str) -> None:
+    """Draw a game of the colony."""
+    from ..colony.draw.scene import draw_game
+
+    draw_game(canvas, state, "colony", title)
+
+
 class Viewer:
     """Draws games as pictures or in a window. It loads pygame only when it first draws."""
 
-    def __init__(self, title: str) -> None:
-        self._title, self._next_frame_at = title, 0.0
+    def __init__(self, title: str, draw: Callable[["Canvas", np.void, str], None] = draw_metro) -> None:
+        self._title, self._draw_game, self._next_frame_at = title, draw, 0.0
         self._canvas: Canvas | None = None
         self._window: pygame.Window | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A canvas and a window cannot be pickled, so a copy makes its own."""
-        return Viewer, (self._title,)
+        return Viewer, (self._title, self._draw_game)
 
     def _draw(self, state: np.void) -> "Canvas":
         from ..metro.draw.canvas import Canvas
-        from ..metro.draw.scene import draw_game
 
         self._canvas = self._canvas or Canvas(_SIZE)
-        draw_game(self._canvas, state, self._title)
+        self._draw_game(self._canvas, state, self._title)
         return self._canvas
 
     def picture(self, state: np.void) -> np.ndarray:

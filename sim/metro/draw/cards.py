@@ -15,8 +15,10 @@ class Standing(NamedTuple):
     """One player's row on a score card."""
 
     name: str
-    score: int
+    score: float
     note: str
+    parts: Sequence[tuple[float, theme.Colour]] = ()
+    """If the score is a sum, its terms from left to right, with their colours on the bar."""
 
 
 def score_card_box(size: complex, rows: int, footer: float = 0) -> Box:
@@ -34,14 +36,16 @@ def draw_score_card(
     canvas.text(subtitle, left + 84j, 16, theme.SOFT_INK, room=room)
     pitch = (box.size.imag - _HEAD - 14 - footer) / len(standings)
     best = max(1, *(standing.score for standing in standings))
-    for i, (name, score, note) in enumerate(standings):
+    for i, (name, score, note, parts) in enumerate(standings):
         row = left + 1j * (_HEAD + pitch * (i + 0.33))
         canvas.text(name, row, 23, room=220)
         beside = canvas.text_width(name, 23, 220) + 14
         canvas.text(note, row + beside + 3j, 15, theme.SOFT_INK, room=room - beside - 110)
-        canvas.text(f"{score:,}", row + room - 2j, 30, align="right")
+        canvas.text(f"{round(score, 1):,}", row + room - 2j, 30, align="right")
         bar = row + 0.3j * pitch
         canvas.fill(rounded_box(Box(bar, complex(room, 10)), 5), theme.GROUND)
-        if score:
-            colour = theme.LINES[0] if score == best else theme.SOFT_INK
-            canvas.fill(rounded_box(Box(bar, complex(max(10, room * score / best), 10)), 5), colour)
+        end = score
+        for part, colour in reversed(parts or [(score, theme.LINES[0] if score == best else theme.SOFT_INK)]):
+            if part:
+                canvas.fill(rounded_box(Box(bar, complex(max(10, room * end / best), 10)), 5), colour)
+            end -= part

@@ -9,6 +9,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from headway.sim.envs.single import MetroEnv
+from headway.sim.envs.viewer import RENDER_MODES
 from headway.sim.metro.actions.space import WAIT
 
 ENV = "headway.sim:Headway/City-v1"
@@ -85,3 +86,18 @@ def test_an_unknown_mode_is_refused():
     for make in (MetroEnv, lambda mode: gymnasium.make_vec(ENV, 2, render_mode=mode)):
         with pytest.raises(ValueError, match="render_mode of human, rgb_array"):
             make("ansi")
+
+
+def test_the_colony_renders_in_both_modes_also_in_a_copy(windows):
+    env, twin = (gymnasium.make("headway.sim:Headway/Colony-v1", render_mode=mode) for mode in RENDER_MODES)
+    pictures = []
+    for call in (lambda env: env.reset(seed=0), lambda env: env.step({})):
+        call(env.unwrapped), call(twin.unwrapped)
+        pictures.append(twin.unwrapped.render())
+        assert np.array_equal(shown(*windows), pictures[-1])
+    assert (pictures[0].shape, pictures[0].dtype) == ((540, 960, 3), np.uint8)
+    assert not np.array_equal(*pictures)
+    assert np.array_equal(pickle.loads(pickle.dumps(twin.unwrapped)).render(), pictures[1])
+    env.close()
+    with pytest.raises(pygame.error):
+        shown(*windows)
