@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ...store.errors import HeadwayError
+from ..scenarios import is_colony
 from .common import Json, Overwrite, check_output, show
 
 app = typer.Typer()
@@ -32,18 +33,6 @@ def _check_files(
     if ledger:
         check_output(ledger, overwrite=True)
         check_ledger(ledger)
-
-
-def _is_colony(values: Any, rules: str | None) -> bool:
-    """Whether a file holds a colony's scenario, or recordings of some."""
-    first = values[0] if isinstance(values, list) and values else values
-    scenario = first.get("scenario", first) if isinstance(first, dict) else None
-    if not isinstance(scenario, dict):
-        return False
-    named = str(scenario.get("rules", rules or ("colony" if "world" in scenario else ""))).strip().lower()
-    if named == "colony" and rules and rules.strip().lower() != named:
-        raise HeadwayError("the scenario says that its rules are 'colony'; leave out --rules")
-    return named == "colony"
 
 
 def _replay_colony(values: Any, file: Path, as_json: bool) -> None:
@@ -83,7 +72,7 @@ def replay(
     from ..metro.transcript import first_difference, playtest, read_transcript, rerun, write_transcript
 
     _check_files(file, transcript, verify, ledger, overwrite)
-    if file and _is_colony(values := read_json(file, MAX_BYTES), rules):
+    if file and is_colony(values := read_json(file, MAX_BYTES), rules):
         if transcript or verify or ledger:
             raise HeadwayError("--transcript, --verify and --ledger are for the metro; leave them out")
         return _replay_colony(values, file, as_json)

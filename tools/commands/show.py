@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -47,14 +47,10 @@ _PLAYER_OR_SCENARIO_HELP = f"{PLAYER_HELP} Or a scenario, which ends in .json."
 def _open_window(
     name: str, watching: bool, game: dict[str, Any], which: dict[str, Any], overwrite: bool, **flags: Any
 ) -> None:
-    from ...sim.metro.scenario.format import read_scenario
-    from ...sim.metro.settings import GameSettings
-    from ...teacher.metro.players import load_teacher
-    from ..lineup import line_up
     from ..metro.window.config import WindowConfig
     from ..video.cast import is_scenario
 
-    config = WindowConfig.parse({"game": game} | which | given(**flags), "")
+    config = WindowConfig.parse(which | given(**flags), "")
     if config.save:
         if config.save.suffix.lower() != ".json":
             raise HeadwayError(f"cannot save a scenario as {config.save}; end --save in .json")
@@ -63,18 +59,30 @@ def _open_window(
         raise HeadwayError(f"{name} is a scenario, not a player; run `headway watch {name}`, and press A")
     _refuse_game_flags([name], game | which)
 
+    from ...sim.colony.settings import ColonySettings
+    from ...sim.metro.scenario.format import Scenario
+    from ...sim.metro.settings import GameSettings
+    from ...teacher.metro.players import load_teacher
+    from ..colony.window import watch_colony
+    from ..lineup import line_up
     from ..metro.window.display import open_window
+    from ..video.cast import read_saved_game
 
     if is_scenario(name):
-        saved = read_scenario(Path(name))
+        if not isinstance(saved := read_saved_game(Path(name)), Scenario):
+            return watch_colony(config, ColonySettings(), Path(name).stem, saved)
         replay = saved.model_copy(update={"player": saved.player or Path(name).stem})
-        open_window(config, "planner", load_teacher("planner"), watching, replay)
-    else:
-        players, chosen = line_up({name: name}, game)
-        if not isinstance(chosen, GameSettings):
-            raise HeadwayError(f"the window shows only the metro; film {name} with `headway record`")
-        label = name.removeprefix(BUILT_IN)
-        open_window(config.model_copy(update={"game": chosen}), label, players[name], watching)
+        return open_window(config, "planner", load_teacher("planner"), watching, replay)
+    (players, chosen), label = line_up({name: name}, game), name.removeprefix(BUILT_IN)
+    if isinstance(chosen, GameSettings):
+        return open_window(config.model_copy(update={"game": chosen}), label, players[name], watching)
+    if not isinstance(chosen, ColonySettings):
+        raise HeadwayError(
+            f"the window shows only the metro and the colony; film {name} with `headway record`"
+        )
+    if not watching:
+        raise HeadwayError("the colony is not played by hand; run `headway watch planner --rules colony`")
+    return watch_colony(config, chosen, label, cast(Any, players[name]))
 
 
 def _refuse_game_flags(names: list[str], flags: dict[str, Any]) -> None:
@@ -128,16 +136,17 @@ def watch(
     place: Map = None,
     start: Start = None,
     ticks: Ticks = None,
+    engine: Engine = None,
     difficulty: Difficulty = None,
     max_seconds: MaxSeconds = None,
     split: Split = None,
     threads: Unthreaded = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Watch a player in a window, with the moves that it weighs."""
+    """Watch a player in a window. In the metro, it shows the moves that the player weighs."""
     name_own_code(network=network)
     game = given(rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
-    game |= given(map=place, start=start, ticks=ticks)
+    game |= given(map=place, start=start, ticks=ticks, engine=engine)
     which = given(seed=seed, split=split)
     _open_window(player, True, game, which, overwrite, size=size, save=save, speed=speed)
 
@@ -186,13 +195,19 @@ def record(
     game |= given(map=place, start=start, ticks=ticks, engine=engine)
     which = given(seed=seed, split=split)
     flags = given(size=size, seconds=seconds, fps=fps, best_of=best_of, threads=threads)
+    _refuse_game_flags(players, game | which)
     config = RecordConfig.parse({"game": game} | which | flags, "")
     check_output(out, overwrite)
-    _refuse_game_flags(players, game | which)
 
     from ..video import recorder
 
     result = asdict(recorder.record_game(players, config, game, out))
     if not as_json:
-        result["scores"] = dict(zip(result.pop("players"), result["scores"], strict=True))
+        names, scores = result.pop("players"), result["scores"]
+        if parts := result.pop("progress", None):
+            scores = [
+                f"{score:.1f} ({score - part:.1f} harvest + {part:.1f} progress)"
+                for score, part in zip(scores, parts, strict=True)
+            ]
+        result["scores"] = dict(zip(names, scores, strict=True))
     show(result, as_json)

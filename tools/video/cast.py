@@ -7,17 +7,20 @@ from typing import Any
 
 from ...policy.own_game import Game
 from ...policy.shipped import BUILT_IN
+from ...sim.colony.settings import ColonySettings
 from ...sim.games import AnyGame
-from ...sim.metro.player import Player
-from ...sim.metro.scenario.format import Scenario, read_scenario
+from ...sim.metro.scenario.format import MAX_BYTES, Scenario, read_json, read_scenario
 from ...sim.metro.settings import GameSettings
+from ...store.errors import HeadwayError
 from ...store.manifest import MANIFEST
 from ...store.paths import user_path
+from ...teacher.colony.players import TEACHERS as COLONY_TEACHERS
 from ...teacher.metro.players import TEACHERS
+from ..colony.playthrough import Replay, as_replay
 from ..lineup import line_up
 from ..players import PlayerLike
 
-Member = PlayerLike | Scenario
+Member = PlayerLike | Scenario | Replay
 Players = Member | Iterable[Member] | Mapping[str, Member]
 
 
@@ -27,16 +30,25 @@ def is_scenario(name: object) -> bool:
     return path.suffix.lower() == ".json" and path.name != MANIFEST
 
 
+def read_saved_game(path: Path) -> Scenario | Replay:
+    """Read a scenario of the metro or of the colony."""
+    return as_replay(read_json(path, MAX_BYTES), path) or read_scenario(path)
+
+
 def _read(member: Any) -> Any:
-    return read_scenario(user_path(member)) if is_scenario(member) else member
+    return read_saved_game(user_path(member)) if is_scenario(member) else member
 
 
 def _caption(member: Any, given: Any) -> str:
+    if isinstance(member, Replay):
+        return member.path.stem
     if isinstance(member, Scenario):
         return member.player or ("replay" if member is given else Path(given).stem)
     if isinstance(member, str | os.PathLike):
         return os.fspath(member).removeprefix(BUILT_IN)
-    teacher = next((name for name, each in TEACHERS.items() if each is member), None)
+    teacher = next(
+        (name for name, each in (*TEACHERS.items(), *COLONY_TEACHERS.items()) if each is member), None
+    )
     return teacher or str(getattr(member, "origin", getattr(member, "__name__", type(member).__name__)))[:23]
 
 
@@ -52,11 +64,17 @@ def by_caption(players: Any) -> dict[str, Member]:
     return cast
 
 
-def load_cast(cast: Mapping[str, Member], game: Game) -> tuple[dict[str, Player | Scenario], AnyGame]:
+def load_cast(cast: Mapping[str, Member], game: Game) -> tuple[dict[str, Any], AnyGame]:
     """Load the players and choose their game: the first saved game's, or `game` filled in by their own."""
+    if replays := [each for each in cast.values() if isinstance(each, Replay)]:
+        if len(replays) < len(cast):
+            raise HeadwayError(
+                f"{replays[0].path} starts from a world of its own; film it without other players"
+            )
+        return dict(cast), ColonySettings()
     saved = {caption: each for caption, each in cast.items() if isinstance(each, Scenario)}
     if first := next(iter(saved.values()), None):
         game = {key: getattr(first, key) for key in GameSettings.model_fields}
-    live = {caption: each for caption, each in cast.items() if not isinstance(each, Scenario)}
+    live = {caption: each for caption, each in cast.items() if not isinstance(each, Scenario | Replay)}
     players, chosen = line_up(live, game)
     return {caption: saved[caption] if caption in saved else players[caption] for caption in cast}, chosen

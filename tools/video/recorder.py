@@ -13,6 +13,7 @@ import pygame
 from ...eval.config import EvalConfig
 from ...eval.play import play
 from ...policy.own_game import Game
+from ...sim.colony.settings import ColonySettings
 from ...sim.games import metro_only
 from ...sim.gym.settings import EnvSettings
 from ...sim.metro.pixels.game import PixelPlayer, Touch, played_by_hand
@@ -26,6 +27,8 @@ from ...store.errors import HeadwayError
 from ...store.memory import explaining_memory_errors
 from ...store.paths import user_path
 from ...store.progress import Progress
+from ..colony.film import ColonyFilm
+from ..colony.playthrough import Deal, Playthrough, Replay
 from ..metro.captions import caption
 from .cast import Players, by_caption, load_cast
 from .config import MOST_PLAYERS, RecordConfig
@@ -48,6 +51,14 @@ class Recording:
     players: list[str]
     seed: int
     """The first player's game: its number within the split, or a scenario's own seed."""
+
+
+@dataclass(frozen=True)
+class ColonyRecording(Recording):
+    """A colony's score is harvest plus progress, for each tick."""
+
+    progress: list[float]
+    """The part of each score that is not harvest."""
 
 
 def _format(out: Path, config: RecordConfig, players: int) -> tuple[str, tuple[int, int], int]:
@@ -82,6 +93,12 @@ def _best_seed(player: Player, config: RecordConfig) -> int:
         return config.seed + int(np.argmax(play("", player, trials, progress).scores))
 
 
+def _picked(players: Mapping[str, Any], config: RecordConfig) -> str:
+    """What a caption adds if the seed was chosen for its score."""
+    whose = f" for {next(iter(players))}" if len(players) > 1 else ""
+    return f" · best of {config.best_of}{whose}" if config.best_of > 1 else ""
+
+
 def _whole_game(player: Player | Scenario, start: Scenario) -> tuple[Match, list[Touch]]:
     """Play a game out. A player of pixels also leaves its pointer's trail."""
     if isinstance(player, PixelPlayer):
@@ -113,8 +130,12 @@ def record_game(wanted: Players, config: RecordConfig, game: Game, out: Path) ->
     kind, size, fps = _format(out, config, len(named))
     players, chosen = load_cast(named, game)
     config = config.model_copy(update={"game": chosen})
+    if kind == ".json" and isinstance(chosen, EnvSettings | ColonySettings):
+        raise HeadwayError("only the metro's games are saved as scenarios; end --out in .mp4, .gif or .png")
     if isinstance(chosen, EnvSettings):
         return _record_env(players, config, chosen, out)
+    if isinstance(chosen, ColonySettings):
+        return _record_colony(players, config, chosen, out)
     saved = [player for player in players.values() if isinstance(player, Scenario)]
     first_name, first = next(iter(players.items()))
     if saved or isinstance(first, Scenario):
@@ -132,9 +153,7 @@ def record_game(wanted: Players, config: RecordConfig, game: Game, out: Path) ->
     if kind == ".json":
         write_scenario(scenarios[first_name], out)
     else:
-        whose = f" for {first_name}" if len(players) > 1 else ""
-        picked = f" · best of {config.best_of}{whose}" if config.best_of > 1 else ""
-        captions = {name: caption(each) + picked for name, each in scenarios.items()}
+        captions = {name: caption(each) + _picked(players, config) for name, each in scenarios.items()}
         film = Film(scenarios, captions, size, {name: trail for name, (_, trail) in games.items()})
         if kind == ".png":
             film.draw_end()
@@ -148,8 +167,6 @@ def record_game(wanted: Players, config: RecordConfig, game: Game, out: Path) ->
 
 def _record_env(players: Mapping[str, Any], config: RecordConfig, game: EnvSettings, out: Path) -> Recording:
     kind, size, fps = _format(out, config, len(players))
-    if kind == ".json":
-        raise HeadwayError("only the metro's games are saved as scenarios; end --out in .mp4, .gif or .png")
     seed = _best_seed(next(iter(players.values())), config)
     film = EnvFilm(players, game, game_seeds(config.split, seed, 1)[0], config.size, size)
     frames = 1 if kind == ".png" else max(1, round(config.seconds * fps))
@@ -159,6 +176,27 @@ def _record_env(players: Mapping[str, Any], config: RecordConfig, game: EnvSetti
     else:
         _write_video(film.frames(frames), frames, film.surface.get_size(), fps, config, out)
     return Recording(out, frames, film.scores(), list(players), seed)
+
+
+def _record_colony(
+    players: Mapping[str, Any], config: RecordConfig, game: ColonySettings, out: Path
+) -> Recording:
+    kind, size, fps = _format(out, config, len(players))
+    first = next(iter(players.values()))
+    if isinstance(first, Replay) and config.best_of > 1:
+        raise HeadwayError("a scenario is one game; leave out --best-of")
+    deal = Deal(game, config.split, _best_seed(first, config))
+    games = {name: Playthrough(player, deal) for name, player in players.items()}
+    film = ColonyFilm(games, size, _picked(players, config))
+    frames = 1 if kind == ".png" else max(1, round(config.seconds * fps))
+    if kind == ".png":
+        with Progress("record", film.ticks) as progress:
+            film.draw_end(progress.advance)
+        _write_png(pygame.image.frombuffer(film.canvas.rgb().data, size, "RGB"), out)
+    else:
+        _write_video(film.frames(frames, fps, plain_card=kind == ".gif"), frames, size, fps, config, out)
+    scores, progress_parts = zip(*(each.score_and_progress() for each in games.values()), strict=True)
+    return ColonyRecording(out, frames, list(scores), list(players), deal.number, list(progress_parts))
 
 
 def _write_png(picture: pygame.Surface, out: Path) -> None:

@@ -14,7 +14,8 @@ from headway.store.errors import HeadwayError
 from headway.teacher.metro.players import load_teacher
 from headway.tools.video import recorder
 from headway.tools.video.config import RecordConfig
-from headway.tools.video.film import Film, game_times, panel_grid
+from headway.tools.video.film import Film, game_times
+from headway.tools.video.panels import panel_grid
 
 
 def record(out, *names, **settings):
