@@ -145,6 +145,8 @@ class ColonyEnvs:
     def ask(self, player: Player, rows: np.ndarray) -> np.ndarray:
         """Return a player's actions, with a row for each of `MAX_UNITS` so that all steps have one shape."""
         chosen = checked_actions(player.act(self, rows), len(rows))
+        if chosen.shape[1] == MAX_UNITS:
+            return chosen.copy()  # the player may reuse its array
         actions = np.zeros((len(rows), MAX_UNITS, FACTORS), ACTION_DTYPE)
         actions[:, : chosen.shape[1]] = chosen
         return actions

@@ -12,7 +12,8 @@ from ...sim.colony.actions.routes import AROUND, range_between
 from ...sim.colony.actions.space import Verb
 from ...sim.colony.actions.state import FETCH, Game
 from ...sim.colony.engine.construction import terrain_factor, tile_takes
-from ...sim.colony.engine.names import DIRECTIONS, NONE, ROAD, ROOM_TILES, Kind
+from ...sim.colony.engine.names import DIRECTIONS, NONE, ROAD, ROOM_TILES, SWAMP, Kind
+from ...sim.colony.engine.rules import SWAMP_ROAD_FACTOR
 from ...sim.colony.engine.tiles import slots
 from ...sim.compiled.jit import kernel
 from .hauling import best_supply, is_loaded, send_for
@@ -76,10 +77,21 @@ def _bare_seat(g: Game, s: Survey) -> int:
 
 
 @kernel
+def _has_a_slow_tile(g: Game) -> bool:
+    """Mostly there is none, and with no branch to take, the processor looks at many tiles at once."""
+    found = False
+    for tile in range(g.world.room_count * ROOM_TILES):
+        ground = g.world.ground[tile]
+        worth = _DELAY_WORTH_A_ROAD * (SWAMP_ROAD_FACTOR if ground & SWAMP else 1)
+        found |= (g.delays[tile] > worth) & (ground & ROAD == 0)
+    return found
+
+
+@kernel
 def _slowest_tile(g: Game) -> int:
     """Return the tile on which creeps have lost the most time for the price of a road, if enough, or NONE."""
     w, best, most = g.world, NONE, _DELAY_WORTH_A_ROAD
-    for tile in range(w.room_count * ROOM_TILES):
+    for tile in range(w.room_count * ROOM_TILES if _has_a_slow_tile(g) else 0):
         if g.delays[tile] > most and not w.ground[tile] & ROAD:
             delay = g.delays[tile] // terrain_factor(w, tile, Kind.ROAD)
             if delay > most and tile_takes(w, tile, Kind.ROAD):

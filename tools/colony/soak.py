@@ -7,14 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from ...sim.colony.actions.executor import give_orders, play_ticks, steer
+from ...sim.colony.actions.routes import ROUTES
 from ...sim.colony.actions.space import FACTORS, Factor, Verb
+from ...sim.colony.actions.state import GAME
 from ...sim.colony.envs import ColonyEnvs
 from ...sim.colony.settings import STARTS, ColonySettings
+from ...sim.colony.snapshots import as_bytes
 from ...sim.seeds import game_seeds
 from ...store.errors import HeadwayError
 from ...store.progress import Progress
 from ...teacher.colony.players import TEACHERS
 from .laws import any_action, engine_accepts, mask_allows
+from .player_api import verdicts
 
 _SHARE_OF_RANDOM_ORDERS = {"random": 0, "greedy": 0.05, "planner": 0.01}
 _STEPS = {"random": 300, "greedy": 500, "planner": 1000}
@@ -45,6 +50,19 @@ def _tries(
     return faults
 
 
+def _steering(envs: ColonyEnvs, row: int, chosen: np.ndarray, counts: Counter[str]) -> list[str]:
+    """On a copy of a game, check the executor's raw intents for one tick of the step, each in its turn."""
+    states = as_bytes(envs.states)[row].copy().view(GAME)
+    give_orders(states, np.arange(1), chosen[None])
+    states["ask_every"] = counts["orders"] % envs.settings.ask_every
+    cache = envs.routes[row : row + 1].view(np.uint8).copy().view(ROUTES)
+    play_ticks(states, cache, np.arange(1))
+    steer(states[0], cache[0])
+    found = list(verdicts(states[0]["world"]))
+    counts["intents"] += len(found)
+    return [f"the player API takes each `{intent.name.lower()}`" for intent, taken in found if not taken]
+
+
 def _noisy_actions(envs: ColonyEnvs, name: str, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Noise never dismantles, or few colonies would last long enough to grow."""
     actions, noise = envs.ask(TEACHERS[name], rows), envs.ask(TEACHERS["random"], rows)
@@ -65,6 +83,7 @@ def play_checked(name: str, settings: ColonySettings, seeds: range) -> Counter[s
         try:
             actions, watched = _noisy_actions(envs, name, live, rng), int(rng.integers(len(live)))
             faults = _tries(envs, live[watched], actions[watched], rng, counts)
+            faults += _steering(envs, live[watched], actions[watched], counts)
             step = envs.step(live, actions)
             faults += ["no legal action is refused"] * bool(step.illegal.any())
             faults += ["the capacities hold"] * bool(envs.states["world"]["overflows"].any())
@@ -81,13 +100,13 @@ def play_checked(name: str, settings: ColonySettings, seeds: range) -> Counter[s
 
 
 def soak(minutes: float, seed: int) -> dict[str, Any]:
-    """Play checked games for `minutes`, from every start and by each teacher in turn. Return counts."""
+    """Play checked games for `minutes`, and until each teacher has had every start. Return counts."""
     for name in TEACHERS:  # compiles, off the clock
         play_checked(name, ColonySettings(ticks=30), range(1))
     turns = itertools.cycle(itertools.product((10, 1, 25), (2, 4, 1), TEACHERS))
     counts, started, shown = Counter[str](), time.perf_counter(), 0
     with Progress("soak", round(60 * minutes)) as progress:
-        while not counts or time.perf_counter() - started < 60 * minutes:
+        while counts["games"] < len(TEACHERS) * len(STARTS) or time.perf_counter() - started < 60 * minutes:
             ask_every, rooms, name = next(turns)
             settings = ColonySettings(
                 start="all", rooms=rooms, ask_every=ask_every, ticks=ask_every * _STEPS[name]

@@ -14,6 +14,7 @@ from ...store.errors import HeadwayError
 from .common import Json, show
 
 app = typer.Typer()
+_SOAKED = ["metro", "colony"]
 
 
 @app.command()
@@ -43,12 +44,16 @@ def verify(
 def soak(
     minutes: Annotated[float, typer.Option(min=0.001, max=100_000, help="How long to play.")] = 30,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Picks the games.")] = 0,
+    only: Annotated[str | None, typer.Option(help="metro or colony.", show_default="both")] = None,
     as_json: Json = False,
 ) -> None:
-    """Play in all cities and both rule sets, with bounds checks and every invariant on."""
+    """Play the metro and the colony in every setting, with bounds checks and every invariant on."""
+    games = [only.strip().lower()] if only else _SOAKED
+    if games[0] not in _SOAKED:
+        raise HeadwayError(f"unknown game {games[0]!r:.40}; choose from {', '.join(_SOAKED)}")
     if math.isnan(minutes):
         raise HeadwayError("--minutes is not a number; give one such as 5")
-    command = [sys.executable, "-m", "headway.tools.metro.soak", str(minutes), str(seed)]
+    command = [sys.executable, "-m", "headway.tools.soak", str(minutes), str(seed), *games]
     child = subprocess.run(command, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, stdout=subprocess.PIPE)
     if child.returncode:
         raise HeadwayError(f"the soak hung or crashed, with status {child.returncode}; please report it")

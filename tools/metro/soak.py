@@ -1,11 +1,10 @@
 """Many games with bounds checks and every invariant on.
 
-Numba reads `NUMBA_BOUNDSCHECK` when it is imported, so `headway soak` runs this module in a new process.
+Numba reads `NUMBA_BOUNDSCHECK` when it is imported, so `headway soak` runs this in a new process.
 """
 
 import faulthandler
 import itertools
-import json
 import sys
 import time
 from collections import Counter
@@ -106,13 +105,3 @@ def soak(minutes: float, seed: int) -> dict[str, Any]:
         "decisions": decisions,
         "largest": {"stations": stations, "stops": stops, "trains": trains},
     }
-
-
-if __name__ == "__main__":
-    faulthandler.enable()
-    try:
-        print(json.dumps(soak(float(sys.argv[1]), int(sys.argv[2]))))
-    except HeadwayError as error:
-        print(json.dumps({"fault": str(error)}))
-    except KeyboardInterrupt:
-        sys.exit(130)

@@ -18,7 +18,7 @@ from .goals import current_goal, target_of
 from .legal import may_repair_from
 from .orders import Action, is_legal, obey
 from .roster import note_events, plan_of, take_roll
-from .routes import BLOCKED, Routes, refresh, spread
+from .routes import BLOCKED, Routes, begin_search, refresh, spread
 from .space import Verb
 from .state import Game
 from .traffic import move
@@ -57,7 +57,7 @@ def steer(g: Game, routes: Routes) -> None:
     """Submit every unit's raw intents for the coming tick."""
     w, creeps = g.world, slots(g.world, Kind.CREEP)
     refresh(routes, w)
-    routes.ruins = w.counts[Kind.RUIN]
+    routes.ruins, routes.claims = w.counts[Kind.RUIN], 0
     for creep in creeps:
         routes.walkers[creep].stance, routes.walkers[creep].going = Stance.ABSENT, NONE
         if w.things[creep].serial:
@@ -150,7 +150,8 @@ def read_tallies(games: Array[Game], rows: Array[int], out: Array[Array[int]]) -
 @kernel
 def _measure_from(g: Game, routes: Routes, place: int, distances: Array[int]) -> None:
     field = routes.fields[0]
-    spread(routes, field, g.world, place, 1, NONE)
+    begin_search(routes, field, place, 1)
+    spread(routes, field, g.world, 0, NONE)
     for tile in range(routes.known):
         distances[tile] = field.values[tile] // PLAIN_FATIGUE if 0 <= field.values[tile] < BLOCKED else NONE
 

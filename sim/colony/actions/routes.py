@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 
 from ...compiled.jit import kernel
-from ...compiled.records import I8, I16, I32, I64, Array, dtype_of
+from ...compiled.records import I8, I16, I32, Array, dtype_of
 from ..engine.names import (
     DIRECTIONS,
     DX,
@@ -39,7 +39,7 @@ WAYS = np.array([1, 3, 5, 7, 2, 4, 6, 8], np.int64)
 _FIELDS = 48
 _EDGE = 16  # is taken off an unvisited edge tile's value, so that the search can tell it by that alone
 _BUCKETS = 16  # a power of two, and more than the dearest step
-_HEADROOM = 40  # a search goes this far, and as far again, past the tile that it was asked about
+_HEADROOM = 12  # a search goes this far past the tile that it was asked about
 _RANGES = 4
 _, _Y, _X = np.indices((MAX_ROOMS, SIDE, SIDE), np.int8).reshape(3, TILES)
 _BY_EDGE = (np.minimum(_X, _Y) <= 1) | (np.maximum(_X, _Y) >= SIDE - 2)
@@ -50,8 +50,6 @@ _TILE_BITS = (1 << 14) - 1  # masking a tile with these tells the compiler that 
 class Field:
     """For each tile, the cost of stepping onto it and walking on to within a range of some tile."""
 
-    reach: I32  # every value up to this one is filled in
-    used: I64
     values: Annotated[Array[I16], TILES]
 
 
@@ -61,7 +59,6 @@ class Walker:
     stance: I8
     range: I8
     place: I16  # it works, or wants to be, within `range` of this tile
-    anchor: I16  # if it is nudged while it works, it keeps as near to this tile as it can
     going: I16  # the tile that it was told to enter, or NONE
     field: I8  # where its field was last found, which saves a search
 
@@ -70,15 +67,17 @@ class Routes:
     """One game's cache of fields, and the executor's scratch space. All zeros is an empty cache."""
 
     known: I32  # how many tiles `blank` covers
-    clock: I64
     layouts: Annotated[Array[I32], MAX_ROOMS]
     blank: Annotated[Array[I16], TILES]  # a field before its search: BLOCKED, or minus the cost of a step
     keys: Annotated[Array[I32], _FIELDS]  # 0 for an unused field
+    reaches: Annotated[Array[I32], _FIELDS]  # every value up to this one is filled in
+    used: Annotated[Array[I32], _FIELDS]  # the time at which it last was
     fields: Annotated[Array[Field], _FIELDS]
     heads: Annotated[Array[I16], _BUCKETS]  # the search's queue: a list of tiles for each coming cost
     links: Annotated[Array[I16], TILES]
     walkers: Annotated[Array[Walker], MAX_CREEPS]
     ruins: I32  # how many there may be after this tick
+    claims: I32
     booked: Annotated[Array[I8], TILES]  # 1 where a creep was told to go on this tick
 
 
@@ -141,6 +140,7 @@ def refresh(routes: Routes, w: World) -> None:
             routes.blank[tile] = value
     if changed or not routes.known:
         routes.keys[:] = 0
+        routes.used[:] = 0
     routes.known = w.room_count * ROOM_TILES
 
 
@@ -176,8 +176,8 @@ def _expand_by_edge(routes: Routes, field: Field, w: World, tile: int, level: in
 
 
 @kernel
-def spread(routes: Routes, field: Field, w: World, place: int, span: int, until: int) -> None:
-    """Fill a field outwards from the tiles within `span` of `place`, to well past `until` if it is a tile."""
+def begin_search(routes: Routes, field: Field, place: int, span: int) -> None:
+    """Empty a field, and give it the tiles within `span` of `place`."""
     for tile in range(routes.known):
         field.values[tile] = routes.blank[tile]
     routes.heads[:] = NONE
@@ -187,8 +187,22 @@ def spread(routes: Routes, field: Field, w: World, place: int, span: int, until:
             goal = place + dy * SIDE + dx
             if is_inland(routes, goal):
                 _enqueue(routes, field, goal, -routes.blank[goal])
-    level = last_found = 0
-    while level - last_found <= SWAMP_FATIGUE and level < BLOCKED - _BUCKETS:
+
+
+@kernel
+def _resume_search(routes: Routes, field: Field, reach: int) -> None:
+    """Queue again the tiles that a search had come to, but not gone on from, when it stopped at `reach`."""
+    routes.heads[:] = NONE
+    for tile in range(routes.known):
+        if (field.values[tile] - reach - 1) & 0xFFFF < SWAMP_FATIGUE:  # one comparison for both bounds
+            _enqueue(routes, field, tile, field.values[tile])
+
+
+@kernel
+def spread(routes: Routes, field: Field, w: World, level: int, until: int) -> int:
+    """Search on from `level` to a little past the tile `until`, or to the end. Return the level reached."""
+    last_found = level
+    while level - last_found <= SWAMP_FATIGUE and level < BLOCKED - 2 * _BUCKETS:
         level += 1
         tile, routes.heads[level % _BUCKETS] = routes.heads[level % _BUCKETS], NONE
         while tile != NONE:
@@ -197,38 +211,44 @@ def spread(routes: Routes, field: Field, w: World, place: int, span: int, until:
             else:
                 _expand(routes, field, tile, level)
             tile, last_found = routes.links[tile], level
-        if until != NONE and 0 <= 2 * field.values[until] < level - _HEADROOM:
-            field.reach = level
-            return
-    field.reach = BLOCKED
+        if until != NONE and 0 <= field.values[until] < level - _HEADROOM:
+            return level
+    return BLOCKED
 
 
 @kernel
-def _find_field(routes: Routes, walker: Walker) -> Field:
-    """Return the field for a walker's place. If it has none, the one that was used longest ago is emptied."""
-    key = 1 + walker.place * _RANGES + walker.range
-    if routes.keys[walker.field] != key:
-        oldest = 0
-        for index in range(_FIELDS):
-            if routes.keys[index] == key:
-                oldest = index
-                break
-            if routes.fields[index].used < routes.fields[oldest].used:
-                oldest = index
-        if routes.keys[oldest] != key:
-            routes.keys[oldest], routes.fields[oldest].reach = key, NONE
-        walker.field = oldest
-    routes.clock += 1
-    routes.fields[walker.field].used = routes.clock
-    return routes.fields[walker.field]
+def _find_field(routes: Routes, key: int) -> int:
+    """Return the index of the field with a key. If there is none, the one used longest ago is emptied."""
+    oldest = 0
+    for index in range(_FIELDS):
+        if routes.keys[index] == key:
+            return index
+        if routes.used[index] < routes.used[oldest]:
+            oldest = index
+    routes.keys[oldest], routes.reaches[oldest] = key, NONE
+    return oldest
+
+
+@kernel
+def _extend(routes: Routes, w: World, walker: Walker, tile: int) -> None:
+    field, reach = routes.fields[walker.field], routes.reaches[walker.field]
+    if reach == NONE:
+        begin_search(routes, field, walker.place, walker.range)
+    else:
+        _resume_search(routes, field, reach)
+    routes.reaches[walker.field] = spread(routes, field, w, max(reach, 0), tile)
 
 
 @kernel
 def field_for(routes: Routes, w: World, walker: Walker, tile: int) -> Field:
     """Return the field to a walker's place, filled in far enough to choose a step from `tile`."""
-    field = _find_field(routes, walker)
-    if field.reach != BLOCKED and not 0 <= field.values[tile] <= field.reach:
-        spread(routes, field, w, walker.place, walker.range, tile)
+    key = 1 + walker.place * _RANGES + walker.range
+    if routes.keys[walker.field] != key:
+        walker.field = _find_field(routes, key)
+    field, reach = routes.fields[walker.field], routes.reaches[walker.field]
+    routes.used[walker.field] = w.time
+    if reach != BLOCKED and not 0 <= field.values[tile] <= reach:
+        _extend(routes, w, walker, tile)
     return field
 
 

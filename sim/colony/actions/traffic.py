@@ -8,14 +8,14 @@ leaves it in range costs nothing.
 from ...compiled.jit import kernel
 from ..engine.intents import submit_move
 from ..engine.names import DIRECTIONS, NONE, SOLID, Kind, Part
-from ..engine.rules import WORK_RANGE
+from ..engine.rules import TOUCH_RANGE, WORK_RANGE
 from ..engine.state import World
 from ..engine.tiles import find, slots
 from .goals import current_goal
 from .legal import may_walk, tile_ahead
 from .routes import AROUND, BLOCKED, WAYS, Field, Routes, field_for, is_inland, lowest_way, range_between
 from .space import Verb
-from .state import Game
+from .state import FETCH, Game
 from .work import Stance
 
 # What a step costs on top of the route, by who is on its tile. A plain tile costs 2.
@@ -45,9 +45,18 @@ def _is_vacant(w: World, routes: Routes, tile: int) -> bool:
 
 
 @kernel
-def _way_aside(w: World, routes: Routes, creep: int, vacated: int) -> int:
+def _anchor(g: Game, creep: int, place: int) -> int:
+    """Return the tile that a creep at work keeps near when it is nudged: its supply, if that is in reach."""
+    supply = g.plans[creep].goals[FETCH]
+    near = supply.verb != Verb.NONE and range_between(supply.tile, place) <= WORK_RANGE + TOUCH_RANGE
+    return supply.tile if near else place
+
+
+@kernel
+def _way_aside(g: Game, routes: Routes, creep: int, vacated: int) -> int:
     """Return a direction in which a creep can step and still do its work, or 0. `vacated` will be free."""
-    walker, best, least = routes.walkers[creep], 0, BLOCKED
+    w, walker, best, least = g.world, routes.walkers[creep], 0, BLOCKED
+    anchor = _anchor(g, creep, walker.place)
     for turn in range(DIRECTIONS):
         direction = 1 + (turn + w.time) % DIRECTIONS  # so that no side is always tried first
         tile = tile_ahead(w.things[creep], direction)
@@ -56,31 +65,32 @@ def _way_aside(w: World, routes: Routes, creep: int, vacated: int) -> int:
         cost = 0
         if walker.stance == Stance.WORKING:
             in_range = range_between(tile, walker.place) <= walker.range
-            cost = range_between(tile, walker.anchor) if in_range else BLOCKED
+            cost = range_between(tile, anchor) if in_range else BLOCKED
         if cost < least and (tile == vacated or _is_vacant(w, routes, tile)):
             best, least = direction, cost
     return best
 
 
 @kernel
-def _step_aside(w: World, routes: Routes, creep: int) -> bool:
-    direction = _way_aside(w, routes, creep, NONE)
+def _step_aside(g: Game, routes: Routes, creep: int) -> bool:
+    direction = _way_aside(g, routes, creep, NONE)
     if direction:
-        _send(w, routes, creep, direction)
+        _send(g.world, routes, creep, direction)
     return direction != 0
 
 
 @kernel
-def _make_room(w: World, routes: Routes, creep: int) -> None:
+def _make_room(g: Game, routes: Routes, creep: int) -> None:
     """Ask the nearest creep that works at a held-up traveller's place, and has room to, to move up."""
+    w = g.world
     mine, here, best, least = routes.walkers[creep], w.things[creep].tile, NONE, BLOCKED
     for other in slots(w, Kind.CREEP):
         theirs, apart = routes.walkers[other], range_between(here, w.things[other].tile)
         rival = theirs.stance == Stance.WORKING and theirs.place == mine.place and apart < least
-        if rival and _can_move(w, routes, other) and _way_aside(w, routes, other, NONE):
+        if rival and _can_move(w, routes, other) and _way_aside(g, routes, other, NONE):
             best, least = other, apart
     if least <= WORK_RANGE:
-        _step_aside(w, routes, best)
+        _step_aside(g, routes, best)
 
 
 @kernel
@@ -99,7 +109,7 @@ def _toll(g: Game, routes: Routes, creep: int, tile: int) -> int:
     if _is_leaving(g, routes, other):
         return _FOLLOWING
     mine, theirs = current_goal(g, creep), current_goal(g, other)
-    if theirs.verb != Verb.HARVEST and _way_aside(w, routes, other, w.things[creep].tile):
+    if theirs.verb != Verb.HARVEST and _way_aside(g, routes, other, w.things[creep].tile):
         return _NUDGING
     # Two creeps that want the same place for the same thing would oust each other for ever.
     arriving = range_between(tile, routes.walkers[creep].place) <= routes.walkers[creep].range
@@ -114,7 +124,7 @@ def _step(g: Game, routes: Routes, creep: int, direction: int) -> None:
     other = w.creep_at[here + AROUND[direction]]
     _send(w, routes, creep, direction)
     if other != NONE and _can_move(w, routes, other) and not _is_leaving(g, routes, other):
-        aside = _way_aside(w, routes, other, here)
+        aside = _way_aside(g, routes, other, here)
         if aside or not routes.booked[here]:
             _send(w, routes, other, aside or 1 + (direction - 1 + DIRECTIONS // 2) % DIRECTIONS)
 
@@ -135,12 +145,12 @@ def _push_through(g: Game, routes: Routes, creep: int, field: Field) -> None:
                 best, least = direction, cost
     if not has_route:
         current_goal(g, creep).verb = Verb.NONE
-    elif plan.stuck >= 2 * _PATIENCE and _step_aside(w, routes, creep):
+    elif plan.stuck >= 2 * _PATIENCE and _step_aside(g, routes, creep):
         return
     elif best:
         _step(g, routes, creep, best)
     elif routes.walkers[creep].range == WORK_RANGE:
-        _make_room(w, routes, creep)
+        _make_room(g, routes, creep)
 
 
 @kernel
@@ -187,4 +197,4 @@ def move(g: Game, routes: Routes, creep: int) -> None:
         elif not routes.booked[here + AROUND[goal.target]]:
             _send(w, routes, creep, goal.target)
     elif _is_in_the_way(w, routes, here):
-        _step_aside(w, routes, creep)
+        _step_aside(g, routes, creep)

@@ -72,6 +72,18 @@ def _do_both(g: Game, creep: int) -> None:
 
 
 @kernel
+def _has_its_turn(routes: Routes, verb: int) -> bool:
+    """Hold back an intent that is legal alone, but not beside those that others have made on this tick."""
+    if verb == Verb.DISMANTLE:  # any blow may be the last, and leave a ruin
+        routes.ruins += 1
+        return bool(routes.ruins <= CAPACITY[Kind.RUIN])
+    if verb == Verb.CLAIM:  # the player API counts each against the control level
+        routes.claims += 1
+        return routes.claims == 1
+    return True
+
+
+@kernel
 def _is_kept(w: World, tile: int) -> bool:
     """Return whether a tile has a container to keep what is dropped there."""
     return w.thing_at[tile] != NONE and find(w, tile, Kind.CONTAINER) != NONE
@@ -126,18 +138,12 @@ def work(g: Game, routes: Routes, creep: int) -> None:
         walker.stance = Stance.IDLE
         return
     goal = plan.goals[plan.current]
-    walker.place, walker.range, walker.anchor = goal.tile, _RANGES[goal.verb], goal.tile
-    supply = plan.goals[FETCH]
-    if supply.verb != Verb.NONE and range_between(supply.tile, goal.tile) <= WORK_RANGE + TOUCH_RANGE:
-        walker.anchor = supply.tile
+    walker.place, walker.range = goal.tile, _RANGES[goal.verb]
     in_range = range_between(me.tile, goal.tile) <= walker.range
     walker.stance = Stance.WORKING if in_range and is_inland(routes, me.tile) else Stance.TRAVELLING
     if goal.verb == Verb.HARVEST and (not in_range or _looks_for_a_container(g, creep)):
         _take_a_seat(g, routes, creep, goal.tile, in_range)
-    if in_range and goal.verb == Verb.DISMANTLE:  # any blow may be the last, and leave a ruin
-        routes.ruins += 1
-        in_range = routes.ruins <= CAPACITY[Kind.RUIN]
-    if in_range:
+    if in_range and _has_its_turn(routes, goal.verb):
         _act(w, creep, goal)
         if me.capacity and w.creeps[creep].counts[Part.WORK]:
             _do_both(g, creep)
