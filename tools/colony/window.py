@@ -35,6 +35,7 @@ _SPEEDS = dict(enumerate((1, 2, 4, 16, 64), pygame.K_1))
 _SHARPEST_SPEED = 16
 """Any faster, and the picture is a long exposure."""
 _FADE_BEATS, _BEATS_BEFORE_THE_CARD = 12, 60
+_BEATS_OF_THE_HINT = 300
 _MOST_ZOOM, _ZOOM_STEP = 8, 1.25
 _RIVAL = "planner"
 _BUTTON_ROW = 78
@@ -65,7 +66,7 @@ class ColonyApp:
         self._zoom, self._shift = 1.0, 0j
         """The view: how much closer it is than the whole map, and how many tiles off its middle."""
         self._pixel: complex | None = None
-        self._pressed = ""
+        self._pressed, self._beats = "", 0
         self._restart()
 
     def _restart(self) -> None:
@@ -91,6 +92,7 @@ class ColonyApp:
 
     def tick(self) -> None:
         """Move the window's clock on by a sixtieth of a second."""
+        self._beats += 1
         running = not (self.paused or self.helping or self.game.finished)
         if running:
             self.time += self.speed * TICKS_A_SECOND / BEATS_A_SECOND
@@ -215,7 +217,7 @@ class ColonyApp:
                 draw_buttons(canvas, buttons, pointer)
             elif tile != NONE:
                 _draw_details(canvas, details(self.game.game, tile), pointer, layout.size)
-            elif self.time < 5 * self.speed * TICKS_A_SECOND:
+            if self._beats < _BEATS_OF_THE_HINT and not buttons:
                 box = Box.around(layout.area.centre + 1j * (layout.area.size.imag / 2 - 34), 210 + 34j)
                 canvas.plate(box, 17, theme.SOFT_INK, theme.SOFT_INK)
                 canvas.text("Esc shows the controls", box.centre, 16, theme.PAPER, "centre")
