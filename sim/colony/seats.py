@@ -44,6 +44,8 @@ class Order(NamedTuple):
             raise ValueError(f"an amount is one of {AMOUNTS.tolist()}")
         if self.building not in BUILDINGS:
             raise ValueError(f"a building is one of {', '.join(Kind(each).name for each in BUILDINGS)}")
+        if not isinstance(self.body, Mapping | None):
+            raise ValueError("a body is a dictionary, such as {Part.WORK: 1, Part.MOVE: 1}")
         counts, ranks = [0] * PARTS, [0] * PARTS
         for rank, (part, count) in enumerate((self.body or {}).items()):
             counts[Part(part)], ranks[part] = count, rank
@@ -84,7 +86,7 @@ def one_action(choice: Any, who: str) -> np.ndarray:
                 if not isinstance(order, Order):
                     raise ValueError("give an Order")
                 action[int(unit)] = order.factors()
-            except (ValueError, TypeError, AttributeError) as error:
+            except (ValueError, TypeError) as error:
                 raise HeadwayError(f"{who} gave unit {unit!r:.20} {order!r:.50}; {error}") from None
         return action
     try:

@@ -32,17 +32,30 @@ _WORN = 3
 @kernel
 def _is_by_depot(g: Game, s: Survey, slot: int) -> bool:
     things = g.world.things
-    return s.depot != NONE and range_between(things[s.depot].tile, things[slot].tile) <= _WORKSHOP_RANGE
+    centre = things[g.world.rooms[0].controller if s.depot == NONE else s.depot].tile
+    return range_between(centre, things[slot].tile) <= _WORKSHOP_RANGE
+
+
+@kernel
+def _is_worth_building(g: Game, s: Survey, slot: int) -> bool:
+    """Another player may have placed the site. The depot's own waits for the first extensions."""
+    w, site = g.world, g.world.things[slot]
+    if slot == s.depot:
+        return w.rooms[0].spawn_capacity >= LEVEL_2_ENERGY
+    if site.builds == Kind.CONTAINER:
+        return w.rooms[site.room].level > 0 and beside(w, site.tile, Kind.SOURCE) != NONE
+    if site.builds == Kind.ROAD:
+        return 2 * g.delays[site.tile] > _DELAY_WORTH_A_ROAD
+    return site.builds == Kind.EXTENSION and site.room == 0
 
 
 @kernel
 def next_site(g: Game, s: Survey, by_depot: bool) -> int:
-    """Return the oldest site by the depot, or away from it. The depot's own waits for the extensions."""
+    """Return the oldest site that is worth building by the depot, or away from it."""
     w, best = g.world, NONE
-    waiting = s.depot if w.rooms[0].spawn_capacity < LEVEL_2_ENERGY else NONE
     for slot in slots(w, Kind.SITE):
         site = w.things[slot]
-        due = site.serial != 0 and _is_by_depot(g, s, slot) == by_depot and slot != waiting
+        due = site.serial != 0 and _is_by_depot(g, s, slot) == by_depot and _is_worth_building(g, s, slot)
         if due and (best == NONE or site.serial < w.things[best].serial):
             best = slot
     return best
@@ -103,12 +116,13 @@ def _slowest_tile(g: Game) -> int:
 def place_sites(g: Game, s: Survey, actions: Actions) -> None:
     """Place the next site, once the last is finished."""
     w = g.world
-    if s.depot == NONE:
+    centre = w.things[w.rooms[0].controller if s.depot == NONE else s.depot].tile
+    if s.depot == NONE and may_start(w, 0, Kind.CONTAINER):
         construct(g, actions, Kind.CONTAINER, depot_tile(g))
     elif next_site(g, s, True) != NONE:
         return
     elif w.rooms[0].spawn_capacity < LEVEL_3_ENERGY and may_start(w, 0, Kind.EXTENSION):
-        construct(g, actions, Kind.EXTENSION, extension_tile(g, w.things[s.depot].tile, g.from_controller))
+        construct(g, actions, Kind.EXTENSION, extension_tile(g, centre, g.from_controller))
     elif not s.reserving or next_site(g, s, False) != NONE:
         return
     elif not construct(g, actions, Kind.CONTAINER, _bare_seat(g, s)):

@@ -2,7 +2,7 @@
 
 from ...sim.colony.actions.census import goal_row
 from ...sim.colony.actions.goals import CHAIN_RANGE, current_goal, harvester_on
-from ...sim.colony.actions.legal import is_store, space_in
+from ...sim.colony.actions.legal import is_store, may_target, space_in
 from ...sim.colony.actions.routes import range_between
 from ...sim.colony.actions.space import Verb
 from ...sim.colony.actions.state import FETCH, Game
@@ -117,9 +117,27 @@ def _fill_spawns(g: Game, s: Survey, actions: Actions, loaded: int) -> int:
 
 
 @kernel
+def _feed_a_worker(g: Game, s: Survey, actions: Actions, creep: int) -> None:
+    """Keep one worker topped up, for as long as the load lasts: one that the fewest others have chosen."""
+    w, goal, best, least = g.world, current_goal(g, creep), NONE, 0
+    if goal.verb == Verb.TRANSFER and goal.kind == Kind.CREEP and not g.plans[creep].idle:
+        return
+    for other in slots(w, Kind.CREEP):
+        role = role_of(w, other)
+        if (role == Role.WORKER or role == Role.BUILDER) and may_target(w, creep, Verb.TRANSFER, other):
+            coming = s.census.rows[g.roster.rows[other]].coming
+            if best == NONE or coming < least:
+                best, least = other, coming
+    if order(g, actions, creep, Verb.TRANSFER, best):
+        s.census.rows[g.roster.rows[best]].coming += w.things[creep].energy
+
+
+@kernel
 def _deliver(g: Game, s: Survey, actions: Actions, creep: int) -> None:
     """Bring a load to the depot. Before there is a worker to use it, it is better kept for the spawn."""
-    if s.depot != NONE and s.work > 0:
+    if s.depot == NONE:  # another player has used up the room's containers
+        _feed_a_worker(g, s, actions, creep)
+    elif s.work > 0:
         built = g.world.things[s.depot].kind == Kind.CONTAINER
         if not (built and keep_at(g, actions, creep, Verb.TRANSFER, s.depot)):
             keep_at(g, actions, creep, Verb.DROP, s.depot)

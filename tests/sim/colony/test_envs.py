@@ -101,6 +101,16 @@ def test_a_restored_game_plays_on_as_the_original_whatever_routes_were_cached():
         task.unpack(packed)
 
 
+def test_stepping_tick_by_tick_comes_to_the_same():
+    whole, by_ticks = (ColonyEnvs(ColonySettings(ticks=395), [1]) for _ in range(2))
+    clocks = []
+    for _ in range(40):
+        whole.step(ONLY, whole.ask(PLANNER, ONLY))
+        clocks += [by_ticks.clock(ONLY)[0] for _ in by_ticks.step_by_ticks(0, by_ticks.ask(PLANNER, ONLY))]
+    assert clocks == list(range(1, 396))
+    assert hash_arrays(by_ticks.observe(ONLY)) == hash_arrays(whole.observe(ONLY))
+
+
 def test_each_event_comes_when_it_should():
     envs, clocks = ColonyEnvs(ColonySettings(), [0]), {name: [] for name in ColonyTask.events}
     for _ in range(600):

@@ -10,6 +10,7 @@ def test_the_command_plays_whole_games_with_bounds_checks(capsys):
     result = result_of(capsys, "soak --minutes 0.001")
     assert result["events"] > result["games"]["random"] == 256
     assert result["largest"]["stations"] > 3
+    assert result["colony"]["games"] == 15
     check_promised_keys(result, "soak")
 
 

@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 from colony_games import ONLY, Scene
 
+from headway.sim import ColonySettings
+from headway.sim.colony import Order, Part
+from headway.sim.colony.actions.executor import end_steps
 from headway.sim.colony.actions.space import FACTORS, MAX_UNITS, Factor, Verb, in_words
 from headway.sim.colony.engine import world
 from headway.sim.colony.engine.names import MAX_CREEPS, MAX_SITES, Kind
+from headway.sim.colony.envs import ColonyEnvs
 from headway.store import HeadwayError
 
 
@@ -59,6 +63,48 @@ def test_the_capacities_of_creeps_and_sites_are_enforced():
         assert scene.allows(scene.controller, Verb.CONSTRUCT, at=(5, 5))
         scene.site(Kind.ROAD, 1 + i % 40, 35 + i // 40)
     assert verbs_of(scene, scene.controller) == {"NONE"}
+
+
+def test_nothing_may_be_dropped_once_half_of_the_slots_for_piles_are_spoken_for():
+    scene = Scene()
+    miner, hauler = scene.creep("WM", 11, 10), scene.creep("CM", 20, 20, 50)
+    for i in range(128):
+        assert scene.allows(miner, Verb.HARVEST, scene.source)
+        world.add_blank(scene.w, Kind.PILE if i % 2 else Kind.TOMBSTONE, 1505 + i % 40 + i // 40 * 50)
+    assert not scene.allows(miner, Verb.HARVEST, scene.source)
+    assert not scene.allows(hauler, Verb.DROP, hauler)
+
+
+def test_blows_on_one_tick_leave_no_more_ruins_than_fit():
+    scene = Scene()
+    for i in range(63):
+        scene.things["due"][world.add_blank(scene.w, Kind.RUIN, 1505 + i % 40 + i // 40 * 50)] = 500
+    pairs = [(scene.creep("W", x, 20), scene.structure(Kind.ROAD, x, 21, hits=10)) for x in (10, 20)]
+    scene.play({creep: scene.action(Verb.DISMANTLE, road) for creep, road in pairs})
+    assert (len(scene.all(Kind.RUIN)), len(scene.all(Kind.ROAD)), scene.w["overflows"]) == (64, 1, 0)
+    assert not any(scene.allows(creep, Verb.DISMANTLE, scene.all(Kind.ROAD)[0]) for creep, _ in pairs)
+
+
+def test_the_capacity_of_a_structure_counts_its_sites():
+    scene = Scene(level=2)
+    for i in range(64):
+        assert scene.allows(scene.controller, Verb.CONSTRUCT, building=Kind.RAMPART, at=(5, 5))
+        (scene.site if i % 2 else scene.structure)(Kind.RAMPART, 2 + i % 40, 35 + i // 40)
+    assert not scene.allows(scene.controller, Verb.CONSTRUCT, building=Kind.RAMPART, at=(5, 5))
+
+
+def test_two_rooms_cannot_be_claimed_on_one_tick_with_points_for_one():
+    envs = ColonyEnvs(ColonySettings(rooms=3), [0])
+    w = envs.states[0]["world"]
+    for room in (1, 2):
+        controller = w["things"][w["rooms"]["controller"][room]]
+        x, y = int(controller["x"]), int(controller["y"])
+        down, across = np.argwhere(w["ground"].reshape(4, 50, 50)[room, y - 1 : y + 2, x - 1 : x + 2] == 0)[0]
+        world.add_creep(w, room, x - 1 + int(across), y - 1 + int(down), [Part.CLAIM])
+    end_steps(envs.states, ONLY)
+    orders = {3 + room: Order(Verb.CLAIM, room) for room in (1, 2)}
+    assert not envs.step(ONLY, envs.as_actions([orders], "")).illegal[0]
+    assert w["rooms"]["level"][:3].tolist() == [1, 1, 0]
 
 
 def test_a_room_needs_a_creep_in_it_to_get_a_site():
