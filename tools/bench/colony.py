@@ -51,15 +51,19 @@ def _moments(task: ColonyTask, seeds: Seeds, count: int) -> Iterator[np.ndarray]
         yield envs.snapshot(_ONLY + index % len(seeds))
 
 
-def _official_rate(official: OfficialEnvs, moments: list[np.ndarray], scale: float) -> float:
-    """Play on from each moment. Only the official processor is timed: no player, driver or pipe."""
+def _official_rates(official: OfficialEnvs, moments: list[np.ndarray], scale: float) -> dict[str, float]:
+    """Play on from each moment. The player, the executor and the pipe to Node are not timed.
+
+    A `tick` is the engine's cleaning of the intents, a fresh copy of each room, and its `processor`.
+    """
     official.restore(_ONLY, moments[len(moments) // 2], None)
     _play(official, max(1, round(_WARM_UP_STEPS * min(1, scale))))
-    ticks, before = 0, official.engine.cpu_seconds
+    official.engine.cpu_seconds.clear()
+    ticks = 0
     for moment in moments:
         official.restore(_ONLY, moment, None)
         ticks += _play(official, _STRETCH_STEPS)
-    return ticks / (official.engine.cpu_seconds - before)
+    return {part: ticks / seconds for part, seconds in official.engine.cpu_seconds.items()}
 
 
 def measure_colony(threads: int, scale: float) -> dict[str, float]:
@@ -74,9 +78,10 @@ def measure_colony(threads: int, scale: float) -> dict[str, float]:
         return {"ticks_per_cpu_second": ours}
     with official.engine:
         moments = list(_moments(task, seeds, max(1, round(_STRETCHES * scale))))
-        theirs = _official_rate(official, moments, scale)
+        theirs = _official_rates(official, moments, scale)
     return {
         "ticks_per_cpu_second": ours,
-        "official_ticks_per_cpu_second": theirs,
-        "times_official": ours / theirs,
+        "official_ticks_per_cpu_second": theirs["tick"],
+        "times_official": ours / theirs["tick"],
+        "times_official_processor_alone": ours / theirs["processor"],
     }

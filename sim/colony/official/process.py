@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import threading
 import weakref
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self
@@ -60,8 +61,8 @@ class OfficialEngine:
         )
         self.close = weakref.finalize(self, _stop, self._process, self._log)
         self._turn = threading.Lock()
-        self.cpu_seconds = 0.0
-        """What the engine's processor has taken in all, without the driver's reading and writing of JSON."""
+        self.cpu_seconds: dict[str, float] = defaultdict(float)
+        """What the engine has taken in all: for each whole `tick`, and for its `processor` within that."""
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +90,8 @@ class OfficialEngine:
             if not line.endswith(b"\n"):
                 raise self._failure()
             reply: dict[str, Any] = json.loads(line)
-            self.cpu_seconds += reply.get("cpuSeconds", 0)
+            for part, seconds in reply.get("cpuSeconds", {}).items():
+                self.cpu_seconds[part] += seconds
         if "error" in reply:
             raise HeadwayError(f"the official engine failed with {reply['error']}; please report it")
         return reply

@@ -60,11 +60,15 @@ const processRoom = new Function('require', 'self', `${source}\nreturn processRo
 const processCrossings = official('./processor/global');
 const {storeIntents} = official('./utils');
 
-async function timed(work, ...inputs) {
-  const before = process.cpuUsage();
-  await work(...inputs);
-  const {user, system} = process.cpuUsage(before);
+function cpuSeconds() {
+  const {user, system} = process.cpuUsage();
   return (user + system) / 1e6;
+}
+
+async function timed(work, ...inputs) {
+  const before = cpuSeconds();
+  await work(...inputs);
+  return cpuSeconds() - before;
 }
 
 /** One player's rooms. Objects tick in the order of their creation, and actors act in the order listed. */
@@ -84,8 +88,8 @@ driver.World = class {
     return ids;
   }
 
-  /** Turn rows of [actor, intent, arguments] into each room's intents, through the engine's own cleaning. */
-  intentsByRoom(rows) {
+  /** Turn rows of [actor, intent, arguments] into each actor's intents, as a player's code leaves them. */
+  intentsByActor(rows) {
     const ids = this.directory();
     const asked = {};
     for (const [actor, intent, values] of rows) {
@@ -95,8 +99,7 @@ driver.World = class {
         (asked[ids.get(actor)] ??= {})[intent] = {...values, id: ids.get(values.id)};
       }
     }
-    const roomObjects = Object.fromEntries(this.objects.documents);
-    return copy(storeIntents(this.user, asked, {userObjects: {}, roomObjects}));
+    return asked;
   }
 
   /** What the processor reads for a room. It gets copies, since it leaves its working values on the objects. */
@@ -112,14 +115,17 @@ driver.World = class {
     };
   }
 
-  /** Play one tick. It returns the CPU seconds of the engine's processor, without the reading of its input. */
+  /** Play one tick. It returns the CPU seconds of the whole `tick`, and of the engine's `processor` within it. */
   async step(rows) {
     stepping = this;
-    const intents = this.intentsByRoom(rows);
-    let seconds = 0;
-    for (const room in this.terrain) seconds += await timed(processRoom, room, this.roomData(room, intents[room]));
-    seconds += await timed(processCrossings);
+    const asked = this.intentsByActor(rows);
+    const roomObjects = Object.fromEntries(this.objects.documents);
+    const before = cpuSeconds();
+    const intents = copy(storeIntents(this.user, asked, {userObjects: {}, roomObjects}));
+    let processor = 0;
+    for (const room in this.terrain) processor += await timed(processRoom, room, this.roomData(room, intents[room]));
+    processor += await timed(processCrossings);
     this.time++;
-    return seconds;
+    return {tick: cpuSeconds() - before, processor};
   }
 };

@@ -5,7 +5,7 @@
 //   {"game": N, "step": ROWS}     plays one tick of [actor, intent, arguments] in it
 //
 // A reply has `time`, the `changed` documents, the `removed` ids, the `user`, the engine's `stats`, and the
-// `cpuSeconds` that the engine's own code took. If the engine throws, the reply has only `error`.
+// `cpuSeconds` that `World.step` gives. If the engine throws, the reply has only `error`.
 // SCREEPS_PACKAGES names the folder in which npm has installed package.json.
 
 const readline = require('readline');
@@ -16,7 +16,7 @@ console.log = console.error; // stdout is for replies
 async function answer(worlds, {game, reset, step}) {
   if (reset) worlds.set(game, new World(reset));
   const world = worlds.get(game);
-  const cpuSeconds = reset ? 0 : await world.step(step);
+  const cpuSeconds = reset ? {} : await world.step(step);
   return {time: world.time, user: world.users.all()[0], stats: world.stats, cpuSeconds, ...world.objects.takeChanges()};
 }
 

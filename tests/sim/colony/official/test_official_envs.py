@@ -26,7 +26,7 @@ def assert_they_play_alike(ours, official, player, steps):
         for row in rows:
             assert record_difference(ours.states[row]["world"], official.states[row]["world"]) is None
     np.testing.assert_equal(ours.summary(rows), official.summary(rows))
-    assert official.engine.cpu_seconds > 0
+    assert official.engine.cpu_seconds.keys() == {"tick", "processor"}
 
 
 @needs_node
