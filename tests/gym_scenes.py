@@ -119,7 +119,7 @@ def corpus_of(teacher, game, games=64, **more):
 
 
 def clone_of(teacher, game, out="clone", **changes):
-    values = {"batch_size": 64, "learning_rate": 0.02, "validation_games": 1, "threads": 1, "epochs": 15}
+    values = {"batch_size": 16, "learning_rate": 0.02, "validation_games": 16, "threads": 1, "epochs": 4}
     config = PretrainConfig(**merged(values | {"network": {"mlp": {"width": 32}}}, changes))
     return pretrain(corpus_of(teacher, game), config, out).policy
 

@@ -82,7 +82,7 @@ def test_the_ratio_starts_at_one_with_clipped_actions_masks_and_a_memory(kwargs)
 def test_only_an_lstm_clones_a_memory_and_its_exported_file_remembers_too():
     game = cue(hidden=True, mask="info")
     assert np.mean(scores(clone_of(oracle, game, "plain"))) < 3
-    clone = clone_of(oracle, game, network={"lstm": 16}, epochs=40)
+    clone = clone_of(oracle, game, network={"lstm": 16}, epochs=12)
     write_onnx(load_checkpoint(clone), "policy.onnx")
     assert set(scores(clone)) == set(scores("policy.onnx")) == {4}
 

@@ -21,6 +21,7 @@ from ...sim.gym.settings import EnvSettings
 from ...sim.gym.spaces import MASK, Layout, check_observations, forbidden, outside, part_of
 from ...sim.gym.task import GymTask
 from ...sim.protocol import Arrays, Episodes
+from ...sim.seeds import GAMES_PER_SPLIT
 from ...store.atomic import publish, refuse_existing, staging_folder
 from ...store.errors import HeadwayError
 from ...store.paths import user_path
@@ -188,7 +189,7 @@ def collect_minari(dataset: str | Path, out: str | Path, game: EnvSettings | Non
 def _write(opened: Any, task: GymTask, writer: ColumnWriter) -> dict[str, Any]:
     """Append the episodes, and return the totals that the manifest records."""
     described = opened.storage.get_episode_metadata(opened.episode_indices)
-    scores, rows, dropped = list[float](), 0, Counter[str]()
+    scores, rows, dropped, test_seeds = list[float](), 0, Counter[str](), list[int]()
 
     def kept() -> Iterator[tuple[Any, int]]:
         for episode, about in zip(opened.iterate_episodes(), described, strict=True):
@@ -197,6 +198,7 @@ def _write(opened: Any, task: GymTask, writer: ColumnWriter) -> dict[str, Any]:
             if not len(episode.rewards):
                 dropped["no_steps"] += 1
             else:
+                test_seeds.extend([seed] * (0 <= seed < GAMES_PER_SPLIT))
                 yield episode, seed
 
     with Progress("collect", opened.total_episodes) as progress:
@@ -208,6 +210,11 @@ def _write(opened: Any, task: GymTask, writer: ColumnWriter) -> dict[str, Any]:
             progress.advance(len(batch))
     if not scores:
         raise ValueError("it has no steps")
+    if test_seeds:
+        task.maker.say_once(
+            f"{len(test_seeds):,} of the dataset's episodes have the seeds of test episodes; "
+            f"to score on others, give eval --first-seed {max(test_seeds) + 1}"
+        )
     return {
         "games": len(scores),
         "rows": rows,

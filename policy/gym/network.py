@@ -74,7 +74,7 @@ class EnvNetwork(Model):
     value_head: PopArt
     action_centre: Tensor
     action_unit: Tensor
-    cloning_steps, most_epochs = 2000, 200
+    cloning_steps, most_epochs = 1200, 200
 
     def __init__(self, config: NetworkConfig, layout: Layout) -> None:
         super().__init__(config)

@@ -53,10 +53,10 @@ FOR_PIXELS: dict[str, Any] = {
 """Laid over those for a network that reads frames."""
 
 FOR_ENVS: dict[str, Any] = {
-    "updates": 100,
+    "updates": 80,
     "lanes": 128,
     "steps": 32,
-    "epochs": 4,
+    "epochs": 3,
     "batch_size": 512,
     "optimiser": "adamw",
     "learning_rate": 3e-3,

@@ -19,6 +19,7 @@ class Subject(NamedTuple):
     env: str
     teacher: str
     sb3: dict[str, Any]
+    decimals: int = 1
 
 
 # SB3's settings are those of RL Baselines3 Zoo's ppo.yml: for the env, for MiniGrid, or for Taxi, Acrobot's.
@@ -36,8 +37,8 @@ ENVS = {
         "LunarLander-v3", "LunarLander-v3", "gymnasium.envs.box2d.lunar_lander:heuristic", _LANDER
     ),
     "acrobot": Subject("Acrobot-v1", "Acrobot-v1", "acrobot:act", _ACROBOT),
-    "taxi": Subject("Taxi-v4", "Taxi-v4", "taxi:act", _ACROBOT),
-    "babyai": Subject("BabyAI-GoToRedBall-v0", "babyai:make_env", "babyai:Bot", _MINIGRID),
+    "taxi": Subject("Taxi-v4", "Taxi-v4", "taxi:act", _ACROBOT, 2),
+    "babyai": Subject("BabyAI-GoToRedBall-v0", "babyai:make_env", "babyai:Bot", _MINIGRID, 3),
 }
 
 

@@ -13,14 +13,15 @@ from ...eval.statistics import ci95
 from ...store.atomic import write_text
 from ..report import canvas
 from . import experiments
+from .envs import ENVS
 from .experiments import Result
 
 CHART = "media/curves.svg"
 
 
-def _mean(values: Any, sign: str = "") -> str:
+def _mean(values: Any, sign: str = "", decimals: int | None = None) -> str:
     values = np.asarray(values)
-    form = f"{sign}z,.{int(abs(values.mean()) < 100 and not sign)}f"
+    form = f"{sign}z,.{int(abs(values.mean()) < 100 and not sign) if decimals is None else decimals}f"
     low, high = ci95(values)
     return f"{values.mean():{form}} [{low:{form}}, {high:{form}}]"
 
@@ -30,19 +31,25 @@ def _paired(player: Result, baseline: Result) -> np.ndarray:
     return np.transpose(list(zip(player["scores"], baseline["scores"], strict=False)))
 
 
-def score(player: Result) -> str:
+def score(player: Result, decimals: int | None = None) -> str:
     """Format a player's mean score and its 95% interval, with "at least" if any game was cut short."""
-    return "at least " * bool(player.get("truncated")) + _mean(player["scores"])
+    return "at least " * bool(player.get("truncated")) + _mean(player["scores"], "", decimals)
 
 
-def less(player: Result, baseline: Result) -> str:
+def less(player: Result, baseline: Result, decimals: int | None = None) -> str:
     """Format the mean paired difference, `player` minus `baseline`, and its 95% interval."""
-    return _mean(np.subtract(*_paired(player, baseline)), "+")
+    return _mean(np.subtract(*_paired(player, baseline)), "+", decimals)
 
 
 def times(player: Result, baseline: Result) -> str:
     """Format the ratio of `player`'s mean score to `baseline`'s, on the games that both played."""
     return f"{np.divide(*_paired(player, baseline).mean(1)):.2f}"
+
+
+def outcome(player: Result, baseline: Result) -> str:
+    """Say how `player` does against `baseline`, by the 95% interval of their paired difference."""
+    low, high = ci95(np.subtract(*_paired(player, baseline)))
+    return "wins" if low > 0 else "loses" if high < 0 else "draws"
 
 
 def over_seeds(runs: list[Result], name: str = "ppo") -> Result:
@@ -100,11 +107,13 @@ def render(results: dict[str, Result]) -> tuple[str, str | None]:
         chart = _curves({title: list(runs.values()) for title, runs in drawn.items()}, planner)
 
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {each.__name__: each for each in (score, less, times, over_seeds, verdicts)}
+    environment.filters |= {each.__name__: each for each in (score, less, times, outcome, over_seeds, verdicts)}
     page = environment.from_string((resources.files(__package__) / "page.md").read_text("utf-8")).render(
         results=results,
         presets=presets,
         plain=runs_of("plain"),
+        envs={name: runs for name in ENVS if (runs := runs_of(f"env-{name}"))},
+        subjects=ENVS,
         ablations=ablations,
         chart=chart and CHART,
         plan=experiments,
