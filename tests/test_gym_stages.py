@@ -54,10 +54,18 @@ def test_a_clone_matches_its_teacher_flaws_and_all_in_every_kind_of_space(kwargs
 )
 def test_ppo_takes_a_clone_past_its_teacher_whatever_the_rewards_scale(kwargs):
     clone = clone_of(flawed, cue(**kwargs), smoothing=0.15)
-    policy = train(
-        small_ppo(updates=60, actor_lambda=0, target_kl=0.05, learning_rate=0.02), "ppo", init=clone
-    ).policy
-    assert scores(policy) == scores(oracle, game=cue(**kwargs))
+    config = small_ppo(updates=40, actor_lambda=0, target_kl=0.1, learning_rate=0.03)
+    assert scores(train(config, "ppo", init=clone).policy) == scores(oracle, game=cue(**kwargs))
+
+
+def test_exploration_keeps_a_useless_choice_in_play_and_never_a_masked_one():
+    def entropy(weight):
+        config = small_ppo(game=cue(mask="info"), network=TINY, exploration=weight, target_kl=0, updates=999)
+        learner = Learner(settled(config.model_copy(update={"learning_rate": 0.02}), from_scratch=True), None)
+        learner.begin(None)
+        return [learner.advance() for _ in range(25)][-1]["losses/entropy"]
+
+    assert entropy(0) < 0.1 < 0.8 < entropy(3) < np.log(3)
 
 
 @pytest.mark.parametrize(
@@ -200,9 +208,10 @@ def test_your_own_network_is_cloned_and_your_own_loss_outweighs_the_reward():
         ({"coach": {"weight": 1}}, "no coach for a Gymnasium env"),
         ({"cities": ["paris"]}, "cities has no effect on a Gymnasium env"),
         ({"network": {"module": lambda space, outputs: nn.Identity()}}, r"returned \(16, 2\)"),
+        ({"game": cue(answer="box"), "exploration": 1}, "use entropy instead"),
         ({"loss": lambda batch: 1.0}, "returned float"),
     ],
 )
 def test_settings_that_do_not_fit_an_env_are_refused(changes, words):
     with pytest.raises(ValueError, match=words):
-        train(small_ppo(game=cue(), updates=1, **changes), "ppo")
+        train(small_ppo(**{"game": cue(), "updates": 1} | changes), "ppo")

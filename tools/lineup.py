@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from ..policy.own_game import Game, announce_game, games_of, inherited_game
 from ..policy.shipped import BEST, BUILT_IN
 from ..sim.games import AnyGame, parse_game
+from ..sim.gym.maker import maker_of
+from ..sim.gym.settings import EnvSettings
 from ..sim.metro.player import Player
 from ..store.errors import HeadwayError
 from ..store.paths import user_path
@@ -45,6 +47,8 @@ def line_up(players: Mapping[str, PlayerLike], given: Game, *, sample: bool = Fa
         name: loaded[name] if name in loaded else load_player(each, sample=sample, rules=game.rules)
         for name, each in players.items()
     }
+    if isinstance(game, EnvSettings):  # an env that cannot be made is not announced
+        maker_of(game)
     announce_game(game, own, given)
     return Lineup(loaded, game)
 

@@ -12,7 +12,7 @@ from ...sim.gym.spaces import Layout, Leaf
 _LINEAR_WITHIN = 3.0
 _LARGEST_GRID = 16
 """An image with no longer side is a grid, whose values may be codes for things and not brightnesses."""
-_CODES, _CODE_WIDTH, _CHANNELS = 32, 16, 32
+_CODES, _CODE_WIDTH, _CHANNELS = 16, 16, 32
 
 
 def channels_first(images: Tensor, shape: tuple[int, ...]) -> Tensor:
@@ -103,21 +103,25 @@ class _Image(nn.Module):
             layers += [nn.Conv2d(channels, _CODE_WIDTH, 2 * stride - 1, stride, stride - 1), nn.ReLU()]
             channels, sides = _CODE_WIDTH, [-(-side // stride) for side in sides]
         self.shrink = nn.Sequential(*layers)
-        self.cells = nn.Conv2d(channels, _CODE_WIDTH, 1)
+        self.cells = nn.Linear(channels, _CODE_WIDTH)
         self.film = nn.Linear(width, 2 * _CODE_WIDTH) if conditioned else None
         self.mix = nn.Conv2d(_CODE_WIDTH, _CHANNELS, 3, 2 if max(sides) > 8 else 1, int(min(sides) < 5))
         self.out = nn.Linear(self.mix(torch.zeros(1, _CODE_WIDTH, *sides)).numel(), width)
 
     def forward(self, raw: Tensor, standard: Tensor, context: Tensor | None) -> Tensor:
-        cells = self.cells(self.shrink(standard.contiguous(memory_format=torch.channels_last)))
-        if self.table is not None:
-            codes = channels_first(raw, self._shape).long().clamp(0, _CODES - 1).movedim(1, -1)
+        # The channels stay last in memory throughout, which a CPU convolves fastest.
+        cells = self.cells(self.shrink(standard.contiguous(memory_format=torch.channels_last)).movedim(1, -1))
+        if self.table is not None:  # a product with one-hot rows trains several times as fast as a look-up
+            codes = channels_first(raw, self._shape).movedim(1, -1).long().clamp(0, _CODES - 1)
             codes = codes + _CODES * torch.arange(codes.shape[-1], device=codes.device)
-            cells = cells + nn.functional.embedding(codes, self.table).sum(-2).movedim(-1, 1)
+            cells = (
+                cells
+                + cells.new_zeros(*codes.shape[:-1], len(self.table)).scatter_(-1, codes, 1) @ self.table
+            )
         if self.film is not None:
-            scale, shift = self.film(context)[..., None, None].chunk(2, 1)
-            cells = cells * (1 + scale) + shift
-        features: Tensor = self.out(self.mix(cells.relu()).relu().flatten(1))
+            scale, shift = self.film(context)[:, None, None].chunk(2, -1)
+            cells = torch.addcmul(shift, cells, 1 + scale)
+        features: Tensor = self.out(self.mix(cells.relu().movedim(-1, 1)).movedim(1, -1).relu().flatten(1))
         return features
 
 

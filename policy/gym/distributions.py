@@ -60,11 +60,15 @@ class Categorical:
 
     def imitation_loss(self, labels: Mapping[str, Tensor], smoothing: float, temperature: float) -> Tensor:
         """Return the (B,) cross-entropies, with the share `smoothing` spread over the legal choices."""
-        loss = -(1 - smoothing) * self.log_prob(labels["label"])
+        return smoothing * self.barrier() - (1 - smoothing) * self.log_prob(labels["label"])
+
+    def barrier(self) -> Tensor:
+        """Return the (B,) means of -log p over the legal choices, each summed over the action's entries."""
+        means = []
         for part in self._parts:
             legal = part > _ILLEGAL / 2
-            loss = loss - smoothing * torch.where(legal, part, 0).sum(-1) / legal.sum(-1)
-        return loss
+            means.append(-torch.where(legal, part, 0).sum(-1) / legal.sum(-1))
+        return sum(means[1:], means[0])
 
 
 class Gaussian:

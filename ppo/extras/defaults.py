@@ -74,6 +74,8 @@ FOR_ENVS: dict[str, Any] = {
 FOR_IMAGES: dict[str, Any] = {"updates": 80, "lanes": 64, "steps": 32, "epochs": 2, "batch_size": 256}
 """Laid over those for an env that shows images, which cost far more a step."""
 
+_EXPLORATION = 0.1
+
 _WARM_UP_SHARE, _MOST_WARM_UP = 1 / 8, 20
 """A clone's critic knows its teacher's returns. Until it knows the clone's, its advice does harm."""
 
@@ -84,6 +86,11 @@ KL_AFTER_PPO = 0.004
 def is_coached(task: TaskSettings, values: dict[str, Any]) -> bool:
     """Return whether the coach is on. Unless `values` says otherwise, it is on for the metro's states."""
     return bool(values.get("coach.weight", isinstance(task.game, GameSettings) and not task.pixels))
+
+
+def chooses(task: TaskSettings) -> bool:
+    """Return whether the task is a Gymnasium env with discrete actions."""
+    return isinstance(task.game, EnvSettings) and GymTask(task.game).layout.action.kind == "choices"
 
 
 def tuned_for(task: TaskSettings) -> set[str]:
@@ -97,7 +104,8 @@ def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bo
         env = GymTask(task.game)
         images = any(leaf.kind == "image" for leaf in env.layout.observations)
         found = {"coach.weight": 0, "gamma": env.gamma} | FOR_ENVS | (FOR_IMAGES if images else {})
-        return found | ({"warmup_updates": 0, "entropy": 0.01} if from_scratch else {})
+        found |= {"exploration": _EXPLORATION} if chooses(task) else {}
+        return found | ({"warmup_updates": 0} if from_scratch else {})
     if is_coached(task, values) and not task.pixels:
         return {}
     found = PLAIN | (FROM_SCRATCH if from_scratch else {}) | (FOR_PIXELS if task.pixels else {})

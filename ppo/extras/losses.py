@@ -1,4 +1,4 @@
-"""Extra losses that suit any game."""
+"""Extra losses that need no simulator."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ...policy.gym.distributions import Categorical
 from ...policy.optimiser import Losses
 from ...policy.protocol import Distribution, Model, mean_over_units
 from ...sim.protocol import Arrays, Envs
@@ -36,6 +37,21 @@ class Anchor(_NoTargets):
             start = self.start.forward(segment.inputs, rollout.memories(segment)).policy
         kl = mean_over_units(start.kl(policy), policy)
         return self.weight * kl, {"kl_from_start": kl}
+
+
+@dataclass
+class Exploration(_NoTargets):
+    """A log barrier, which keeps every legal choice in play (Agarwal et al., 2021).
+
+    An entropy bonus stops pushing as a probability nears 0, and this does not. Without it, PPO soon drops
+    all that the teacher never did, before it has found the few states in which something else is better.
+    """
+
+    weight: float
+
+    def loss(self, rollout: Rollout, segment: Segment, policy: Distribution) -> Losses:
+        assert isinstance(policy, Categorical)
+        return self.weight * policy.barrier(), {}
 
 
 def best_lanes(surplus: np.ndarray) -> np.ndarray:

@@ -17,7 +17,8 @@ from ..config import TrainConfig
 from ..rollout import ExtraLoss, Rollout
 from .coach import Coach
 from .curriculum import Curriculum
-from .losses import Anchor, Dagger, SelfImitation, UsersLoss
+from .defaults import chooses
+from .losses import Anchor, Dagger, Exploration, SelfImitation, UsersLoss
 from .metro import TrainingEnvs
 
 
@@ -37,6 +38,8 @@ class Options:
         self._own_loss = UsersLoss(config.loss, network) if config.loss else None
         if config.coach.weight and not default_teacher(config):
             raise HeadwayError(f"there is no coach for {config.game.kind}; leave out coach.weight")
+        if config.exploration and not chooses(config):
+            raise HeadwayError("exploration is for a Gymnasium env's discrete actions; use entropy instead")
 
     def games(self) -> list[TaskSettings]:
         """Return the games that new lanes now play, which take turns."""
@@ -59,6 +62,8 @@ class Options:
             found.append(self._own_loss)
         if config.self_imitation:
             found.append(SelfImitation(config.self_imitation))
+        if config.exploration and done < config.horizon:
+            found.append(Exploration(config.exploration * (1 - done / config.horizon)))
         if self._start and done < config.horizon:
             found.append(Anchor(self._start, config.pull * (1 - done / config.horizon)))
         return found

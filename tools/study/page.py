@@ -107,7 +107,9 @@ def render(results: dict[str, Result]) -> tuple[str, str | None]:
         chart = _curves({title: list(runs.values()) for title, runs in drawn.items()}, planner)
 
     environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {each.__name__: each for each in (score, less, times, outcome, over_seeds, verdicts)}
+    environment.filters |= {
+        each.__name__: each for each in (score, less, times, outcome, over_seeds, verdicts)
+    }
     page = environment.from_string((resources.files(__package__) / "page.md").read_text("utf-8")).render(
         results=results,
         presets=presets,

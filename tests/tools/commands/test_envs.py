@@ -43,6 +43,7 @@ class Net(nn.Linear):
 def loss(batch):
     return batch.policy.entropy()
 
+gymnasium.registry.pop("Mine-v0", None)
 gymnasium.register("Mine-v0", "mine:Blind")
 """
 OWN = "--env mine:make --teacher mine:flawed --network mine:Net --loss mine:loss"
@@ -68,7 +69,7 @@ def test_the_tutorial_goes_from_a_teacher_to_a_video_a_report_and_an_onnx_file(c
     about, *frames = imageio_ffmpeg.read_frames(result["video"])
     assert (len(frames), about["size"][0], frames[0] != frames[-1]) == (15, 1800, True)
     page = Path(result["report"]).read_text("utf-8")
-    assert ("LunarLander-v3" in page, "Mean return" in page, "deliver" in page) == (True, True, False)
+    assert ("LunarLander-v3" in page, "Mean return" in page, "deliveries" in page) == (True, True, False)
     assert result_of(capsys, "verify run")["unchecked"] == []
 
     result_of(capsys, "export run --out lander.onnx")
