@@ -79,8 +79,8 @@ class TrainConfig(TaskSettings):
     clip: float = Field(0.2, gt=0, le=10)
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
-    exploration: float = Field(0, ge=0, exclude_if=lambda weight: not weight)
-    """For an env's discrete actions, the weight of the legal ones' mean -log p. It fades like `pull`."""
+    exploration: float = Field(0, ge=0, le=1, exclude_if=lambda share: not share)
+    """For an env's discrete actions, entropy stays as high as with this share at random. It fades to 0."""
     self_imitation: float = Field(0, ge=0)
     """The weight of cloning the fifth of a rollout's lanes that most beat the critic's forecast. Try 0.1."""
     pull: float = Field(0, ge=0)

@@ -59,13 +59,13 @@ def test_ppo_takes_a_clone_past_its_teacher_whatever_the_rewards_scale(kwargs):
 
 
 def test_exploration_keeps_a_useless_choice_in_play_and_never_a_masked_one():
-    def entropy(weight):
-        config = small_ppo(game=cue(mask="info"), network=TINY, exploration=weight, target_kl=0, updates=999)
+    def entropy(share):
+        config = small_ppo(game=cue(mask="info"), network=TINY, exploration=share, target_kl=0, updates=999)
         learner = Learner(settled(config.model_copy(update={"learning_rate": 0.02}), from_scratch=True), None)
         learner.begin(None)
         return [learner.advance() for _ in range(25)][-1]["losses/entropy"]
 
-    assert entropy(0) < 0.1 < 0.8 < entropy(3) < np.log(3)
+    assert entropy(0) < 0.1 < 0.2 < entropy(0.5) < np.log(3)
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,13 @@ class Categorical:
             means.append(-torch.where(legal, part, 0).sum(-1) / legal.sum(-1))
         return sum(means[1:], means[0])
 
+    def smoothed_entropy(self, share: float) -> Tensor:
+        """Return the (B,) entropies of a sure choice that has `share` spread over all the legal ones."""
+        counts = torch.stack([(part > _ILLEGAL / 2).sum(-1) for part in self._parts], -1)
+        other = share / counts
+        entropies: Tensor = torch.special.entr(1 - share + other) + (counts - 1) * torch.special.entr(other)
+        return entropies.sum(-1)
+
 
 class Gaussian:
     """Independent normal distributions, with (B, entries) means and deviations in the env's own units.

@@ -6,7 +6,7 @@ Keys are dotted names. The values were chosen on validation games.
 from typing import Any
 
 from ...sim.gym.settings import EnvSettings
-from ...sim.gym.task import GymTask
+from ...sim.gym.task import GymTask, horizon_of
 from ...sim.metro.settings import GameSettings
 from ...sim.tasks import TaskSettings
 
@@ -75,6 +75,9 @@ FOR_IMAGES: dict[str, Any] = {"updates": 80, "lanes": 64, "steps": 32, "epochs":
 """Laid over those for an env that shows images, which cost far more a step."""
 
 _EXPLORATION = 0.1
+"""For an env with discrete actions."""
+_LONG_EPISODE = 500
+"""An env whose time limit is longer gets twice the updates, unless it shows images."""
 
 _WARM_UP_SHARE, _MOST_WARM_UP = 1 / 8, 20
 """A clone's critic knows its teacher's returns. Until it knows the clone's, its advice does harm."""
@@ -104,6 +107,7 @@ def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bo
         env = GymTask(task.game)
         images = any(leaf.kind == "image" for leaf in env.layout.observations)
         found = {"coach.weight": 0, "gamma": env.gamma} | FOR_ENVS | (FOR_IMAGES if images else {})
+        found["updates"] *= 2 if horizon_of(env.maker) > _LONG_EPISODE and not images else 1
         found |= {"exploration": _EXPLORATION} if chooses(task) else {}
         return found | ({"warmup_updates": 0} if from_scratch else {})
     if is_coached(task, values) and not task.pixels:

@@ -18,6 +18,7 @@ from ..rollout import Rollout, Segment
 from .config import LOSSES
 
 _OBSERVED = "observed/"
+_BARRIER_WEIGHT = 0.5
 
 
 class _NoTargets:
@@ -41,17 +42,21 @@ class Anchor(_NoTargets):
 
 @dataclass
 class Exploration(_NoTargets):
-    """A log barrier, which keeps every legal choice in play (Agarwal et al., 2021).
+    """Holds the mean entropy near or above that of a policy which plays at random `share` of the time.
 
-    An entropy bonus stops pushing as a probability nears 0, and this does not. Without it, PPO soon drops
-    all that the teacher never did, before it has found the few states in which something else is better.
+    Where rewards are exact, PPO soon drops all that the teacher never did, before it has found the few states
+    in which something else is better. An entropy bonus stops pushing as a probability nears 0, so this uses a
+    log barrier (Agarwal et al., 2021). Its weight goes with the entropy that is missing: where advantages are
+    noisy none is, and a fixed weight would drown them.
     """
 
-    weight: float
+    share: float
 
     def loss(self, rollout: Rollout, segment: Segment, policy: Distribution) -> Losses:
         assert isinstance(policy, Categorical)
-        return self.weight * policy.barrier(), {}
+        floor = policy.smoothed_entropy(self.share).mean()
+        missing = (floor - policy.entropy().detach().mean()).relu() / (floor + 1e-8)
+        return _BARRIER_WEIGHT * missing * policy.barrier(), {}
 
 
 def best_lanes(surplus: np.ndarray) -> np.ndarray:
