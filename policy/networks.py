@@ -52,8 +52,10 @@ def described_network(details: dict[str, Any], source: str) -> Model:
 
 def cloning_defaults(settings: TaskSettings) -> dict[str, Any]:
     """Return the settings of cloning whose defaults differ for a task's network."""
+    if not isinstance(settings.game, EnvSettings):
+        return {}
     # Scripts tend to be exact, and the clone of one would try nothing else under PPO.
-    return {"smoothing": 0.05} if isinstance(settings.game, EnvSettings) else {}
+    return {"smoothing": 0.05} | ({"batch_size": 256} if maker_of(settings.game).layout.has_images else {})
 
 
 def player_of(network: Model, *, sample: bool = False) -> Any:

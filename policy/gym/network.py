@@ -82,7 +82,7 @@ class EnvNetwork(Model):
         self.memory_size, self.sequence_length = 4 * config.lstm, _SEQUENCE_LENGTH if config.lstm else 1
         self.joins_steps = not config.lstm
         self.noise_shape, self.value_head = (action.size,), PopArt()
-        self.chunk_rows = 256 if any(leaf.kind == "image" for leaf in layout.observations) else 1024
+        self.chunk_rows = 256 if layout.has_images else 1024
         self.standardisers = nn.ModuleList(
             nn.Identity() if leaf.kind == "choices" else Standardiser(leaf) for leaf in layout.observations
         )

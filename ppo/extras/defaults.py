@@ -105,7 +105,7 @@ def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bo
     """Return the defaults that go with a task and the settings in `values`."""
     if isinstance(task.game, EnvSettings):
         env = GymTask(task.game)
-        images = any(leaf.kind == "image" for leaf in env.layout.observations)
+        images = env.layout.has_images
         found = {"coach.weight": 0, "gamma": env.gamma} | FOR_ENVS | (FOR_IMAGES if images else {})
         found["updates"] *= 2 if horizon_of(env.maker) > _LONG_EPISODE and not images else 1
         found |= {"exploration": _EXPLORATION} if chooses(task) else {}

@@ -147,6 +147,11 @@ class Layout(Settings):
         values = {"observations": list(leaves.values()), "action": action}
         return Layout.parse(values | {"masked": masked and action.kind == "choices"}, "the env's spaces")
 
+    @property
+    def has_images(self) -> bool:
+        """Whether any part of an observation is an image."""
+        return any(leaf.kind == "image" for leaf in self.observations)
+
     def columns(self) -> list[tuple[str, str, tuple[int, ...]]]:
         """Return the name, the dtype and the shape of each array that a network reads."""
         mask = [(MASK, "bool", (sum(self.action.counts),))] * self.masked
