@@ -118,7 +118,7 @@ def pretrain(
     if len(rules := {each.manifest.rules for each in corpora}) != 1:
         raise HeadwayError(f"cannot clone corpora of the rules {sorted(rules)}; give some of one rule set")
     for other in corpora[1:]:
-        if found := differences(corpora[0].config.observation, other.config.observation):
+        if found := differences(corpora[0].config.spaces(), other.config.spaces()):
             raise HeadwayError(f"the corpora differ in their observation ({found[0]}); give some alike")
     if len({each.id for each in corpora}) < len(corpora):
         raise HeadwayError("a corpus is given twice; give each once")

@@ -43,6 +43,14 @@ class TaskSettings(Settings):
         """The settings that fix what a network sees and does. Networks and corpora must agree on them."""
         return {"game": self.game.kind, "pixels": self.pixels and self.pixels.model_dump(mode="json")}
 
+    def spaces(self) -> dict[str, Any]:
+        """Return the `observation`, and for a Gymnasium env, which this makes, its spaces in words."""
+        if not isinstance(self.game, EnvSettings):
+            return self.observation
+        from .gym.maker import maker_of
+
+        return self.observation | {"spaces": maker_of(self.game).layout.words(whole=True)}
+
     def check_sees_as(self, other: "TaskSettings", name: str) -> None:
         """Raise an error for the user unless the `observation` is that of `other`, which is called `name`."""
         if other.game.kind != self.game.kind:

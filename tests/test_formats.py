@@ -96,3 +96,14 @@ def test_a_stored_run_from_pixels_keeps_its_controls_in_all_that_builds_on_it(wo
     result_of(capsys, "collect --config settings.toml --teacher best-pixels --games 1 --out data")
     assert load_player("ppo").task.controls == Corpus("data").config.pixels.controls == 1
     assert Path(result_of(capsys, "run --config settings.toml --out run")["corpus"]).parent.name == "corpus"
+
+
+def test_a_run_on_a_gymnasium_env_verifies_plays_clones_and_resumes(workplace, capsys):
+    shutil.unpack_archive(Path(__file__).with_name("samples") / "gym-2.zip", workplace)
+    assert result_of(capsys, "verify run")["unchecked"] == []
+    then = load_evaluation(Path("run/eval")).players[-1].scores
+    now = result_of(capsys, "eval run policy.onnx --games 4 --argmax")["players"]
+    assert [player["scores"] for player in now] == [then, then]
+    assert result_of(capsys, "pretrain run/corpus --config settings.toml --out new")["rows_per_second"] > 0
+    before, after = resumed("train --config settings.toml --out run/ppo --updates 3", capsys)
+    assert (after["lanes/games.steps"] == before["lanes/games.steps"] + 4).any()

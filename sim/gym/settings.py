@@ -15,6 +15,12 @@ DEFAULT_MAX_STEPS = 1000
 FACTORIES = Plugins("env", "--env")
 
 
+def _versioned(name: str) -> str:
+    """An id with no version means the latest. That is settled now, so that what is stored keeps its env."""
+    versions = [spec for key, spec in gymnasium.registry.items() if key == f"{name}-v{spec.version}"]
+    return max(versions, key=lambda spec: spec.version or 0).id if versions else name
+
+
 def plain_name(value: Any, info: ValidationInfo | None = None) -> Any:
     """Return what settings call an env. Unless it was stored, `module:Name-v0` imports the module first."""
     stored = info and (info.context or {}).get("stored")
@@ -22,10 +28,11 @@ def plain_name(value: Any, info: ValidationInfo | None = None) -> Any:
         source, _, name = value.strip().rpartition(":")
         module, _ = import_as_written(source)
         if name in gymnasium.registry or not name.isidentifier():
-            return name
-        if not hasattr(module, name) and any(each.name == name for each in gymnasium.registry.values()):
-            return name
-    return FACTORIES.name_of(value, info)
+            return _versioned(name)
+        if not hasattr(module, name) and _versioned(name) != name:
+            return _versioned(name)
+    name = FACTORIES.name_of(value, info)
+    return name if stored or name is None or name in FACTORIES.named else _versioned(name)
 
 
 class EnvSettings(Settings):

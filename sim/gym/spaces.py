@@ -179,10 +179,10 @@ class Layout(Settings):
                 "give its own env"
             )
 
-    def words(self) -> str:
-        """Describe the spaces in a line."""
+    def words(self, *, whole: bool = False) -> str:
+        """Describe the spaces in a line, which is cut short unless it is wanted `whole`."""
         sizes = (f"{leaf.name} {leaf.counts or leaf.shape}" for leaf in (*self.observations, self.action))
-        return f"{', '.join(sizes):.120}" + ", masked" * self.masked
+        return ", ".join(sizes)[: None if whole else 120] + ", masked" * self.masked
 
 
 def part_of(observation: Any, leaf: Leaf) -> Any:

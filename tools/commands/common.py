@@ -115,6 +115,12 @@ def given(**flags: Any) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value is not None}
 
 
+def _rounded(value: object) -> object:
+    if isinstance(value, float):
+        return f"{value:.3f}" if 0 < abs(value) < 5 else f"{value:,.1f}"
+    return value
+
+
 def show(result: Mapping[str, Any], as_json: bool) -> None:
     """Print a command's result, as JSON or with a line for each key."""
     from ...store import ranks
@@ -127,7 +133,5 @@ def show(result: Mapping[str, Any], as_json: bool) -> None:
     width = max(map(len, result))
     for key, value in result.items():
         if isinstance(value, Mapping):
-            value = ", ".join(f"{name} {count}" for name, count in value.items()) or "none"
-        if isinstance(value, float):
-            value = f"{value:.3f}" if 0 < abs(value) < 5 else f"{value:,.1f}"
-        print(f"{key:<{width}}  {value}")
+            value = ", ".join(f"{name} {_rounded(each)}" for name, each in value.items()) or "none"
+        print(f"{key:<{width}}  {_rounded(value)}")

@@ -1,7 +1,9 @@
 """Players of a Gymnasium env side by side, in the pictures that the env itself renders."""
 
+import contextlib
 import inspect
 import math
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -29,6 +31,18 @@ _PANEL_WIDTHS = (400, 640)
 
 class NoPictures(HeadwayError):
     """The env cannot render to an array."""
+
+
+@contextlib.contextmanager
+def _no_devices() -> Iterator[None]:
+    """Many envs start all of pygame to draw, and it then complains if there is no display or no sound."""
+    unset = [name for name in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER") if name not in os.environ]
+    os.environ.update(dict.fromkeys(unset, "dummy"))
+    try:
+        yield
+    finally:
+        for name in unset:
+            del os.environ[name]
 
 
 def _rendering_env(maker: Maker) -> Env:
@@ -67,7 +81,7 @@ class _Panel:
 
     def picture(self) -> pygame.Surface:
         if self._picture is None:
-            with self.envs.games.calling():
+            with self.envs.games.calling(), _no_devices():
                 pixels = np.asarray(self.envs.games.envs[0].render())
             if pixels.ndim != 3 or pixels.shape[2] < 3 or not pixels.size:
                 raise NoPictures(

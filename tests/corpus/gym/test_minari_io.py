@@ -55,6 +55,14 @@ def test_masks_images_and_continuous_actions_go_there_and_back():
         assert (old["label"] == new["label"]).all()
 
 
+def test_a_dataset_on_the_seeds_of_test_episodes_says_how_to_keep_clear_of_them(dataset, capsys):
+    opened = minari.load_dataset(dataset)
+    opened.storage.update_episode_metadata([{"seed": 7}], [1])
+    collect_minari(dataset, "again")
+    assert "1 of the dataset's episodes" in (said := capsys.readouterr().err)
+    assert "--first-seed 8" in said
+
+
 def test_a_dataset_never_leads_to_an_import(dataset, capsys):
     Path("trap.py").write_text("raise SystemExit('imported')")
     file = Path("minari", dataset, "data/metadata.json")

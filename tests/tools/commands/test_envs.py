@@ -106,6 +106,16 @@ def test_stored_settings_may_not_name_a_module():
     assert EnvSettings(env="mine:Mine-v0").env == "Mine-v0"
 
 
+def test_an_id_with_no_version_is_stored_with_the_latest():
+    assert (EnvSettings(env="CartPole").env, EnvSettings(env="mine:Mine").env) == ("CartPole-v1", "Mine-v0")
+
+
+def test_corpora_of_other_spaces_are_not_cloned_together(capsys):
+    for env in ("MountainCar-v0", "MountainCarContinuous-v0"):
+        result_of(capsys, f"collect --env {env} --teacher random --games 1 --out {env}")
+    assert "differ in" in refusal_of(capsys, "pretrain MountainCar-v0 MountainCarContinuous-v0 --out clone")
+
+
 def test_a_run_does_not_outlive_an_edit_to_its_env(capsys):
     command = "run --env mine:Mine-v0 --teacher gym_scenes:flawed --config small.toml --out run"
     assert result_of(capsys, command) == result_of(capsys, command)
