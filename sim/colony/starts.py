@@ -14,14 +14,14 @@ from .settings import ColonySettings, Start
 _WORKER = (Part.WORK, Part.CARRY, Part.MOVE, Part.MOVE)
 _CLAIMER = (Part.CLAIM, Part.MOVE)
 _HOME = 0
+_DIGITS = np.zeros(128, np.int64)
+"""The official digit for each sign of a map."""
+_DIGITS[[WALL, SOURCE, CONTROLLER]], _DIGITS[SWAMP] = names.WALL, names.SWAMP
 
 
 def _lay_out(w: world.Record, grids: Grids) -> None:
     for name, grid in grids.items():
-        digits = np.select(
-            [np.isin(grid, (WALL, SOURCE, CONTROLLER)), grid == SWAMP], [names.WALL, names.SWAMP]
-        )
-        room = world.add_room(w, name, digits)
+        room = world.add_room(w, name, _DIGITS[grid])
         world.add_controller(w, room, *marked(grid, CONTROLLER)[0], level=int(room == _HOME))
         for x, y in marked(grid, SOURCE):
             world.add_source(w, room, x, y)

@@ -71,8 +71,8 @@ class _Dice:
 
 def _dig(rock: np.ndarray, start: np.ndarray, hub: tuple[int, int], dice: _Dice) -> None:
     """Open a wandering passage from the `start` tiles towards the hub, until the two are joined."""
-    joined = flood(~rock, _range_to_hub(hub) == 0)
-    y, x = np.argwhere(start)[start.sum() // 2].tolist()
+    joined, places = flood(~rock, _range_to_hub(hub) == 0), np.flatnonzero(start)
+    y, x = divmod(int(places[len(places) // 2]), SIDE)
     while not joined[y, x]:
         rock[y - 1 : y + 2, x - 1 : x + 2] = False
         if dice.between(1, abs(hub[0] - x) + abs(hub[1] - y)) <= abs(hub[0] - x):
@@ -83,7 +83,7 @@ def _dig(rock: np.ndarray, start: np.ndarray, hub: tuple[int, int], dice: _Dice)
 
 def _range_to_hub(hub: tuple[int, int]) -> np.ndarray:
     """Return each tile's range to the tile at `hub`."""
-    steps = np.arange(SIDE)
+    steps = np.arange(SIDE, dtype=np.int8)
     return np.asarray(np.maximum(abs(steps[:, None] - hub[1]), abs(steps - hub[0])))
 
 
@@ -100,7 +100,7 @@ def _terrain(exits: _Exits, dice: _Dice) -> np.ndarray:
             _dig(rock, mouth, hub, dice)
     rock |= inside(1) & ~flood(~rock, _range_to_hub(hub) == 0)
     swamp = dice.blobs(dice.between(*_SWAMP_PERCENT)) & inside(1)
-    return np.select([rock, swamp], [WALL, SWAMP], PLAIN).astype(np.uint8)
+    return np.where(rock, WALL, np.where(swamp, SWAMP, PLAIN)).astype(np.uint8)
 
 
 def _landmarks(grid: np.ndarray, sources: int, dice: _Dice) -> bool:

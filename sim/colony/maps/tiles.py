@@ -61,16 +61,20 @@ def walkable(grid: np.ndarray) -> np.ndarray:
 
 def count_around(values: np.ndarray, radius: int = 1) -> np.ndarray:
     """Add up the values in the square around each tile, itself included."""
-    padded = np.zeros((SIDE + 2 * radius, SIDE + 2 * radius), np.int64)
-    padded[radius:-radius, radius:-radius] = values
-    rows: Any = sum(padded[shift : shift + SIDE] for shift in range(2 * radius + 1))
-    return np.asarray(sum(rows[:, shift : shift + SIDE] for shift in range(2 * radius + 1)))
+    sums = values.astype(np.int32)
+    for _ in range(2):  # down the columns, and then along the rows
+        alone = sums.copy()
+        for shift in range(1, radius + 1):
+            sums[shift:] += alone[:-shift]
+            sums[:-shift] += alone[shift:]
+        sums = sums.T.copy()
+    return sums
 
 
 def range_to(flags: np.ndarray) -> np.ndarray:
     """Return each tile's range to each flagged tile, as (flagged, 50, 50). A diagonal step counts 1."""
-    y, x = np.nonzero(flags)
-    steps = np.arange(SIDE)
+    y, x = np.array(np.divmod(np.flatnonzero(flags), SIDE), np.int16)
+    steps = np.arange(SIDE, dtype=np.int16)
     return np.asarray(np.maximum(abs(steps[:, None] - y[:, None, None]), abs(steps - x[:, None, None])))
 
 
@@ -104,4 +108,4 @@ def as_text(grid: np.ndarray) -> str:
 
 def marked(grid: np.ndarray, sign: int) -> list[tuple[int, int]]:
     """List the (x, y) of each tile with this sign, in reading order."""
-    return [(x, y) for y, x in np.argwhere(grid == sign).tolist()]
+    return [(place % SIDE, place // SIDE) for place in np.flatnonzero(grid == sign).tolist()]

@@ -162,7 +162,8 @@ def test_every_feature_is_used_and_the_fingerprint_names_it():
     assert "entities.fullness" in ColonyTask(ColonySettings()).fingerprint()["observations"]
 
 
-def test_the_gymnasium_env_passes_the_checker_and_plays_the_game_of_its_seed():
+def test_the_gymnasium_env_passes_the_checker_and_plays_the_game_of_its_seed(monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     env = gymnasium.make("Headway/Colony-v1", start="all", ticks=500).unwrapped
     check_env(env)
     env.reset(seed=7)
