@@ -109,9 +109,9 @@ class ColonyEnvs:
 
     def _tallies(self, rows: np.ndarray) -> np.ndarray:
         """Indexing the records from Python would cost as much as playing a step."""
-        tallies = np.empty((_TALLIES, len(rows)), np.int64)
+        tallies: Any = np.empty((_TALLIES, len(rows)), np.int64)
         read_tallies(self.states, rows, tallies)
-        return tallies
+        return np.asarray(tallies)
 
     def step(self, rows: np.ndarray, actions: np.ndarray) -> Step:
         """Give each unit its action, and play `ask_every` ticks. An illegal action acts as `NONE`."""

@@ -59,9 +59,11 @@ def test_planner_replaces_its_miners_before_they_die():
 def test_planner_takes_over_another_players_colony(first, steps, progress):
     """After 40 steps, `random` has used up the room's containers, and there can be no depot."""
     envs = play_out(TEACHERS[first], ColonySettings(), SEEDS[:3], steps=steps)
+    has_a_spawn = envs.states["world"]["counts"][:, Kind.SPAWN] > 0  # `random` may have dismantled it
+    assert has_a_spawn.sum() >= 2
     for _ in range(2000 - steps):
         assert not envs.step(EVERY[:3], envs.ask(PLANNER, EVERY[:3])).illegal.any()
-    assert envs.summary(EVERY[:3])["progress"].min() > progress
+    assert envs.summary(EVERY[:3])["progress"][has_a_spawn].min() > progress
 
 
 def test_greedy_keeps_plain_workers_at_home_and_upgrades():
