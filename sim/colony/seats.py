@@ -52,7 +52,8 @@ class Order(NamedTuple):
         amount, building = AMOUNTS.tolist().index(self.amount), BUILDINGS.tolist().index(self.building)
         row = [self.verb, self.target, amount, self.direction, building, self.x, self.y, *counts, *ranks]
         if not all(
-            isinstance(each, Integral) and 0 <= each < n for each, n in zip(row, FACTOR_SIZES, strict=True)
+            isinstance(each, Integral) and 0 <= int(each) < n
+            for each, n in zip(row, FACTOR_SIZES, strict=True)
         ):
             raise ValueError("a factor is out of range")
         return [int(each) for each in row]
