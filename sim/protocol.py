@@ -122,23 +122,39 @@ class Task(Protocol):
     `games_a_batch`, the most games whose decisions a collector should hold in memory at once.
     """
 
-    verbs: tuple[str, ...]
-    """The kinds of action, which an evaluation counts."""
     diagnostics: tuple[str, ...]
     """The counts in `Envs.summary` that an evaluation adds up."""
     drop_reasons: tuple[str, ...]
     """Why a game may be left out of a corpus."""
     events: tuple[str, ...]
     """The moments that are worth starting from. The first should come at an even pace through a game."""
-    lead: float
-    """How long before a loss a game can still be saved, by `Envs.clock`."""
-    typical_steps: int
-    """Roughly how many decisions a good player's game takes."""
     games_at_once: int
     """How many games an evaluation should play in one batch."""
-    observation_bytes: int
-    """Roughly the memory that a rollout needs for each decision."""
-    snapshot_dtype: np.dtype[Any]
+
+    @property
+    def verbs(self) -> tuple[str, ...]:
+        """The kinds of action, which an evaluation counts."""
+        ...
+
+    @property
+    def lead(self) -> float:
+        """How long before a loss a game can still be saved, by `Envs.clock`."""
+        ...
+
+    @property
+    def typical_steps(self) -> int:
+        """Roughly how many decisions a good player's game takes."""
+        ...
+
+    @property
+    def observation_bytes(self) -> int:
+        """Roughly the memory that a rollout needs for each decision."""
+        ...
+
+    @property
+    def snapshot_dtype(self) -> np.dtype[Any]:
+        """The type of what `Envs.snapshot` returns."""
+        ...
 
     def envs(self, seeds: Seeds, threads: int = 1) -> Envs:
         """Start a game from each seed. Each call on the batch may use this many threads."""
