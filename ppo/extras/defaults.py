@@ -65,17 +65,23 @@ FOR_ENVS: dict[str, Any] = {
     "actor_lambda": 0.9,
     "critic_lambda": 0.95,
     "warmup_updates": 5,
+    "exploration": 0.1,
     "reservoir.fresh": 6,
     "reservoir.policy": 1,
     "reservoir.teacher": 1,
 }
 """In their place for a Gymnasium env, whose task gives `gamma`."""
 
-FOR_IMAGES: dict[str, Any] = {"updates": 80, "lanes": 64, "steps": 32, "epochs": 2, "batch_size": 256}
-"""Laid over those for an env that shows images, which cost far more a step."""
+FOR_IMAGES: dict[str, Any] = {
+    "lanes": 64,
+    "epochs": 2,
+    "batch_size": 256,
+    "actor_lambda": 0.6,
+    "critic_lambda": 0.8,
+    "exploration": 0.02,
+}
+"""Laid over those for an env that shows images. Fewer steps can be afforded, so they must be less noisy."""
 
-_EXPLORATION = 0.1
-"""For an env with discrete actions."""
 _LONG_EPISODE = 500
 """An env whose time limit is longer gets twice the updates, unless it shows images."""
 
@@ -108,7 +114,7 @@ def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bo
         images = env.layout.has_images
         found = {"coach.weight": 0, "gamma": env.gamma} | FOR_ENVS | (FOR_IMAGES if images else {})
         found["updates"] *= 2 if horizon_of(env.maker) > _LONG_EPISODE and not images else 1
-        found |= {"exploration": _EXPLORATION} if chooses(task) else {}
+        found |= {} if chooses(task) else {"exploration": 0}
         return found | ({"warmup_updates": 0} if from_scratch else {})
     if is_coached(task, values) and not task.pixels:
         return {}

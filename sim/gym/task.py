@@ -17,7 +17,7 @@ from .settings import EnvSettings
 from .spaces import Layout, check_observations, forbidden, outside
 
 _MOST_VERBS = 32
-_PHASES, _LONGEST_LEAD = 32, 100
+_PHASES, _LONGEST_LEAD, _SHORT_EPISODE = 32, 100, 100
 _PROBED_EPISODES, _PROBED_STEPS = 3, 1000
 _COLUMNS: dict[str, ColumnType] = {
     **dict.fromkeys(("games/seed", "games/rows", "state/steps"), ("i", ())),
@@ -95,8 +95,9 @@ class GymTask:
 
     @functools.cached_property
     def gamma(self) -> float:
-        """The default discount. It looks a fifth of the time limit ahead, and 100 to 200 steps."""
-        return round(1 - 1 / float(np.clip(horizon_of(self.maker) / 5, 100, 200)), 4)
+        """The default discount. It looks 20 steps ahead in a short episode, and otherwise 100 to 200."""
+        horizon = horizon_of(self.maker)
+        return 0.95 if horizon < _SHORT_EPISODE else round(1 - 1 / float(np.clip(horizon / 5, 100, 200)), 4)
 
     @functools.cached_property
     def observation_bytes(self) -> int:
