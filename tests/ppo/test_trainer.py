@@ -234,7 +234,7 @@ def test_the_best_on_validation_is_kept_and_the_folder_stands_for_it(clone, tmp_
     assert result.weights_sha256 == load_checkpoint(result.policy).manifest.id
     logged = read_scalars(tmp_path / "tensorboard")["charts/validation_score"].values
     assert list(logged) == list(result.validation.values()) == [10, 20, 90, 0, 0, 0, 50]
-    assert "after 2 updates, 90.0 on 1 validation games" in capsys.readouterr().err
+    assert "after 2 updates, 90 on 1 validation games" in capsys.readouterr().err
     assert train(train_config(updates=7), tmp_path, resume=True).best.name == "00000007"
 
 

@@ -121,7 +121,7 @@ def test_the_steps_follow_the_epochs_the_batch_size_the_split_and_the_rate(plann
 def test_a_small_corpus_is_passed_over_until_it_has_had_enough_steps(
     greedy_corpus, tmp_path, steps, monkeypatch
 ):
-    monkeypatch.setattr(trainer, "_ENOUGH_STEPS", 40)
+    monkeypatch.setattr("headway.policy.protocol.Model.cloning_steps", 40)
     config = pretrain_config(batch_size=len(greedy_corpus) // 10, held_out=0)
     result = pretrain(greedy_corpus, config.model_copy(update={"epochs": None}), tmp_path)
     assert (result.epoch, len(steps)) == (4, 40)
