@@ -54,7 +54,9 @@ def test_a_clone_matches_its_teacher_flaws_and_all_in_every_kind_of_space(kwargs
 )
 def test_ppo_takes_a_clone_past_its_teacher_whatever_the_rewards_scale(kwargs):
     clone = clone_of(flawed, cue(**kwargs), smoothing=0.15)
-    config = small_ppo(updates=40, actor_lambda=0, target_kl=0.1, learning_rate=0.03)
+    # With several entries, only a try that changes them all at once is paid.
+    more = {"exploration": 0.5} if kwargs.get("answer") == "multi_discrete" else {}
+    config = small_ppo(updates=40, actor_lambda=0, target_kl=0.1, learning_rate=0.03, **more)
     assert scores(train(config, "ppo", init=clone).policy) == scores(oracle, game=cue(**kwargs))
 
 
