@@ -159,7 +159,8 @@ def test_typed_names_stay_text(page, whole):
 def test_typed_names_stay_text_in_charts_whatever_the_matplotlibrc():
     curve, teacher = Curve(np.array([1, 2]), np.array([3, 4])), Score(RIVAL, 5, (4, 6), 9, "test", 0)
     with matplotlib.rc_context({"text.usetex": True}):
-        for svg in (charts.learning(curve, "ppo", "steps", [teacher]), charts.survival([player(RIVAL, [1])])):
+        learning = charts.learning(curve, "ppo", "steps", [teacher], "deliveries")
+        for svg in (learning, charts.survival([player(RIVAL, [1])], True)):
             assert RIVAL in Page(str(svg)).pieces
 
 
