@@ -382,7 +382,7 @@ def evaluate(
     name_own_code(network=network)
     game = game_flags(config, env=env, rules=rules, city=city, difficulty=difficulty, max_seconds=max_seconds)
     game |= given(map=place, start=start, ticks=ticks, engine=engine)
-    settings = EvalConfig.parse(flags | {"game": game}, "flags")
+    settings = EvalConfig.parse(flags | {"game": game}, f"{config} and the flags" if config else "flags")
     if csv:
         check_output(csv, overwrite)
     from ...eval import play

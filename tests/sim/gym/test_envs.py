@@ -40,7 +40,7 @@ def test_seeds_fit_31_bits_and_keep_splits_and_runs_apart():
 
 
 @pytest.mark.parametrize(
-    ("env", "method"), [(Cue, "replay"), (Unseeded, "copy"), (Uncopyable, "none"), ("Taxi-v4", "replay")]
+    ("env", "method"), [(Cue, "replay"), (Unseeded, "copy"), (Uncopyable, "none"), ("Taxi", "replay")]
 )
 def test_the_way_of_restoring_is_found_by_trying(env, method):
     assert method_of(GymTask(EnvSettings(env=env)).maker) == method
@@ -56,7 +56,7 @@ def test_a_copy_that_is_really_a_new_env_is_not_trusted():
     assert method_of(GymTask(EnvSettings(env=RebuiltWhenCopied)).maker) == "none"
 
 
-@pytest.mark.parametrize("env", ["Pendulum-v1", "Taxi-v4", Unseeded])
+@pytest.mark.parametrize("env", ["Pendulum-v1", "Taxi", Unseeded])
 def test_a_restored_env_carries_on_as_the_original_does(env):
     envs, rows = envs_of(EnvSettings(env=env), [1, 2])
     play(envs, rows[:1], 2)
