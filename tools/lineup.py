@@ -1,7 +1,7 @@
 """Loading several players, and choosing the one game that they all play."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from ..policy.own_game import Game, announce_game, games_of, inherited_game
@@ -34,11 +34,17 @@ def _goes_by_the_rules(player: object) -> bool:
     return name == BEST or (is_teacher(name) and name not in PIXEL_TEACHERS)
 
 
-def line_up(players: Mapping[str, PlayerLike], given: Game, *, sample: bool = False) -> Lineup:
+def line_up(
+    players: Mapping[str, PlayerLike],
+    given: Game,
+    *,
+    sample: bool = False,
+    on_game: Callable[[AnyGame], None] = lambda game: None,
+) -> Lineup:
     """Load the players, and fill in the game settings that are not `given` from the players' own games.
 
     A line on stderr says what was filled in. `best` has no say: it is the shipped network for the rules
-    that come out.
+    that come out. `on_game` is told the game before that network loads, which takes seconds.
     """
     loaded = {
         name: load_player(each, sample=sample)
@@ -47,6 +53,7 @@ def line_up(players: Mapping[str, PlayerLike], given: Game, *, sample: bool = Fa
     }
     own = {name: games_of(player) for name, player in loaded.items()}
     game = parse_game({**inherited_game(own, given), **given}, "")
+    on_game(game)
     loaded = {
         name: loaded[name] if name in loaded else load_player(each, sample=sample, rules=game.rules)
         for name, each in players.items()

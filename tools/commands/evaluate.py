@@ -87,16 +87,19 @@ def evaluate(
 
     out = out and place_for(out, overwrite)
     from ...eval import play
+    from ...teacher.metro.players import is_teacher
     from .. import table
     from ..lineup import each_once, line_up
     from ..players import sampling_twins
+    from ..rehearsal import Helpers
     from ..scores import write_scores
 
-    loaded, chosen = line_up(
-        each_once([baseline] if baseline else []) | each_once(players), game, sample=bool(sample)
-    )
-    settings = settings.model_copy(update={"game": chosen})
-    evaluation = play.evaluate(loaded, settings)
+    named = each_once([baseline] if baseline else []) | each_once(players)
+    observing = not all(is_teacher(name.lower()) for name in named)
+    with Helpers(["network"] * observing + ["step"], settings.threads) as helpers:
+        loaded, chosen = line_up(named, game, sample=bool(sample), on_game=helpers.expect)
+        settings = settings.model_copy(update={"game": chosen})
+        evaluation = play.evaluate(loaded, settings)
     twins = sampling_twins(loaded) if sample is None else {}
     sampled = play.evaluate(twins, settings).players if twins else []
     if csv:

@@ -83,9 +83,14 @@ def run(
     settings = run_config(preset, config, with_changes(flags | {"train": own}, changes), collecting=True)
     check_whole_run(settings)
     check_folder(out)
-    from .. import pipeline, table
+    from ..rehearsal import Helpers
 
-    result = pipeline.run(settings, out, video=video)
+    scenes = ["step"] if settings.collect.pixels else ["step", "network", "learning", "teachers"]
+    with Helpers(scenes + ["film"] * video, settings.collect.threads) as helpers:
+        helpers.expect(settings.collect.game)
+        from .. import pipeline, table  # torch loads while the helpers work
+
+        result = pipeline.run(settings, out, video=video)
     if not as_json:
         table.print_players(result, settings.eval.game)
         result = {key: value for key, value in result.items() if isinstance(value, Path)}

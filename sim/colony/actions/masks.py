@@ -1,6 +1,7 @@
 """The masks, which ask `legal.py` about each value of each factor."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ...compiled.jit import kernel
 from ...compiled.records import Array
@@ -46,9 +47,10 @@ def mask_targets(g: Game, actor: int, verbs_at: Array[int]) -> int:
         for row in range(g.roster.entities):
             slot, bits = g.roster.slots[row], 0
             verbs = _VERBS_AT[w.things[slot].kind]
-            for verb in range(Verb.HARVEST.value, Verb.DISMANTLE.value + 1):
-                if verbs >> verb & 1:
-                    bits |= int(may_target(w, actor, verb, slot)) << verb
+            while verbs != 0:
+                verb = trailing_zeros(verbs)
+                verbs &= verbs - 1
+                bits |= int(may_target(w, actor, verb, slot)) << verb
             verbs_at[row] = bits
             union |= bits
     else:

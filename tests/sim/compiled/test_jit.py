@@ -3,13 +3,15 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from headway.sim.compiled import jit
+from headway.sim.compiled import cache
 from headway.sim.metro.engine.chance import mix
 
+pytestmark = pytest.mark.slow
 TESTS = Path(__file__).parents[2]
 CALLEE = "from headway.sim.compiled.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
 CALLER = """
@@ -19,6 +21,19 @@ from headway.sim.compiled.jit import entry
 def outer():
     return inner()
 print(outer(), sum(outer.stats.cache_hits.values()))
+"""
+SECOND_CALLER = """
+from callee import inner
+from headway.sim.compiled import jit
+compile_part, compiled = jit.compile_part, []
+jit.compile_part = lambda kernel, types: compiled.append(kernel.__name__) or compile_part(kernel, types)
+@jit.entry
+def twice():
+    return 2 * inner()
+@jit.entry
+def other():
+    return twice() + 1
+print(other(), twice(), *compiled)
 """
 PAST_THE_LAST_STATION = """
 import sim_probes, sim_scenes
@@ -31,12 +46,12 @@ def python(*arguments, cwd=TESTS, **variables):
     return subprocess.run(command, cwd=cwd, env=os.environ | variables, capture_output=True, text=True)
 
 
-def call(folder, value, cache):
+def call(folder, value, kept_in):
     """What the caller returns when its callee returns `value`, and whether it came from the cache."""
     (folder / "callee.py").write_text(CALLEE.format(value))
     if not (folder / "caller.py").exists():
         (folder / "caller.py").write_text(CALLER)
-    result = python("caller.py", cwd=folder, NUMBA_CACHE_DIR=str(cache))
+    result = python("caller.py", cwd=folder, NUMBA_CACHE_DIR=str(kept_in))
     assert result.returncode == 0, result.stderr
     returned, cached = map(int, result.stdout.split())
     assert result.stderr.count("Compiling the simulator") == 1 - cached
@@ -55,15 +70,37 @@ def test_a_cache_file_that_was_cut_short_is_compiled_again(tmp_path, pattern, ke
     assert [call(tmp_path, 1, tmp_path / "cache") for _ in range(2)] == [(1, 0), (1, 1)]
 
 
+def test_a_callee_is_compiled_once_for_all_its_callers_in_all_processes(tmp_path):
+    (tmp_path / "second.py").write_text(SECOND_CALLER)
+    call(tmp_path, 3, tmp_path / "cache")
+    assert python("second.py", cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).stdout == "7 6 twice\n"
+
+
+def test_of_processes_that_start_together_one_compiles_and_the_other_waits(tmp_path):
+    (tmp_path / "callee.py").write_text(CALLEE.format(1))
+    (tmp_path / "caller.py").write_text(CALLER)
+
+    def launch(_):
+        return python("caller.py", cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).stdout
+
+    assert sorted(ThreadPoolExecutor(2).map(launch, range(2))) == ["1 0\n", "1 1\n"]
+
+
+def test_a_process_that_never_gives_up_its_turn_holds_no_other_up_for_ever(monkeypatch):
+    monkeypatch.setattr(cache, "_SECONDS_TO_WAIT", 0)
+    with cache.PartCache(mix.py_func).turn(), cache.PartCache(mix.py_func).turn():
+        pass
+
+
 def test_kernels_in_other_folders_are_keyed_on_the_engine_too(tmp_path, monkeypatch):
     (tmp_path / "engine").mkdir()
-    monkeypatch.setattr(jit, "_SHARED_SOURCES", (tmp_path / "engine",))
-    monkeypatch.setattr(jit.numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(cache, "_SHARED_SOURCES", (tmp_path / "engine",))
+    monkeypatch.setattr(cache.numba.config, "CACHE_DIR", str(tmp_path / "cache"))
     folders = []
     for source in ("one", "two", "one"):
         (tmp_path / "engine" / "rule.py").write_text(source)
-        sources = jit._sources("planner", tmp_path / "teacher" / "planner.py")
-        folders.append(jit._cache_folder.__wrapped__(sources))
+        sources = cache._sources("planner", tmp_path / "teacher" / "planner.py")
+        folders.append(cache._cache_folder.__wrapped__(sources))
     assert folders[0] == folders[2] != folders[1]
 
 
