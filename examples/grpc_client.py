@@ -6,6 +6,7 @@ Start a server, and give its address:
     python examples/grpc_client.py 127.0.0.1:50051 [SEED]
 """
 
+import queue
 import sys
 from pathlib import Path
 
@@ -24,13 +25,19 @@ with grpc.insecure_channel(sys.argv[1], [("grpc.enable_http_proxy", int(not loca
     key, seed = contract.fingerprint, int(sys.argv[2]) if sys.argv[2:] else 0
 
     step = env.Reset(messages.ResetRequest(fingerprint=key, seeds=[seed]))
+    requests = (
+        queue.SimpleQueue()
+    )  # one stream for the whole game is faster than a call to Step for each move
+    steps = env.StepStream(iter(requests.get, None))
     while not (step.terminated[0] or step.truncated[0]):
         mask = step.observation["action_mask"]
         legal = np.frombuffer(mask.data, mask.dtype).reshape(mask.shape)[0]
         # Choose among `legal` yourself, or ask the server's policy.
         [action] = policy.Act(messages.ActRequest(fingerprint=key, observation=step.observation)).actions
         print(contract.actions[action].verb, "of", legal.sum(), "legal actions")
-        step = env.Step(messages.StepRequest(fingerprint=key, batch=step.batch, actions=[action]))
+        requests.put(messages.StepRequest(fingerprint=key, batch=step.batch, actions=[action]))
+        step = next(steps)
 
+    requests.put(None)
     env.Close(messages.CloseRequest(batch=step.batch))
     print("deliveries", step.deliveries[0])

@@ -1,8 +1,9 @@
 """How the server answers one call. It waits on the event loop, and takes a thread only to do the work."""
 
 import asyncio
+import contextlib
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor
 from typing import Any
 
@@ -27,21 +28,40 @@ def _shortened(reason: str) -> str:
 
 
 async def _receive(context: Any, request_type: Any) -> Any:
-    """Wait for the call's request, and parse it here, since gRPC would hide why a malformed one failed."""
+    """Wait for the call's next request, or return None at its end.
+
+    It is parsed here, since gRPC would hide why a malformed one failed.
+    """
     try:
         async with asyncio.timeout(_SECONDS_TO_SEND):
             data = await context.read()
     except TimeoutError:
         raise Refused(
-            f"no request came in {_SECONDS_TO_SEND} s; send it as the call opens",
+            f"no request came in {_SECONDS_TO_SEND} s; open a call only when there is one to send",
             grpc.StatusCode.DEADLINE_EXCEEDED,
         ) from None
     if data is grpc.aio.EOF:
-        raise Refused(f"the call ended with no request; send one {request_type.__name__}")
+        return None
     try:
         return request_type.FromString(data)
     except DecodeError:
         raise Refused(f"the request is not a {request_type.__name__}") from None
+
+
+@contextlib.asynccontextmanager
+async def _refusing(context: Any) -> AsyncIterator[None]:
+    """End the call with a status and a reason if the block fails."""
+    try:
+        yield
+        return
+    except Refused as error:
+        status, reason = error.status, str(error)
+    except HeadwayError as error:
+        status, reason = grpc.StatusCode.INTERNAL, str(error)
+    except Exception as error:
+        logging.getLogger(__name__).exception("a request failed")
+        status, reason = grpc.StatusCode.INTERNAL, f"{type(error).__name__}: {error}"
+    await context.abort(status, _shortened(reason))
 
 
 class Calls:
@@ -67,16 +87,23 @@ class Calls:
         """Make gRPC's handler for a method that takes one request and gives one reply."""
 
         async def answer(_: Any, context: Any) -> Any:
-            try:
-                return await self._work(method, await _receive(context, request_type))
-            except Refused as error:
-                status, reason = error.status, str(error)
-            except HeadwayError as error:
-                status, reason = grpc.StatusCode.INTERNAL, str(error)
-            except Exception as error:
-                logging.getLogger(__name__).exception("a request failed")
-                status, reason = grpc.StatusCode.INTERNAL, f"{type(error).__name__}: {error}"
-            await context.abort(status, _shortened(reason))
+            async with _refusing(context):
+                if (request := await _receive(context, request_type)) is None:
+                    raise Refused(f"the call ended with no request; send one {request_type.__name__}")
+                return await self._work(method, request)
 
         # A stream of one request is the same on the wire, and it leaves the waiting to `_receive`.
         return grpc.stream_unary_rpc_method_handler(answer)
+
+    def stream_handler(self, method: Callable[[Any], Any], request_type: Any) -> Any:
+        """Make gRPC's handler for a stream. It reads a request only once the last one's reply has gone."""
+
+        async def answer(_: Any, context: Any) -> None:
+            while True:
+                async with _refusing(context):
+                    if (request := await _receive(context, request_type)) is None:
+                        return
+                    reply = await self._work(method, request)
+                await context.write(reply)
+
+        return grpc.stream_stream_rpc_method_handler(answer)

@@ -116,6 +116,9 @@ class EnvService:
         with batch.lock:
             return _timestep(request.batch, batch.games, batch.games.step(list(request.actions)))
 
+    StepStream = Step
+    """Answer each request of a stream."""
+
     def Close(self, request: Any) -> Any:
         """Forget a batch, which makes room for others."""
         self._find(request.batch)

@@ -24,7 +24,9 @@ _GRACE_SECONDS = 1
 def _add_service(server: Any, calls: Calls, name: str, service: object) -> str:
     described = schema().services_by_name[name]
     handlers = {
-        each.name: calls.handler(getattr(service, each.name), getattr(messages(), each.input_type.name))
+        each.name: (calls.stream_handler if each.server_streaming else calls.handler)(
+            getattr(service, each.name), getattr(messages(), each.input_type.name)
+        )
         for each in described.methods
     }
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(described.full_name, handlers)])

@@ -1,6 +1,8 @@
 """Real servers on loopback, called through modules that protoc generates from the shipped file."""
 
 import contextlib
+import itertools
+import queue
 import socket
 import sys
 import threading
@@ -48,6 +50,10 @@ class Client:
 
     def step(self, **fields):
         return self.env.Step(self.pb.StepRequest(**self.key | fields))
+
+    def stream(self, batch, script):
+        requests = (self.pb.StepRequest(batch=batch, actions=actions, **self.key) for actions in script)
+        return self.env.StepStream(requests, timeout=PATIENCE)
 
     def act(self, **fields):
         return self.policy.Act(self.pb.ActRequest(**self.key | fields))
@@ -114,6 +120,43 @@ def test_clients_at_once_each_play_the_local_envs_game(start, max_seconds):
         return step.truncated[0]
 
     assert list(ThreadPoolExecutor(2).map(play, [0, 1])) == [bool(max_seconds)] * 2
+
+
+def test_a_stream_gives_what_the_same_steps_give_one_by_one(start):
+    me, script = start(), [[0, step] for step in range(12)]
+    streamed, called = (me.reset(seeds=[0, 1]).batch for _ in range(2))
+    for reply, actions in zip(me.stream(streamed, script), script, strict=True):
+        reply.batch = called
+        assert reply == me.step(batch=called, actions=actions)
+    assert list(me.stream(streamed, [])) == []
+
+
+def test_a_refusal_ends_a_stream_and_the_batch_carries_on_from_its_last_good_step(start):
+    me = start()
+    streamed, called = (me.reset(seeds=[0]).batch for _ in range(2))
+    replies = me.stream(streamed, [[0], [100_000], [0]])
+    next(replies)
+    with refused("no action 100000"):
+        next(replies)
+    with refused("is not a StepRequest"):
+        next(me.channel.stream_stream("/headway.v1.Env/StepStream")(iter([b"\xff\xff"])))
+    me.step(batch=called, actions=[0])
+    np.testing.assert_equal(*(arrays_of(me.step(batch=name, actions=[0])) for name in (streamed, called)))
+
+
+def test_an_open_stream_takes_no_thread_and_is_ended_when_it_stays_silent(start, monkeypatch):
+    me = start(threads=1)
+    batch = me.reset(seeds=[0]).batch
+    script = queue.SimpleQueue()
+    replies = me.stream(batch, iter(script.get, None))
+    script.put([0])
+    next(replies)
+    assert me.reset(batch=batch, seeds=[1]).batch == batch
+    monkeypatch.setattr(calls, "_SECONDS_TO_SEND", 0)
+    script.put([0])
+    with refused("no request came", StatusCode.DEADLINE_EXCEEDED):
+        list(replies)
+    script.put(None)
 
 
 def test_a_reset_restarts_only_the_games_that_it_names(start):
@@ -315,6 +358,18 @@ def test_a_server_stops_while_many_calls_are_silent():
             call, *_ = clients.enter_context(silent_calls(channel, ["/headway.v1.Policy/Act"] * 400))
             assert is_healthy(channel)
         assert call.exception(PATIENCE).code() in (StatusCode.UNAVAILABLE, StatusCode.CANCELLED)
+
+
+def test_a_server_stops_while_a_stream_is_open_and_unread():
+    with contextlib.ExitStack() as clients:
+        with serving(ServeConfig(port=0, threads=1), FIRST_LEGAL) as address:
+            channel = clients.enter_context(grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]))
+            me = Client(address, channel)
+            replies = me.stream(me.reset(seeds=range(64)).batch, itertools.repeat([0] * 64))
+            next(replies)
+            assert is_healthy(channel)
+        with pytest.raises(grpc.RpcError):
+            list(replies)
 
 
 def test_a_busy_server_is_healthy_and_refuses_what_it_has_no_room_for(start, monkeypatch):
