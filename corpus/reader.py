@@ -78,13 +78,18 @@ class Corpus:
             raise damaged(self.path / DATA / "games/rows", "does not add up to the corpus's rows")
         return games
 
+    @functools.cached_property
+    def _starts(self) -> np.ndarray:
+        """Each game's first row. Adding them up for each read would take time in the square of the size."""
+        return np.asarray(np.cumsum(self.games["rows"]) - self.games["rows"])
+
     def read_rows(self, column: str, start: int, stop: int) -> np.ndarray:
         """Return part of one column, such as `rows/action`, as it is stored."""
         return self._columns[column].read(start, stop)
 
     def read_game(self, game: int, column: str) -> np.ndarray:
         """Return one game's part of a column, as it is stored. `game` is its index in `games`."""
-        start = int(self.games["rows"][:game].sum())
+        start = int(self._starts[game])
         return self.read_rows(column, start, start + int(self.games["rows"][game]))
 
     def read_block(self, block: int, room: np.ndarray | None = None) -> tuple[np.ndarray, Arrays]:
@@ -93,9 +98,9 @@ class Corpus:
         `rows["game"]` is each row's index in `games`. With `room`, the snapshots are the start of that array.
         """
         start, stop = block * BLOCK_ROWS, min(len(self), (block + 1) * BLOCK_ROWS)
-        rows, ends = self._read("rows", start, stop), np.cumsum(self.games["rows"])
-        rows["game"] = game = np.searchsorted(ends, np.arange(start, stop), side="right")
-        earlier = self._columns["rows/action"].read(int(ends[game[0]] - self.games["rows"][game[0]]), start)
+        rows = self._read("rows", start, stop)
+        rows["game"] = game = np.searchsorted(self._starts, np.arange(start, stop), side="right") - 1
+        earlier = self._columns["rows/action"].read(int(self._starts[game[0]]), start)
         snapshots = np.zeros(len(game), self.task.snapshot_dtype) if room is None else room[: len(game)]
         try:
             stored = Block(self._read("state", start, stop), rows, self.games, earlier)
