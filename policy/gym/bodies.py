@@ -143,7 +143,7 @@ class Body(nn.Module):
 
     def forward(self, raw: Mapping[str, Tensor], standard: Mapping[str, Tensor]) -> Tensor:
         parts = [part(raw[name], standard[name]) for name, part in zip(self._plain, self.plain, strict=True)]
-        context = sum(parts[1:], parts[0]) / math.sqrt(len(parts)) if parts else None
+        context = sum(parts[1:], parts[0]) / math.sqrt(len(parts)) if parts[1:] else next(iter(parts), None)
         parts = [] if context is None else [context]
         parts += [
             part(raw[name], standard[name], context)
