@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --prefer-binary --constraint constraints.t
 LOWEST := build/lowest
 FOLDERS := store sim teacher corpus policy eval pretrain ppo tools
 
-.PHONY: setup run results test lint types lowest
+.PHONY: setup run results test quick lint types lowest
 
 setup: .venv/ready
 
@@ -31,6 +31,11 @@ results: .venv/core
 
 test: lint types
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+# The tests of each folder but tools/, less those marked slow. ARGS goes to pytest: make quick ARGS=--durations=20
+quick: setup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow" $(ARGS) \
+		$(addprefix tests/,$(filter-out tools,$(FOLDERS))) tests/test_layers.py
 
 lint: setup
 	$(BIN)/ruff check .

@@ -16,6 +16,7 @@ from headway.sim.seeds import game_seeds
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
 
+pytestmark = pytest.mark.slow
 GREEDY = load_teacher("greedy")
 
 

@@ -12,6 +12,8 @@ from headway.ppo.trainer import train
 from headway.sim.metro.observe.observation import observe
 from headway.store import HeadwayError
 
+pytestmark = pytest.mark.slow
+
 
 def test_mixed_precision_gives_float32_outputs_that_differ_only_by_rounding():
     network, states = small_network(), some_states(20)

@@ -14,6 +14,8 @@ from headway.ppo.extras.defaults import FOR_PIXELS, PLAIN
 from headway.ppo.inheritance import flat, settled
 from headway.store import HeadwayError
 
+pytestmark = pytest.mark.slow
+
 
 def from_shipped(name="best", **given):
     return settled(TrainConfig(**given), init=load_checkpoint(checkpoint_path(name, "city")).manifest)

@@ -15,6 +15,7 @@ from headway.sim.metro.pixels.task import PixelTask
 from headway.store import HeadwayError
 from headway.store.manifest import versions
 
+pytestmark = pytest.mark.slow
 KINDS = ("content", "training", "runtime")
 
 

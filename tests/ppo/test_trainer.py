@@ -34,6 +34,7 @@ from headway.tools.report.page import write_report
 from headway.tools.report.scalars import read_scalars
 from headway.tools.verify import verify
 
+pytestmark = pytest.mark.slow
 EVERY_PART = {
     "updates": 4,
     "warmup_updates": 1,

@@ -22,6 +22,8 @@ from headway.pretrain.trainer import pretrain
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def baseline(planner_corpus, tmp_path_factory):

@@ -26,7 +26,10 @@ from headway.sim.metro.snapshots import take
 from headway.sim.threads import available_cores
 from headway.store import HeadwayError
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback, and reads /proc")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback, and reads /proc"),
+]
 
 
 @contextmanager

@@ -30,7 +30,7 @@ from headway.teacher.colony.players import TEACHERS
 from headway.tools.players import load_player
 from headway.tools.run_config import run_config
 
-pytestmark = pytest.mark.usefixtures("workplace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workplace")]
 SAMPLE = Path(__file__).parents[2] / "samples/bot-corpus-1.zip"
 
 

@@ -12,7 +12,7 @@ from gym_scenes import corpus_of, cue, oracle
 from headway.corpus import Corpus, collect_minari
 from headway.corpus.gym.minari_io import export_minari
 
-pytestmark = pytest.mark.usefixtures("workplace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workplace")]
 
 
 def balance(observation):

@@ -12,6 +12,8 @@ from headway.corpus import CollectConfig, collect
 from headway.corpus.metro.to_minari import _whole_games, export_minari
 from headway.teacher import load_teacher
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _minari_home(workplace, monkeypatch):

@@ -19,7 +19,7 @@ from headway.sim.metro.contract import contract, fingerprint
 from headway.tools import load_player
 from headway.tools.cli import main
 
-pytestmark = pytest.mark.usefixtures("workplace")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("workplace")]
 
 
 def set_home(monkeypatch, folder):

@@ -10,6 +10,8 @@ from headway.sim.colony import npm
 from headway.sim.colony.official_rooms import read_room
 from headway.store import HeadwayError
 
+pytestmark = pytest.mark.slow
+
 
 @needs_node
 def test_an_official_room_is_read_by_name():

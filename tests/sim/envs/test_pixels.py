@@ -16,6 +16,7 @@ from headway.sim.metro.engine.clock import run_until
 from headway.sim.metro.pixels.paint import ALARM, CURSOR, PALETTE, PRESSED, glyphs
 from headway.teacher import Demonstrator, load_teacher
 
+pytestmark = pytest.mark.slow
 NOOP, MOTION, DOWN, UP, SPACE, KEY_1, KEY_2, KEY_3 = ActionKind
 BUTTONS = [(84, 102), (92, 102)]
 

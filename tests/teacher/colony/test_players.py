@@ -9,6 +9,7 @@ from headway.sim.colony.settings import ColonySettings
 from headway.sim.seeds import game_seeds
 from headway.teacher.colony.players import TEACHERS
 
+pytestmark = pytest.mark.slow
 SEEDS, EVERY = game_seeds("validation", 0, 5), np.arange(5)
 PLANNER = TEACHERS["planner"]
 

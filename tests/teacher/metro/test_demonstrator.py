@@ -6,6 +6,7 @@ from headway.eval import EvalConfig, evaluate
 from headway.sim import GameSettings, PlayerPixelEnv
 from headway.teacher import Demonstrator, load_teacher
 
+pytestmark = pytest.mark.slow
 SECONDS, GAMES = 240, 6
 
 

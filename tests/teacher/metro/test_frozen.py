@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from cli_scenes import result_of
 
+pytestmark = pytest.mark.slow
 RESULTS = Path(__file__).parents[3] / "docs/results"
 FIRST_SEED = 100_000
 """Of the games that the results page uses."""

@@ -18,6 +18,8 @@ from headway.tools import load_player
 from headway.tools.metro.search_names import guide_named
 from headway.tools.video.showcase import teacher_label
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_overrules_the_network_with_legal_moves_and_never_sees_the_future():
     games, rows, search = some_games(20), np.arange(20), load_player("Search:best:20")

@@ -15,6 +15,7 @@ from headway.sim.metro.scenario.match import Match
 from headway.teacher import load_teacher
 from headway.teacher.metro.slips import slipped
 
+pytestmark = pytest.mark.slow
 CLASSIC, LOOPS = GameSettings(rules="classic"), load_teacher("loops")
 
 

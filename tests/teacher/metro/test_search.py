@@ -10,6 +10,8 @@ from headway.store import HeadwayError
 from headway.teacher import load_teacher
 from headway.teacher.metro.players import is_teacher
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_reorders_the_planners_actions_without_seeing_the_future():
     games, rows, search = some_games(20), np.arange(20), load_teacher("Search:12")

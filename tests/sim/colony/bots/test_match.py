@@ -17,6 +17,7 @@ from headway.sim.colony.official.process import OfficialEngine
 from headway.sim.colony.settings import ColonySettings
 from headway.store import HeadwayError
 
+pytestmark = pytest.mark.slow
 WALL_AND_SWAMP = {(x, 30): "#" for x in range(20, 31)} | {(x, 20): "~" for x in range(1, 49)}
 
 

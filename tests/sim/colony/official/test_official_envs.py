@@ -10,6 +10,8 @@ from headway.store import HeadwayError
 from headway.teacher.colony.players import TEACHERS
 from headway.tools.colony.differential import record_difference
 
+pytestmark = pytest.mark.slow
+
 
 def in_both_engines(seeds, **settings):
     return [
