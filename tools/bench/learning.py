@@ -1,11 +1,7 @@
 """The corpus, cloning and PPO, with the quick preset's network and epochs on `planner`'s games."""
 
 import functools
-import multiprocessing
-import sys
 import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from ...corpus.collector import collect
@@ -104,33 +100,4 @@ def measure_learning(threads: int, scale: float) -> dict[str, float]:
         **{f"ppo_{name}": value for name, value in many.items()},
         "ppo_speedup_on_all_threads": many["decisions_per_second"] / one["decisions_per_second"],
         "ppo_without_coach_decisions_per_second": plain["decisions_per_second"],
-    }
-
-
-def _seconds_and_megabytes(threads: int, games: int) -> tuple[float, float]:
-    import resource  # not on Windows, where only this part should fail
-
-    with tempfile.TemporaryDirectory() as folder:
-        collect_and_clone(quick(threads, 2), Path(folder) / "warm-up")
-        started = time.perf_counter()
-        collect_and_clone(quick(threads, games), Path(folder))
-        seconds = time.perf_counter() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak / (1 << (20 if sys.platform == "darwin" else 10))
-
-
-def measure_size(threads: int, scale: float) -> dict[str, float]:
-    """Measure collecting and one epoch of cloning, for 500 games and then 5,000, each in a new process."""
-    results = []
-    for games in (500, 5000):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
-            results.append(pool.submit(_seconds_and_megabytes, threads, round(games * scale)).result())
-    (small_seconds, small_peak), (large_seconds, large_peak) = results
-    return {
-        "small_seconds": small_seconds,
-        "large_seconds": large_seconds,
-        "time_ratio": large_seconds / small_seconds,
-        "small_peak_megabytes": small_peak,
-        "large_peak_megabytes": large_peak,
-        "memory_ratio": large_peak / small_peak,
     }

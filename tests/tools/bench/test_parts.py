@@ -33,11 +33,16 @@ def test_a_rate_is_the_median_of_the_repeats_after_a_warm_up():
         ("onnx", "same_action_percent"),
         ("ranks", "all_reduce_percent"),
         ("size", "memory_ratio"),
+        ("size_env", "memory_ratio"),
+        ("size_colony", "memory_ratio"),
+        ("sb3", "cartpole_times_sb3"),
+        ("grpc", "batch_1_stream_speedup"),
         ("peer", "maskable_ppo_decisions_per_second"),
     ],
 )
 def test_a_part_reports_finite_figures(part, key, capsys):
-    assert main(["bench", part, "--scale", "0.001", "--threads", "2", "--json"]) == 0
+    threads = "1" if part == "sb3" else "2"  # torch's own threads crawl when other tests have the cores
+    assert main(["bench", part, "--scale", "0.001", "--threads", threads, "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
     check_promised_keys(result, f"bench {part}")
     figures = result[part]
@@ -59,6 +64,25 @@ def test_the_peer_plays_the_same_distribution_as_the_network_inside_it():
         tensors, _ = model.policy.obs_to_tensor(observation)
         theirs = model.policy.get_distribution(tensors, observation["action_mask"]).distribution.probs[0]
     np.testing.assert_allclose(theirs.numpy(), NetworkPlayer(network).explain(games, 0)[0], atol=1e-6)
+
+
+def test_sb3_gets_the_same_layers_and_the_same_number_of_gradient_steps():
+    from headway.policy.config import NetworkConfig
+    from headway.policy.networks import new_network
+    from headway.tools.bench.sb3 import equal_settings, sb3_ppo
+
+    config = equal_settings("CartPole-v1", 1, 0.1)
+    ours, theirs = new_network(NetworkConfig(), 0, config), sb3_ppo(config)
+    assert sorted(each.shape for each in ours.parameters()) == sorted(
+        each.shape for each in theirs.policy.parameters()
+    )
+    assert (theirs.n_envs, theirs.n_steps, theirs.n_epochs, theirs.batch_size) == (
+        config.lanes,
+        config.steps,
+        config.epochs,
+        config.batch_size,
+    )
+    assert config.warmup_updates == 0  # or ours would skip the actor
 
 
 def test_without_node_the_colony_is_timed_alone(capsys, caplog, monkeypatch):
