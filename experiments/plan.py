@@ -26,16 +26,17 @@ from .lab import Lab
 
 FIRST_SEED = 100_000
 """Of the test games that only these experiments play."""
+FIRST_CITY_SEED = 200_000
+"""Under the metro's `city` rules, whose network was designed after its scores on those were known."""
 GAMES, FEWER_GAMES, PIXEL_GAMES, SEARCH_GAMES = 500, 200, 100, 50
-PRESETS, SEEDS = ("quick", "standard"), (0, 1, 2)
-SEARCH_BUDGETS = {15: 200, 60: 200}
+SEEDS, TIMED_SEED = (0, 1, 2), 0
+SEARCH_BUDGETS = {15: 200, 40: 200, 160: 50}
 """The games that `search:best` plays, by its trials."""
 UNSEEN_CITIES = ("osaka", "saopaulo")
 """Those that the shipped `best` never trained in."""
-_ABLATION_UPDATES = 245  # a million decisions
 _CURVE_POINTS = 25
 _FIRST_RELEASE = "48b1bba"
-NEW_CITY, NEW_CITY_GAMES, NEW_CITY_UPDATES = "osaka", 400, (8, 100)
+NEW_CITY, NEW_CITY_GAMES, NEW_CITY_UPDATES = "osaka", 200, (8, 64)
 RATES = "--env Acrobot-v1 --teacher acrobot:act --set train.updates=40 --grid train.learning_rate=3e-3,3e-5"
 """The sweep of the guide to experiments."""
 
@@ -43,55 +44,34 @@ Result = dict[str, Any]
 
 
 class Ablation(NamedTuple):
-    """One change to the default pipeline, and the seeds on which it is compared with the default."""
+    """One change to the quick preset's `train`, which starts from that run's own clone and corpus."""
 
     title: str
-    changes: str = ""
-    """Each is a KEY=VALUE for `--set`, and spaces part them."""
-    seeds: tuple[int, ...] = (0,)
-    clones: bool = True
-    extra_corpus: str = ""
-    """The flags of a second `collect`, in which `{clone}` is the plain clone."""
-
-    def flags(self, stage: str) -> str:
-        """Return the `--set` flags of one stage, so that ablations share the stages that they leave alone."""
-        changes = [f"train.decay_updates={_ABLATION_UPDATES}", *self.changes.split()]
-        return " ".join(f"--set {change}" for change in changes if change.startswith(f"{stage}."))
+    changes: str
+    """Each is a key of `[train]` with its value, and spaces part them."""
+    taught: bool = True
+    """If not, there is no clone and no corpus."""
 
 
 ABLATIONS = {
-    "default": Ablation("the default", seeds=SEEDS),
-    "no_reservoir": Ablation("no reservoir", "train.reservoir={policy=0,teacher=0}", seeds=SEEDS),
-    "no_cloning": Ablation("no cloning", seeds=SEEDS, clones=False),
-    "blind": Ablation("blind: masks alone", "pretrain.network.blind=true"),
-    "adamw": Ablation("AdamW in both stages", "pretrain.optimiser=adamw train.optimiser=adamw"),
-    "scalar_critic": Ablation("a scalar critic", "pretrain.network.critic=scalar"),
-    "transformer": Ablation("a transformer", "pretrain.network.body=transformer"),
-    "self_imitation": Ablation("self-imitation", "train.self_imitation=0.1"),
-    "pull": Ablation("a pull towards the clone", "train.pull=0.1"),
-    "no_decay": Ablation("no learning-rate decay", "train.decay_updates=100_000_000"),
-    "adaptive_lambda": Ablation("an adaptive lambda", "train.adaptive_lambda=1"),
-    "lane_mix": Ablation("lanes mixed 6:4:2", "train.reservoir={fresh=6,policy=4,teacher=2}"),
-    "segments": Ablation(
-        "short segments before a loss", "train.reservoir={segment_seconds=120,before_loss=4}"
+    "plain": Ablation("plain PPO, with no coach", "coach.weight=0"),
+    "no_gradient": Ablation("the coach, with no policy gradient", "policy_gradient=0"),
+    "no_reservoir": Ablation(
+        "no reservoir, with staggered starts", "reservoir={policy=0,teacher=0,stagger=true}"
     ),
-    "surprise": Ablation("states that surprise the critic", "train.reservoir.surprise=1"),
-    "curriculum": Ablation("a curriculum", "train.curriculum.every=10"),
-    "shaped": Ablation(
-        "a shaped reward",
-        "train.reward={week=10,crowding=0.1,danger=1,loss=50} pretrain.network.min_return=-2000",
+    "no_teacher": Ablation(
+        "no teacher: no clone, none of its states, and trials without its measure",
+        "reservoir.teacher=0 coach.measure=0",
+        taught=False,
     ),
-    "cities": Ablation("four cities at once", "train.cities=[london,paris,tokyo,cairo]"),
-    "dagger": Ablation("DAgger, 200 more games", extra_corpus="--student {clone} --games 200"),
-    "search_corpus": Ablation("20 more games, by `search:48`", extra_corpus="--teacher search:48 --games 20"),
 }
 
 
-def _scores(lab: Lab, players: dict[str, str], games: int, flags: str = "") -> Result:
+def _scores(
+    lab: Lab, players: dict[str, str], games: int, flags: str = "", first: int = FIRST_CITY_SEED
+) -> Result:
     """`players` gives each one's PLAYER, by its name in the result."""
-    found = lab.headway(
-        f"eval {' '.join(players.values())} --games {games} --first-seed {FIRST_SEED} {flags}"
-    )
+    found = lab.headway(f"eval {' '.join(players.values())} --games {games} --first-seed {first} {flags}")
     names = {player: name for name, player in players.items()}
     return {
         names[player["name"]] + suffix: {
@@ -127,11 +107,16 @@ def teachers(lab: Lab, names: tuple[str, ...], games: int) -> Result:
     return {"players": _scores(lab, {name: name for name in names}, games)}
 
 
-def preset(lab: Lab, name: str, seed: int) -> Result:
-    """Run a preset's pipeline, and return the scores of its clone and last checkpoint, and its curve."""
-    out = lab.headway(f"run --preset {name} --seed {seed} --out {{out}}")["out"]
+def _quick_run(lab: Lab, seed: int) -> str:
+    return str(lab.headway(f"run --seed {seed} --out {{out}}")["out"])
+
+
+def quick(lab: Lab, seed: int) -> Result:
+    """Run the quick preset, and return the scores of its clone and last checkpoint, and its curve."""
+    out = _quick_run(lab, seed)
     last = checkpoints_of(lab.folder / out / "ppo")[-1].relative_to(lab.folder)
-    players = _scores(lab, {"clone": f"{out}/clone", "ppo": str(last)}, GAMES)
+    players = _scores(lab, {"clone": f"{out}/clone"}, GAMES, "--argmax")
+    players |= _scores(lab, {"ppo": str(last)}, GAMES, "--argmax")
     return {"players": players, "curve": _curve(lab.folder / out / "ppo")}
 
 
@@ -151,24 +136,17 @@ def searched(lab: Lab, trials: int) -> Result:
 
 
 def ablation(lab: Lab, change: Ablation, seed: int) -> Result:
-    """Run the pipeline with one change and one seed, and score the players that it makes."""
-
-    def clone(corpora: str, flags: str = "") -> Any:
-        return lab.headway(f"pretrain {corpora} {flags} --seed {seed} --out {{out}}")["out"]
-
-    corpus = corpora = lab.headway(f"collect --seed {seed} --out {{out}}")["out"]
-    if change.extra_corpus:
-        flags = change.extra_corpus.format(clone=clone(corpus))
-        corpora += " " + lab.headway(f"collect {flags} --seed {seed + 100} --out {{out}}")["out"]
-    players = {"clone": clone(corpora, change.flags("pretrain"))} if change.clones else {}
-    init = f"--init {players['clone']}" if players else ""
-    flags = f"{init} --corpus {corpus} --updates {_ABLATION_UPDATES} {change.flags('train')}"
+    """Train with one change and one seed, and score the last checkpoint."""
+    flags = " ".join(f"--set train.{each}" for each in change.changes.split())
+    if change.taught:
+        out = _quick_run(lab, seed)
+        flags += f" --init {out}/clone --corpus {out}/corpus"
     trained = lab.headway(f"train {flags} --seed {seed} --out {{out}}")
-    players["ppo"] = trained["policy"]
-    scores = [_scores(lab, {name: out}, FEWER_GAMES, "--argmax") for name, out in players.items()]
+    players = _scores(lab, {"ppo": trained["policy"]}, FEWER_GAMES, "--argmax")
     return {
-        "players": {name: found for each in scores for name, found in each.items()},
+        "players": players,
         "curve": _curve(lab.folder / trained["out"]),
+        "decisions": trained["decisions"],
     }
 
 
@@ -183,15 +161,6 @@ def _demonstrated(seeds: range) -> Result:
         scores.append(match.score)
         truncated += not match.lost
     return {"scores": scores, "truncated": truncated}
-
-
-def plain(lab: Lab, seed: int) -> Result:
-    """Train the quick preset's clone with the coach off, and no other setting."""
-    corpus = lab.headway(f"collect --seed {seed} --out {{out}}")["out"]
-    clone = lab.headway(f"pretrain {corpus} --seed {seed} --out {{out}}")["out"]
-    trained = lab.headway(f"train --init {clone} --set train.coach.weight=0 --seed {seed} --out {{out}}")
-    players = _scores(lab, {"clone": clone, "ppo": trained["policy"]}, FEWER_GAMES, "--argmax")
-    return {"players": players, "curve": _curve(lab.folder / trained["out"])}
 
 
 def new_city(lab: Lab, updates: int) -> Result:
@@ -209,9 +178,9 @@ def pixels(lab: Lab) -> Result:
         stored = subprocess.check_output(["git", "show", f"{_FIRST_RELEASE}:policy/best/pixels/{name}"])
         (lab.folder / "pixel-clone" / name).write_bytes(stored)
     trained = lab.headway("train --init pixel-clone --out {out}")
-    players = _scores(lab, {name: name for name in PIXEL_TEACHERS}, PIXEL_GAMES)
+    players = _scores(lab, {name: name for name in PIXEL_TEACHERS}, PIXEL_GAMES, first=FIRST_SEED)
     for name, player in {"clone": "pixel-clone", "ppo": trained["policy"]}.items():
-        players |= _scores(lab, {name: player}, PIXEL_GAMES, "--argmax")
+        players |= _scores(lab, {name: player}, PIXEL_GAMES, "--argmax", FIRST_SEED)
     return {"players": players}
 
 
@@ -221,7 +190,7 @@ def classic(lab: Lab) -> Result:
     play = runpy.run_path("examples/one_line.py")["play"]
     seeds = range(FIRST_SEED, FIRST_SEED + FEWER_GAMES)
     found = {"one_line": {"scores": list(map(play, seeds))}}
-    found |= _scores(lab, players, FEWER_GAMES, "--rules classic")
+    found |= _scores(lab, players, FEWER_GAMES, "--rules classic", FIRST_SEED)
     return {"players": found | {"demonstrator": _demonstrated(seeds)}}
 
 
@@ -232,21 +201,17 @@ ALONE: dict[str, Callable[[Lab], Result]] = {
     f"colony-{colony.TIMED_SEED}": functools.partial(
         colony.default, seed=colony.TIMED_SEED, first_seed=FIRST_SEED
     ),
-    **{
-        f"{name}-{seed}": functools.partial(preset, name=name, seed=seed)
-        for name in PRESETS
-        for seed in SEEDS
-    },
+    f"quick-{TIMED_SEED}": functools.partial(quick, seed=TIMED_SEED),
 }
 """Each has the machine to itself, as its time is reported."""
 SIDE_BY_SIDE: dict[str, Callable[[Lab], Result]] = {
     f"ablation-{name}-{seed}": functools.partial(ablation, change=change, seed=seed)
     for name, change in ABLATIONS.items()
-    for seed in change.seeds
+    for seed in SEEDS
 } | {
+    **{f"quick-{seed}": functools.partial(quick, seed=seed) for seed in SEEDS if seed != TIMED_SEED},
     "best": best,
     **{f"search-best-{trials}": functools.partial(searched, trials=trials) for trials in SEARCH_BUDGETS},
-    **{f"plain-{seed}": functools.partial(plain, seed=seed) for seed in SEEDS},
     **{f"new_city-{count}": functools.partial(new_city, updates=count) for count in NEW_CITY_UPDATES},
     "pixels": pixels,
     "rates": functools.partial(swept, flags=RATES, games=FEWER_GAMES),

@@ -16,8 +16,20 @@ Device = Literal["auto", "cpu", "cuda"]
 OptimiserName = Literal["muon", "adamw"]
 ATTENTION_HEADS = 4
 NETWORKS = Plugins("network", "--network")
-_ONLY_FOR_STATES = ("body", "blind", "width", "rounds", "pair_width", "critic_width", "critic_rounds")
-_FOR_THE_COLONY = {"width": 48, "value_bins": 255, "max_return": 1e6}
+_ONLY_FOR_STATES = (
+    "body",
+    "blind",
+    "width",
+    "rounds",
+    "pair_width",
+    "pair_layers",
+    "critic_width",
+    "critic_rounds",
+)
+_DEFAULTS_BY_RULES: dict[str, dict[str, float]] = {
+    "city": {"rounds": 1, "pair_layers": 2},
+    "colony": {"width": 48, "value_bins": 255, "max_return": 1e6},
+}
 
 
 class CnnConfig(Settings):
@@ -65,9 +77,11 @@ class NetworkConfig(Settings):
     width: int = Field(32, ge=4, le=1024)
     """The width of the actor's embeddings: of stations, lines and context, or 48 for a colony's entities."""
     rounds: int = Field(2, ge=1, le=16)
-    """The rounds of message passing or of attention in the actor."""
+    """The rounds of message passing or of attention in the actor. Under the `city` rules the default is 1."""
     pair_width: int = Field(32, ge=4, le=1024)
     """The width of the layer that scores each line with each station, or each unit with each target."""
+    pair_layers: int = Field(1, ge=1, le=8, exclude_if=lambda layers: layers == 1)
+    """How many such layers the metro's actor has. Under the `city` rules the default is 2."""
     critic_width: int = Field(32, ge=4, le=1024)
     """The width of the critic's embeddings."""
     critic_rounds: int = Field(1, ge=1, le=16)
@@ -91,7 +105,7 @@ class NetworkConfig(Settings):
 
     def for_task(self, task: TaskSettings) -> Self:
         """Return these settings, with the task's own defaults for those that were not given."""
-        own = _FOR_THE_COLONY if isinstance(task.game, ColonySettings) else {}
+        own = {} if self.module else _DEFAULTS_BY_RULES.get(task.game.rules, {})
         return self.model_copy(update={key: own[key] for key in own.keys() - self.model_fields_set})
 
     def check_task(self, task: TaskSettings) -> None:
@@ -105,7 +119,10 @@ class NetworkConfig(Settings):
                 "a Gymnasium env, which has network.mlp",
             )
         elif isinstance(task.game, ColonySettings):
-            idle, where = ("body", "blind", "critic_rounds", "mlp", "lstm", "module"), "the colony"
+            idle, where = (
+                ("body", "blind", "pair_layers", "critic_rounds", "mlp", "lstm", "module"),
+                "the colony",
+            )
         elif task.pixels:
             idle, where = (*_ONLY_FOR_STATES, "mlp", "lstm", "module"), "pixels"
         elif self.module:

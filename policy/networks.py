@@ -9,6 +9,7 @@ from ..sim.colony.settings import ColonySettings
 from ..sim.gym.maker import maker_of
 from ..sim.gym.settings import EnvSettings
 from ..sim.gym.spaces import Layout
+from ..sim.metro.observe.features import FEATURES, WITHOUT_TIMETABLE
 from ..sim.metro.pixels.task import PixelTask
 from ..sim.tasks import TaskSettings
 from ..store.errors import HeadwayError
@@ -46,7 +47,11 @@ def new_network(config: NetworkConfig, seed: int, settings: TaskSettings | None 
             return _colony_network(config.for_task(settings))
         if settings.pixels:
             return _pixel_network(config, settings.pixels)
-        return CustomActorCritic(config) if config.module else ActorCritic(config)
+        if config.module:
+            return CustomActorCritic(config)
+        return ActorCritic(
+            config.for_task(settings), WITHOUT_TIMETABLE if settings.game.rules == "classic" else FEATURES
+        )
 
 
 def described_network(details: dict[str, Any], source: str) -> Model:
@@ -70,7 +75,7 @@ def cloning_defaults(settings: TaskSettings) -> dict[str, Any]:
         # A bot's corpus has so few games that none can be spared.
         return found | ({"held_out": 0} if getattr(settings, "teacher", "").startswith(BOT_PLAYER) else {})
     if not isinstance(settings.game, EnvSettings):
-        return {}
+        return {"learning_rate": 1e-2} if settings.game.rules == "city" else {}
     # Scripts tend to be exact, and the clone of one would try nothing else under PPO.
     return {"smoothing": 0.05} | ({"batch_size": 256} if maker_of(settings.game).layout.has_images else {})
 

@@ -25,29 +25,37 @@ _OUTPUT_LAYERS = ("head.weight", "pair_bias.weight", "table")
 
 
 class Optimiser:
-    """The actor's and the critic's gradients are clipped apart, so that neither slows the other."""
+    """The actor's and the critic's gradients are clipped apart, so that neither slows the other.
 
-    def __init__(self, network: Model, name: OptimiserName, threads: int) -> None:
-        self._network = network
+    The actor's output layers learn at `head_rate` times its rate, for logits that must grow large.
+    """
+
+    def __init__(self, network: Model, name: OptimiserName, threads: int, head_rate: float = 1) -> None:
+        self._network, self._head_rate = network, head_rate
         self._threads = threads if network.device.type == "cpu" else 1  # a GPU has one queue
         self._parameters = {name: each for name, each in network.named_parameters() if each.requires_grad}
         self._parts = [list(network.actor.parameters()), list(network.critic.parameters())]
         self._muons: list[tuple[int, Muon]] = []
-        groups = []
+        groups, heads = [], []
         for index, part in enumerate((network.actor, network.critic)):
             rest, by_shape = [], defaultdict(list)
             for path, parameter in (each for each in part.named_parameters() if each[1].requires_grad):
                 if name == "muon" and parameter.ndim >= 2 and not path.endswith(_OUTPUT_LAYERS):
                     by_shape[parameter.shape].append(parameter)
+                elif index == 0 and path.replace(".bias", ".weight").endswith(_OUTPUT_LAYERS):
+                    heads.append(parameter)
                 else:
                     rest.append(parameter)
             self._muons += [(index, Muon(matrices)) for matrices in by_shape.values()]
             groups.append({"params": rest})
+        groups.append({"params": heads})
         self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.0, fused=True)
 
     def set_rates(self, actor: float, critic: float) -> None:
         """Set the two learning rates for the steps that follow."""
-        for group, rate in zip(self._adam.param_groups, (actor, critic), strict=True):
+        for group, rate in zip(
+            self._adam.param_groups, (actor, critic, actor * self._head_rate), strict=True
+        ):
             group["lr"] = rate
 
     def step(self, losses: Callable[[Chunk], Losses], chunks: Sequence[Chunk], rows: int) -> dict[str, float]:

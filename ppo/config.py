@@ -74,6 +74,8 @@ class TrainConfig(TaskSettings):
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
     learning_rate: float = Field(2.5e-3, gt=0, le=1)
     """The actor's. With a `target_kl` it is the ceiling."""
+    head_rate: float = Field(1, gt=0, le=1000, exclude_if=lambda times: times == 1)
+    """The actor's output layers learn this many times as fast. The metro's coach needs large logits."""
     target_kl: float = Field(0, ge=0, le=10)
     """Above 0, the actor's rate steers itself so that an update moves the policy by this KL divergence."""
     critic_learning_rate: float = Field(3e-3, gt=0, le=1)
@@ -90,6 +92,8 @@ class TrainConfig(TaskSettings):
     """GAE's lambda for the critic's targets, which also applies to game time."""
     clip: float = Field(0.2, gt=0, le=10)
     """How far from 1 the probability ratio may move before PPO's objective stops rewarding it."""
+    policy_gradient: float = Field(1, ge=0, exclude_if=lambda weight: weight == 1)
+    """The weight of PPO's own objective. With 0, the actor learns only from the coach or another loss."""
     entropy: float = Field(0.0, ge=0)
     """The weight of the entropy bonus."""
     exploration: float = Field(0, ge=0, le=1, exclude_if=lambda share: not share)

@@ -51,7 +51,9 @@ class Learner:
         count = len(ranks.own_share(range(config.lanes)))
         self.options, self.schedule = Options(config, network), Schedule(config)
         network.execution = Execution(config.mixed_precision, count if config.compile else None)
-        self.optimiser = Optimiser(network, config.optimiser, 1 if config.compile else config.threads)
+        self.optimiser = Optimiser(
+            network, config.optimiser, 1 if config.compile else config.threads, config.head_rate
+        )
         envs = self.options.envs(count, threads_in_a_chunk(network.device, config.threads))
         self.lanes = Lanes(config.task(), envs, count, network.memory_size, config.reservoir, config.seed)
         self.rollout = Rollout(config, network, self.lanes)
@@ -118,7 +120,7 @@ class Learner:
         returns = rollout.values + rollout.advantages(config.critic_lambda)
         advantages = self.options.actor_advantages(rollout)
         everyones = ranks.joined(advantages)
-        advantages = (advantages - everyones.mean()) / (everyones.std() + 1e-8)
+        advantages = config.policy_gradient * (advantages - everyones.mean()) / (everyones.std() + 1e-8)
 
         def losses(segment: Segment) -> Losses:
             policy, critic, _, auxiliary = network.forward(segment.inputs, rollout.memories(segment))

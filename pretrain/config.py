@@ -21,7 +21,8 @@ class PretrainConfig(Settings):
     optimiser: OptimiserName = "muon"
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
     learning_rate: float = Field(5e-3, gt=0, le=1)
-    """At its peak. It rises over the first twentieth of the rows, then falls to zero."""
+    """At its peak. It rises over the first twentieth of the rows, then falls to zero.
+    Under the metro's `city` rules the default is 0.01."""
     temperature: float = Field(0.01, gt=0)
     """Turns the teacher's scores for its best actions into a soft label."""
     smoothing: float = Field(0.005, ge=0, le=1)

@@ -32,18 +32,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     "quick": {"record": {"seconds": 15, "size": "1280x720"}},
     "standard": {
         "pretrain": {
-            "epochs": 2,
-            "batch_size": 128,
-            "learning_rate": 3e-3,
             "validation_games": 200,
-            "network": {"width": 64, "pair_width": 48},
+            "network": {"width": 48, "pair_width": 64},
         },
         "train": {
-            "updates": 400,
-            "steps": 16,
+            "updates": 640,
             "batch_size": 1024,
-            "learning_rate": 2e-3,
-            "coach": {"weight": 50, "temperature": 0.0006, "patience": 0.003},
+            "learning_rate": 4e-3,
+            "coach": {"temperature": 0.001, "patience": 0.004},
             "reservoir": {"capacity": 1024, "intake": 64},
         },
         "eval": {"games": 500},

@@ -32,10 +32,12 @@ def _pinned(shape: int | tuple[int, ...], kind: np.dtype) -> np.ndarray:
 
 
 def observe_on(
-    device: torch.device, states: np.ndarray, rows: np.ndarray, *, crop: bool, threads: int
+    device: torch.device, states: np.ndarray, rows: np.ndarray, *, crop: bool, threads: int, timetable: bool
 ) -> dict[str, Tensor]:
     """Return the observation of `states[rows]` as tensors on a device."""
     empty: Allocator = _pinned if device.type == "cuda" else np.empty
-    arrays = observe(states, rows, crop=crop, threads=threads_in_a_chunk(device, threads), empty=empty)
+    arrays = observe(
+        states, rows, crop=crop, threads=threads_in_a_chunk(device, threads), empty=empty, timetable=timetable
+    )
     # These copies block: torch cannot tell when an array's buffer is free to recycle.
     return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}

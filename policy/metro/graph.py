@@ -114,6 +114,9 @@ class Actor(nn.Module):
         self.pair = nn.Linear(sizes["pairs"], pair_width, bias=False)
         self.pair_line = nn.Linear(width, pair_width)
         self.pair_station = nn.Linear(width, pair_width, bias=False)
+        self.pair_layers = nn.ModuleList(
+            nn.Linear(pair_width, pair_width) for _ in range(config.pair_layers - 1)
+        )
         self.pair_head = nn.Linear(pair_width, PAIR_ACTIONS, bias=False)
         self.pair_bias = nn.Linear(width, PAIR_ACTIONS)
         for head in (self.station_head, self.line_head, self.pair_bias):
@@ -127,12 +130,14 @@ class Actor(nn.Module):
         lines = self.line(torch.cat([lines, context.expand_as(lines)], -1)).relu()
         pairs = (
             self.pair(graph.pairs) + self.pair_line(lines)[:, :, None] + self.pair_station(stations)[:, None]
-        )
+        ).relu_()
+        for layer in self.pair_layers:
+            pairs = pairs + layer(pairs).relu_()
         blocks = (
             self.game_head(context),
             self.station_head(stations),
             self.line_head(lines),
-            self.pair_head(pairs.relu_()) + self.pair_bias(lines)[:, :, None],
+            self.pair_head(pairs) + self.pair_bias(lines)[:, :, None],
         )
         return torch.cat([block.flatten(1) for block in blocks], 1)
 
@@ -144,7 +149,11 @@ class Actor(nn.Module):
         pairs = p.linear(self.pair, Table.PAIRS)
         p.carry(p.linear(self.pair_line, lines), Edges.LINES_TO_PAIRS, pairs)
         p.carry(p.linear(self.pair_station, stations), Edges.STATIONS_TO_PAIRS, pairs)
-        scores = p.linear(self.pair_head, p.relu(pairs))
+        pairs = p.relu(pairs)
+        for layer in self.pair_layers:
+            assert isinstance(layer, nn.Linear)
+            pairs = p.relu(p.linear(layer, pairs), plus=pairs)
+        scores = p.linear(self.pair_head, pairs)
         p.emit(p.carry(p.linear(self.pair_bias, lines), Edges.LINES_TO_PAIRS, scores))
         p.emit(p.linear(self.game_head, context))
         p.emit(p.linear(self.station_head, stations))

@@ -11,6 +11,16 @@ from ..weights import origin_of
 from .distribution import MaskedDistribution
 
 
+@torch.no_grad()
+def values_of(network: Model, states: np.ndarray) -> np.ndarray:
+    """Return the deliveries that a network's critic expects still to come in each of some games."""
+    view, found = States(states), np.empty(len(states))
+    for chunk in network.chunks(view, np.arange(len(states))):
+        inputs = network.encode(view, chunk)
+        found[chunk] = network.expected_return(inputs, network.blank_memory(len(chunk))).cpu()
+    return found
+
+
 class NetworkGuide:
     """Takes Headway's network for the metro's states, or a user's own."""
 
@@ -34,12 +44,6 @@ class NetworkGuide:
             found.scores[chunk, : logs.shape[1]] = logs.cpu()
         return found
 
-    @torch.inference_mode()
     def values(self, states: np.ndarray) -> np.ndarray:
         """Return the deliveries that the critic expects still to come in each of some games."""
-        network, view, found = self._network, States(states), np.empty(len(states))
-        for chunk in network.chunks(view, np.arange(len(states))):
-            found[chunk] = network.expected_return(
-                network.encode(view, chunk), network.blank_memory(len(chunk))
-            ).cpu()
-        return found
+        return values_of(self._network, states)

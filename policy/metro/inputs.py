@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
+from ...sim.metro.observe.features import AHEAD
 from .fused.packing import Packed
 
 
@@ -67,11 +69,15 @@ def make_graph(observation: Mapping[str, Tensor], on_line: Tensor) -> Graph:
     track = linked.new_zeros(count, stations, stations).scatter_add_(2, ends, linked)
     arrivals = ends.mT.reshape(count, -1, 1).expand(-1, -1, links.shape[-1])
     present = observation["station_present"].float()
+    joined = {
+        group: torch.cat([observation[name] for name in (group, ahead) if name in observation], -1)
+        for group, ahead in AHEAD.items()
+    }
     return Graph(
-        game=observation["game"][:, None],
-        stations=observation["stations"],
-        lines=observation["lines"],
-        pairs=observation["pairs"],
+        game=joined["game"][:, None],
+        stations=joined["stations"],
+        lines=joined["lines"],
+        pairs=joined["pairs"],
         track=(track + track.mT) / 2,
         link_sums=links.sum(1).scatter_add_(1, arrivals, links.flatten(1, 2)) / 2,
         calls_at=on_line.mT.contiguous(),

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ...sim.metro.envs import States
-from ...sim.metro.observe.features import FEATURES
+from ...sim.metro.observe.features import AHEAD, FEATURES
 from ...store.errors import HeadwayError
 from ..config import NetworkConfig
 from ..protocol import Memories, Model, Outputs
@@ -39,6 +39,8 @@ class ActorCritic(Model):
             if names != FEATURES[group]
         }
         sizes = {group: len(names) for group, names in self.features.items()}
+        sizes |= {group: sizes[group] + sizes.get(ahead, 0) for group, ahead in AHEAD.items()}
+        self._timetable = any(ahead in self.features for ahead in AHEAD.values())
         self.actor, self.critic = Actor(sizes, config), Critic(sizes, config)
 
     @property
@@ -51,19 +53,24 @@ class ActorCritic(Model):
 
     def encode(self, view: States, rows: np.ndarray, threads: int = 1) -> Inputs:
         crop = len(rows) != self.execution.compiled_rows
-        observation = observe_on(self.device, view.states, rows, crop=crop, threads=threads)
+        observation = observe_on(
+            self.device, view.states, rows, crop=crop, threads=threads, timetable=self._timetable
+        )
         return Inputs(self.graph(observation), observation["action_mask"])
 
     def graph(self, observation: Mapping[str, Tensor], *, plain: bool = False) -> AnyGraph:
         """Build the input. On a CPU it is packed for the fused kernels, unless it is to be `plain` torch."""
         if self.config.blind:
-            blank = {group: torch.zeros_like(observation[group]) for group in FEATURES}
+            blank = {group: torch.zeros_like(observation[group]) for group in self.features}
             observation = {**observation, **blank, "link_ends": torch.full_like(observation["link_ends"], -1)}
         on_line = observation["pairs"][..., FEATURES["pairs"].index("on_line")].contiguous()
         chosen = {group: observation[group][..., columns] for group, columns in self._columns.items()}
+        read = {
+            name: each for name, each in observation.items() if name in self.features or name not in FEATURES
+        }
         if plain or self.execution.needs_torch or self.config.body != "graph" or on_line.device.type != "cpu":
-            return make_graph({**observation, **chosen}, on_line)
-        arrays = {name: tensor.numpy() for name, tensor in {**observation, **chosen}.items()}
+            return make_graph(read | chosen, on_line)
+        arrays = {name: tensor.numpy() for name, tensor in (read | chosen).items()}
         return PackedGraph(pack(arrays, on_line.numpy()), (on_line.shape[1], on_line.shape[2]))
 
     def _logits(self, part: nn.Module, graph: AnyGraph) -> Tensor:

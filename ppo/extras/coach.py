@@ -12,9 +12,13 @@ import torch
 from torch import Tensor
 
 from ...policy.metro.distribution import MaskedDistribution
+from ...policy.metro.guide import values_of
 from ...policy.optimiser import Losses
-from ...sim.metro.actions.space import WAIT
+from ...policy.protocol import Model
+from ...sim.metro.actions.moves import step_games
+from ...sim.metro.actions.space import WAIT, Verb, factors
 from ...sim.metro.engine.names import NONE
+from ...sim.metro.snapshots import take
 from ...sim.protocol import Arrays
 from ...teacher.metro.trials import judge
 from ..rollout import Rollout, Segment
@@ -24,6 +28,7 @@ _SPREAD = 0.7  # actions are drawn from the policy to this power, so that unlike
 _FOCUS = 0.3  # and weigh in the loss as the policy to this power
 _WORST_MERIT = -0.16
 _LARGEST_ERROR = 0.08
+_MERIT_A_DELIVERY = 0.0005
 
 
 def _exponentials(like: Tensor, rng: np.random.Generator) -> Tensor:
@@ -63,18 +68,36 @@ def coaching_loss(
     return -(weights * errors * log_probs).sum(-1), (weights * errors**2).sum(-1)
 
 
+def upgrade_merits(network: Model, states: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    """Return the merits of (rows, K) choices of an upgrade, by the critic's value just after each.
+
+    An upgrade pays over many weeks and only once it is used, which no short trial shows. These are added to
+    `planner`'s order of liking, since a young critic alone shuns new lines, and loses an eighth of the score.
+    """
+    games, places = np.nonzero(actions != NONE)
+    chosen, values = take(states, rows[games]), np.zeros(actions.shape)
+    step_games(chosen, np.arange(len(games)), actions[games, places], np.empty(len(games), np.int64))
+    values[games, places] = values_of(network, chosen)
+    return np.where(actions == NONE, 0, _MERIT_A_DELIVERY * (values - values[:, :1]))
+
+
 @dataclass
 class Coach:
     """The trials and their loss, as an `ExtraLoss`. It needs `MetroEnvs` and a `MaskedDistribution`."""
 
     config: CoachConfig
+    network: Model
 
     def targets(self, envs: Any, rows: np.ndarray, policy: Any, seed: int) -> Arrays:
         """Try some actions in each game, and return them as `tried`, with their `merits`."""
         config, rng = self.config, np.random.default_rng(seed)
         actions = candidates(policy, config.actions, rng)
         futures = rng.integers(1 << 62, size=(len(rows), 1))
-        merits = judge(envs.states, rows, actions, futures, config.seconds, envs.games.threads)
+        merits = judge(
+            envs.states, rows, actions, futures, config.seconds, envs.games.threads, config.measure
+        )
+        if (choosing := factors()[actions[:, 0], 0] == Verb.CHOOSE_UPGRADE).any():
+            merits[choosing] += upgrade_merits(self.network, envs.states, rows[choosing], actions[choosing])
         merits = np.maximum(merits, _WORST_MERIT) + np.float32(config.patience) * (actions == WAIT)
         return {"tried": actions, "merits": merits}
 

@@ -21,6 +21,7 @@ _ONLY_FOR_STATES = (
     "compile",
     "coach.actions",
     "coach.seconds",
+    "coach.measure",
     "coach.temperature",
     "coach.patience",
 )
@@ -96,6 +97,8 @@ class CoachConfig(Settings):
     """How many are tried at each decision, `wait` among them."""
     seconds: int = Field(36, ge=1, le=600)
     """The length of a trial, in game time."""
+    measure: float = Field(1, ge=0, le=100, exclude_if=lambda weight: weight == 1)
+    """The weight in a merit of `planner`'s measure of the network. With 0, the trial alone counts."""
     temperature: float = Field(0.0015, gt=0)
     """An action that is better by this much merit becomes e times as likely."""
     patience: float = Field(0.005, ge=0)

@@ -1,4 +1,4 @@
-"""The defaults that depend on the task and on the coach. `TrainConfig`'s own are those of the coached metro.
+"""The defaults that depend on the task and on the coach. `TrainConfig`'s own are for coached `classic`.
 
 Keys are dotted names. The values were chosen on validation games.
 """
@@ -9,6 +9,9 @@ from ...sim.colony.settings import ColonySettings
 from ...sim.gym.settings import EnvSettings
 from ...sim.gym.task import GymTask, horizon_of
 from ...sim.tasks import TaskSettings
+
+FOR_THE_CITY: dict[str, Any] = {"updates": 64, "learning_rate": 6e-3, "head_rate": 10}
+"""For the metro's `city` rules with the coach."""
 
 PLAIN: dict[str, Any] = {
     "coach.weight": 0,
@@ -155,7 +158,7 @@ def tuned_for(task: TaskSettings) -> set[str]:
     """Return the settings whose defaults depend on the coach."""
     if isinstance(task.game, ColonySettings):
         return {*PLAIN_COLONY, "gamma"}
-    return {*PLAIN, *(FOR_PIXELS if task.pixels else ()), "warmup_updates"}
+    return {*PLAIN, *FOR_THE_CITY, *(FOR_PIXELS if task.pixels else ()), "warmup_updates"}
 
 
 def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bool) -> dict[str, Any]:
@@ -171,7 +174,7 @@ def defaults_for(task: TaskSettings, values: dict[str, Any], *, from_scratch: bo
         plain = {} if is_coached(task, values) else PLAIN_COLONY | {"gamma": task.game.gamma**2}
         return {"gamma": task.game.gamma} | FOR_THE_COLONY | plain | ({"pull": 0} if from_scratch else {})
     if is_coached(task, values) and not task.pixels:
-        return {}
+        return dict(FOR_THE_CITY) if task.game.rules == "city" else {}
     found = PLAIN | (FROM_SCRATCH if from_scratch else {}) | (FOR_PIXELS if task.pixels else {})
     found |= {"pull": 0} if from_scratch else {}
     length = values.get("decay_updates") or (found | values)["updates"]

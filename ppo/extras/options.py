@@ -60,7 +60,7 @@ class Options:
         """Return the extra losses of the update that follows `done` others."""
         config, found = self._config, list[ExtraLoss]()
         if config.coach.weight and isinstance(self._task, StateTask):
-            found.append(Coach(config.coach))
+            found.append(Coach(config.coach, self._network))
         elif config.coach.weight and config.coach.trial_ticks:
             from .colony import TriedLabels
 

@@ -36,18 +36,19 @@ class MetroEnv(gymnasium.Env[Observation, np.int64]):
 
     ## Arguments
     Those of `GameSettings`: `city`, `difficulty` and `max_seconds`. With `render_mode="rgb_array"`, `render`
-    gives a picture, and with `"human"` a window shows each step.
+    gives a picture, and with `"human"` a window shows each step. `timetable=False` is faster, and leaves out
+    the arrays whose names end in `_ahead`.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
 
-    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(self, render_mode: str | None = None, *, timetable: bool = True, **settings: Any) -> None:
         check_render_mode(render_mode)
         self.render_mode = render_mode
-        self.observation_space = observation_space()
+        self.observation_space = observation_space(timetable=timetable)
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.games = Games(GameSettings.parse(settings, "env"), [0])
-        self._observer, self._row = Observer(1), np.zeros(1, np.int64)
+        self._observer, self._row = Observer(1, timetable=timetable), np.zeros(1, np.int64)
         self.mask = self._observer.fill(self.games.states, self._row)["action_mask"][0]
         """The latest observation's legal actions. `action_masks` gives a copy."""
         self.viewer = Viewer(self.games.settings.city.name)

@@ -11,10 +11,10 @@ from ..metro.observe.observation import Observer
 from ..seeds import GAMES_PER_SPLIT, game_seeds
 
 
-def observation_space() -> spaces.Space[Any]:
+def observation_space(*, timetable: bool = True) -> spaces.Space[Any]:
     """Return the space of one game's observation, a `Dict` of padded arrays."""
     boxes: dict[str, spaces.Space[Any]] = {}
-    for name, array in Observer(1).arrays.items():
+    for name, array in Observer(1, timetable=timetable).arrays.items():
         if name in FEATURES:
             boxes[name] = spaces.Box(-LIMIT, LIMIT, array.shape[1:], np.float32)
         elif array.dtype == np.bool_:

@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 
 from ..metro.actions.space import ACTIONS
 from ..metro.games import Games
-from ..metro.observe.observation import Observation, Observer
+from ..metro.observe.observation import Observation, Observer, observe
 from ..threads import run_all, slices
 from .single import MetroEnv
 from .spaces import as_space_types, next_seed
@@ -67,12 +67,13 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         max_episode_steps: int | None = None,
         disable_env_checker: bool | None = None,
         render_mode: str | None = None,
+        timetable: bool = True,
         **settings: Any,
     ) -> None:
         if num_envs < 1:
             raise ValueError(f"expected a num_envs of 1 or more, got {num_envs}")
         check_render_mode(render_mode, (*RENDER_MODES, "rgb_array_list"))
-        first = MetroEnv(render_mode and render_mode.removesuffix("_list"), **settings)
+        first = MetroEnv(render_mode and render_mode.removesuffix("_list"), timetable=timetable, **settings)
         self.num_envs, self.copy, self.render_mode = num_envs, copy, render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = deepcopy(first.metadata) | {"autoreset_mode": self.autoreset_mode}
@@ -81,7 +82,8 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.games = Games(first.games.settings, range(num_envs), threads)
         self._max_steps, self._viewer = _step_limit(max_episode_steps), first.viewer
-        self._observer, self._rows = Observer(num_envs), np.arange(num_envs)
+        self._observer, self._rows = Observer(num_envs, timetable=timetable), np.arange(num_envs)
+        self._timetable = timetable
         self._envs = [shallow_copy(first) for _ in range(num_envs)]
         """Each holds its game's rng, and whatever `set_attr` gave it. Stepping goes round them."""
         self._done, self._is_reset = np.zeros(num_envs, np.bool_), False
@@ -186,7 +188,7 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         return observation, rewards, terminated, truncated, self._info(observation["action_mask"]) | final
 
     def _final(self, done: np.ndarray) -> Info:
-        last = as_space_types(self.games.observe(self._rows[done]))
+        last = as_space_types(observe(self.games.states, self._rows[done], timetable=self._timetable))
         observations = np.full(self.num_envs, None, object)
         observations[done] = [{name: array[i] for name, array in last.items()} for i in range(done.sum())]
         masks = np.zeros((self.num_envs, ACTIONS), np.int8)

@@ -32,6 +32,7 @@ _CALM, _CLASSIC_CALM = 10.0, 0.1  # differences in less distress than this hardl
 # What the trial and the flow model weigh. A `classic` redraw changes far more than a `city` edit does.
 _TRIAL, _CLASSIC_TRIAL = 1.0, 0.1
 _MODEL, _CLASSIC_MODEL = 0.5, 0.1
+_FOR_A_DEAD_LINE = 0.1  # a penalty
 
 
 @kernel
@@ -62,26 +63,40 @@ def _play_on(g: Game, glances: int) -> float:
 
 
 @kernel
-def _promise(g: Game, verb: int, option: int) -> float:
-    """What the planner allows for moves that pay only through later ones. Undoing one costs as much."""
+def _promise(g: Game, verb: int, k: int, option: int) -> float:
+    """What the planner allows for moves that pay only through later ones. Undoing one costs as much.
+
+    A line counts while it has a train. One without carries nobody, and holds a slot and tunnels.
+    """
     if verb == Verb.CHOOSE_UPGRADE:
         return 2 * STEP_OF_LIKING * liking(g, option, True)
     if verb == Verb.BUY_LINE:
         return FOR_BUYING_A_LINE
-    lines = int(verb == Verb.OPEN_LINE) - int(verb == Verb.REMOVE_LINE)
-    added = verb == Verb.ADD_TRAIN or verb == Verb.ADD_CARRIAGE
-    taken = verb == Verb.TAKE_TRAIN or verb == Verb.TAKE_CARRIAGE
-    return FOR_A_NEW_LINE * lines + FOR_USING_STOCK * (int(added) - int(taken))
+    if verb == Verb.OPEN_LINE:
+        return FOR_A_NEW_LINE if g.stock.trains > 0 else -_FOR_A_DEAD_LINE
+    if verb == Verb.REMOVE_LINE:
+        return -FOR_A_NEW_LINE if g.lines[k].trains > 0 else _FOR_A_DEAD_LINE
+    if verb == Verb.ADD_TRAIN:
+        return FOR_USING_STOCK if g.lines[k].trains > 0 else FOR_A_NEW_LINE + _FOR_A_DEAD_LINE
+    if verb == Verb.TAKE_TRAIN:
+        return -FOR_USING_STOCK if g.lines[k].trains > 1 else -FOR_A_NEW_LINE - _FOR_A_DEAD_LINE
+    return FOR_USING_STOCK * (int(verb == Verb.ADD_CARRIAGE) - int(verb == Verb.TAKE_CARRIAGE))
 
 
 @kernel
 def _merit(
-    games: Array[Game], row: int, spare: Array[Game], action: int, seeds: Array[int], glances: int
+    games: Array[Game],
+    row: int,
+    spare: Array[Game],
+    action: int,
+    seeds: Array[int],
+    glances: int,
+    measure: float,
 ) -> float:
     g, trial, classic = games[row], spare[0], games[row].rules.classic.on
     outlook: Outlook = local(_OUTLOOK)
-    verb, _, _, option = factors_of(action)
-    modelled, distress = _promise(g, verb, option), 0.0
+    verb, k, _, option = factors_of(action)
+    modelled, distress = _promise(g, verb, k, option), 0.0
     if verb != Verb.CHOOSE_UPGRADE:  # an upgrade is in stock, and nobody would use it
         for future in range(len(seeds)):
             spare[0] = games[row]
@@ -91,6 +106,7 @@ def _merit(
                 look_at(trial, outlook)
                 modelled -= strain(trial, outlook)
             distress += _play_on(trial, glances) / len(seeds)
+    modelled *= measure
     if classic:
         return _CLASSIC_MODEL * modelled - _CLASSIC_TRIAL * math.log(distress + _CLASSIC_CALM)
     return _MODEL * modelled - _TRIAL * math.log(distress + _CALM)
@@ -104,12 +120,13 @@ def _judge(
     actions: Any,
     seeds: Any,
     glances: int,
+    measure: float,
     merits: Any,
 ) -> None:
     for i in range(len(rows)):
         for j in range(actions.shape[1]):
             if actions[i, j] != NONE and actions[i, 1] != NONE:  # a lone action has nothing to beat
-                merits[i, j] = _merit(games, rows[i], spare, actions[i, j], seeds[i], glances)
+                merits[i, j] = _merit(games, rows[i], spare, actions[i, j], seeds[i], glances, measure)
 
 
 def judge(
@@ -119,17 +136,28 @@ def judge(
     seeds: np.ndarray,
     seconds: int,
     threads: int = 1,
+    measure: float = 1,
 ) -> np.ndarray:
     """Return how much better each of the (rows, K) legal `actions` is than its row's first. -1 is padding.
 
     `seeds` is (rows, futures). A merit is the fall in log distress over `seconds`, plus some of the fall in
-    the planner's `strain`, which speaks for the time after that.
+    the planner's `strain`, which speaks for the time after that. `measure` scales that part, with
+    the planner's allowances.
     """
     merits, glances = np.zeros(actions.shape), math.ceil(1000 * seconds / _GLANCE_MS)
     actions = np.ascontiguousarray(actions, np.int64)
 
     def fill(part: slice) -> None:
-        _judge(states, rows[part], np.empty(1, GAME), actions[part], seeds[part], glances, merits[part])
+        _judge(
+            states,
+            rows[part],
+            np.empty(1, GAME),
+            actions[part],
+            seeds[part],
+            glances,
+            float(measure),
+            merits[part],
+        )
 
     share_out(fill, len(rows), threads)
     return np.where(actions == NONE, 0, merits - merits[:, :1]).astype(np.float32)

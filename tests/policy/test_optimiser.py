@@ -49,3 +49,17 @@ def test_a_gradient_that_is_not_finite_stops_before_it_reaches_the_weights():
     with pytest.raises(HeadwayError, match="not finite"):
         Optimiser(network, "muon", threads=1).step(losses_of(network, torch.nan), [ROWS[:4]], 4)
     torch.testing.assert_close(network.state_dict(), small_network().state_dict(), rtol=0, atol=0)
+
+
+def test_the_head_rate_speeds_up_the_actors_output_layers_alone():
+    def moves(head_rate):
+        network, before = small_network(), small_network().state_dict()
+        optimiser = Optimiser(network, "muon", 1, head_rate)
+        optimiser.set_rates(0.01, 0.01)
+        optimiser.step(losses_of(network, 1), [ROWS[:50]], 50)
+        return {key: value - before[key] for key, value in network.state_dict().items()}
+
+    usual = moves(1)
+    for key, move in moves(10).items():
+        is_head = key.startswith("actor.") and key.split(".")[1].endswith(("head", "pair_bias"))
+        torch.testing.assert_close(move, usual[key] * (10 if is_head else 1), atol=1e-5, rtol=1e-3)

@@ -10,6 +10,7 @@ from ....sim.compiled.jit import entry, kernel
 from ....sim.compiled.records import local
 from ....sim.metro.actions.space import GAME_ACTIONS, LINE_ACTIONS, PAIR_ACTIONS, STATION_ACTIONS
 from ....sim.metro.engine.names import MAX_LINES, MAX_STATIONS
+from ....sim.metro.observe.features import AHEAD
 from .products import Pointer, at
 
 
@@ -67,13 +68,18 @@ class Packed(NamedTuple):
 
 
 @kernel
-def _begin_row(packed: Packed, table: int, b: int, row: int, column: int, features: Any) -> Pointer:
+def _begin_row(
+    packed: Packed, table: int, b: int, row: int, column: int, features: Any, ahead: Any
+) -> Pointer:
+    """Gives the place after these features."""
     row += packed.first_row[table, b]
     packed.columns[packed.first_column[table] + row] = column
     here = at(packed.features, packed.first_feature[table] + row * packed.feature_counts[table])
     for f in range(len(features)):
         here[f] = features[f]
-    return here
+    for f in range(len(ahead)):
+        here[len(features) + f] = ahead[f]
+    return at(here, len(features) + len(ahead))
 
 
 @kernel
@@ -129,31 +135,50 @@ def _add_track(packed: Packed, b: int, e: int, present: Any, k: int, links: Any,
 
 
 @entry
-def _pack(arrays: Any, on_line: Any, packed: Packed) -> None:
+def _pack(arrays: Any, ahead: Any, on_line: Any, packed: Packed) -> None:
     game, stations, lines, links, pairs, link_ends, station_present, line_present = arrays
+    game_ahead, stations_ahead, lines_ahead, pairs_ahead = ahead
     present = local(_PRESENT)
     _, line_room, station_room, _ = pairs.shape
     first_line = GAME_ACTIONS + station_room * STATION_ACTIONS
     first_pair = first_line + line_room * LINE_ACTIONS
     for b in range(len(game)):
-        _begin_row(packed, Table.GAME.value, b, 0, 0, game[b])
+        _begin_row(packed, Table.GAME.value, b, 0, 0, game[b], game_ahead[b])
         count = drawn = 0
         for s in range(station_room):
             if station_present[b, s]:
                 column = GAME_ACTIONS + s * STATION_ACTIONS
-                row = _begin_row(packed, Table.STATIONS.value, b, count, column, stations[b, s])
+                row = _begin_row(
+                    packed, Table.STATIONS.value, b, count, column, stations[b, s], stations_ahead[b, s]
+                )
                 for f in range(links.shape[-1]):
-                    row[stations.shape[-1] + f] = 0
+                    row[f] = 0
                 present.stations[count], present.station_row[s] = s, count
                 count += 1
         for k in range(line_room):
             if line_present[b, k]:
-                _begin_row(packed, Table.LINES.value, b, drawn, first_line + k * LINE_ACTIONS, lines[b, k])
+                _begin_row(
+                    packed,
+                    Table.LINES.value,
+                    b,
+                    drawn,
+                    first_line + k * LINE_ACTIONS,
+                    lines[b, k],
+                    lines_ahead[b, k],
+                )
                 stops = 0
                 for i in range(count):
                     s = present.stations[i]
                     column = first_pair + (k * station_room + s) * PAIR_ACTIONS
-                    _begin_row(packed, Table.PAIRS.value, b, drawn * count + i, column, pairs[b, k, s])
+                    _begin_row(
+                        packed,
+                        Table.PAIRS.value,
+                        b,
+                        drawn * count + i,
+                        column,
+                        pairs[b, k, s],
+                        pairs_ahead[b, k, s],
+                    )
                     present.stops[drawn, stops] = i
                     stops += on_line[b, k, s] > 0
                 present.lines[drawn], present.stop_count[drawn] = k, stops
@@ -178,10 +203,15 @@ def pack(observation: Mapping[str, np.ndarray], on_line: np.ndarray) -> Packed:
     arrays: tuple[np.ndarray, ...] = tuple(
         np.ascontiguousarray(observation[name], kind) for name, kind in zip(names, kinds, strict=True)
     )
+    ahead: tuple[np.ndarray, ...] = tuple(
+        np.ascontiguousarray(observation.get(name, observation[group][..., :0]), np.float32)
+        for group, name in AHEAD.items()
+    )
     game, station, line, link, pair = (array.shape[-1] for array in arrays[:5])
     stations, lines = arrays[-2].sum(1), arrays[-1].sum(1)
     first_row = _starts([np.ones_like(lines), stations, lines, stations * lines])
     rows, feature_counts = first_row[:, -1], np.array([game, station + link, line, pair])
+    feature_counts += [array.shape[-1] for array in ahead]
     # A stop has two edges with its line, and its onward link two more.
     edges = 2 * rows[Table.STATIONS :].sum() + 4 * np.count_nonzero(on_line)
     packed = Packed(
@@ -196,5 +226,5 @@ def pack(observation: Mapping[str, np.ndarray], on_line: np.ndarray) -> Packed:
         np.empty(edges, np.int16),
         np.empty(edges, np.float32),
     )
-    _pack(arrays, on_line, packed)
+    _pack(arrays, ahead, on_line, packed)
     return packed

@@ -18,13 +18,17 @@ from ..engine.routing import stop_of_call
 from ..engine.state import Game, Line
 from ..engine.stock import emptiest_train
 from .arrivals import NOT_COMING, Arrivals, foresee_arrivals, foresee_redraw
-from .features import LIMIT, GameFeatures, LineFeatures, LinkFeatures, PairFeatures, StationFeatures
+from .features import FEATURES, LIMIT, GameFeatures, LineFeatures, LinkFeatures, PairFeatures, StationFeatures
 from .journeys import Journeys, count_queues, follow_line, seconds_saved, takers
+from .prospects import describe_prospects, soften
 
 _PER_LENGTH = 1 / (200 * UNIT)
 _FAR = 3.0  # a detour beyond this, or a barred one, reads as this
 _PER_TRIP = 1 / 30
 _SMALL = 1e-6
+_STATION_AHEAD, _LINE_AHEAD, _PAIR_AHEAD = (
+    len(FEATURES[f"{group}_ahead"]) for group in ("stations", "lines", "pairs")
+)
 
 
 class _Notes:
@@ -352,8 +356,26 @@ def _clear(numbers: Any) -> None:
         numbers[i] = 0
 
 
+@kernel
+def _describe_ahead(g: Game, flow: Flow, notes: _Notes, i: int, ahead: Any, flat: Any) -> None:
+    """`flat` has the same four arrays as `ahead`, with all of a game's numbers in one row."""
+    for numbers in flat:
+        _clear(numbers[i])
+    if g.rules.classic.on:
+        return
+    game, stations, lines, pairs = ahead
+    describe_prospects(g, flow, notes.journeys, notes.surveys, game[i], stations[i], lines[i], pairs[i])
+    soften(flat[0][i], 0, flat[0].shape[1])
+    soften(flat[1][i], 0, g.station_count * _STATION_AHEAD)
+    soften(flat[2][i], 0, g.line_count * _LINE_AHEAD)
+    for k in range(g.line_count):
+        soften(flat[3][i], k * pairs.shape[2] * _PAIR_AHEAD, g.station_count * _PAIR_AHEAD)
+
+
 @entry
-def describe_games(games: Array[Game], rows: Array[int], out: Any, padded: Any) -> None:
+def describe_games(
+    games: Array[Game], rows: Array[int], out: Any, padded: Any, ahead: Any, flat: Any
+) -> None:
     """Write the observation of each of `rows`. `observation.py` makes the buffers."""
     flow: Flow = local(FLOW)
     notes: _Notes = local(_NOTES)
@@ -380,3 +402,5 @@ def describe_games(games: Array[Game], rows: Array[int], out: Any, padded: Any) 
                 _describe_line(g, flow, notes, k, lines[i, k])
                 _describe_pairs(g, flow, notes, k, pairs[i, k])
                 mask_line(g, notes.surveys[k], k, mask[i], line_room, station_room)
+        if len(flat[0]) > 0:
+            _describe_ahead(g, flow, notes, i, ahead, flat)

@@ -7,6 +7,9 @@ A checkpoint lists the features that it reads, so add new ones freely but never 
 `worst_timer` is the wait that would end the game; `station_due` counts deliveries; a line has no train until
 its draft is drawn; a pair's next train is the one that a redraw would bring; a cross is rare. All can be
 worked out from what `MiniMetroEnv` shows.
+
+The groups whose names end in `_ahead` come from `timetable.py`, and are zero under `classic`. A cost or a
+relief there is a change in the city's crowding, in 150ths of it.
 """
 
 from ...compiled.records import F32, dtype_of
@@ -164,16 +167,68 @@ class PairFeatures:
     neighbours_queue: F32
 
 
-GAME_ROW = dtype_of(GameFeatures)
-STATION_ROW = dtype_of(StationFeatures)
-LINE_ROW = dtype_of(LineFeatures)
-LINK_ROW = dtype_of(LinkFeatures)
-PAIR_ROW = dtype_of(PairFeatures)
+class GameAhead:
+    """The timetable of a game as a whole."""
 
-FEATURES: dict[str, tuple[str, ...]] = {
-    "game": GAME_ROW.names or (),
-    "stations": STATION_ROW.names or (),
-    "lines": LINE_ROW.names or (),
-    "links": LINK_ROW.names or (),
-    "pairs": PAIR_ROW.names or (),
+    crowding: F32  # its logarithm
+
+
+class StationAhead:
+    """The timetable of one station. Queues are over what it holds."""
+
+    want_circle: F32  # of those who wait now
+    want_triangle: F32
+    want_square: F32
+    want_rare: F32
+    queue_midway: F32
+    queue: F32  # at the end
+    timer: F32
+    crowding_share: F32
+
+
+class LineAhead:
+    """The timetable of one line."""
+
+    left_behind: F32  # by its full trains
+    delay_cost: F32
+    seat_worth: F32
+
+
+class PairAhead:
+    """The timetable of a line with a station. Passengers and seats are in cars."""
+
+    # The first train to pass the station's cheapest place on the line, and what it would find there.
+    leaves_soon: F32  # the stop before, after which an edit would miss it
+    pass_soon: F32
+    pass_room: F32
+    pass_boarders: F32
+    pass_relief: F32  # on the platform
+    pass_load_cost: F32  # of the seats that it would fill, less those that it would free
+    pass_delay_cost: F32
+    later_gain: F32  # relief less costs, for the trains after it
+    head_gain: F32  # and for the first to reach the line's head
+    tail_gain: F32
+    # The line's calls at a station that it is on.
+    train_due: F32  # 1 and its load, if a train stands there or runs to it
+    call_soon: F32  # the first
+    call_boarders: F32
+    calls_relief: F32  # of them all
+    calls_load_cost: F32
+    calls_delay_cost: F32
+
+
+ROWS = {
+    "game": dtype_of(GameFeatures),
+    "stations": dtype_of(StationFeatures),
+    "lines": dtype_of(LineFeatures),
+    "links": dtype_of(LinkFeatures),
+    "pairs": dtype_of(PairFeatures),
+    "game_ahead": dtype_of(GameAhead),
+    "stations_ahead": dtype_of(StationAhead),
+    "lines_ahead": dtype_of(LineAhead),
+    "pairs_ahead": dtype_of(PairAhead),
 }
+FEATURES: dict[str, tuple[str, ...]] = {group: row.names or () for group, row in ROWS.items()}
+AHEAD = {group: f"{group}_ahead" for group in ("game", "stations", "lines", "pairs")}
+"""The timetable's group for each of the others that has one."""
+WITHOUT_TIMETABLE = {group: names for group, names in FEATURES.items() if group not in AHEAD.values()}

@@ -7,6 +7,7 @@
 | lines           | B, L, F       |                                                             |
 | links           | B, L, S, F    | the link on which a line leaves a station                   |
 | pairs           | B, L, S, F    | every drawn line with every open station                    |
+| ..._ahead       | as above      | game, stations, lines and pairs again, from `timetable.py`  |
 | link_ends       | B, L, S       | the station that the link reaches, or -1 for no link        |
 | station_present | B, S          |                                                             |
 | line_present    | B, L          |                                                             |
@@ -23,7 +24,7 @@ from ...threads import share_out
 from ..actions.space import action_count
 from ..engine.names import MAX_LINES, MAX_STATIONS
 from .describe import describe_games
-from .features import GAME_ROW, LINE_ROW, LINK_ROW, PAIR_ROW, STATION_ROW
+from .features import AHEAD, ROWS
 
 Observation = dict[str, np.ndarray]
 Allocator = Callable[[Any, Any], np.ndarray]
@@ -31,57 +32,77 @@ Allocator = Callable[[Any, Any], np.ndarray]
 
 
 class Observer:
-    """Observes games into buffers of one size, which every call overwrites."""
+    """Observes games into buffers of one size, which every call overwrites.
+
+    Without the `timetable`, it is faster and leaves out the arrays whose names end in `_ahead`.
+    """
 
     def __init__(
-        self, count: int, lines: int = MAX_LINES, stations: int = MAX_STATIONS, empty: Allocator = np.empty
+        self,
+        count: int,
+        lines: int = MAX_LINES,
+        stations: int = MAX_STATIONS,
+        empty: Allocator = np.empty,
+        *,
+        timetable: bool = True,
     ) -> None:
-        records = {
-            "game": empty(count, GAME_ROW),
-            "stations": empty((count, stations), STATION_ROW),
-            "lines": empty((count, lines), LINE_ROW),
-            "links": empty((count, lines, stations), LINK_ROW),
-            "pairs": empty((count, lines, stations), PAIR_ROW),
-        }
+        by_pair = (lines, stations)
+        shapes = {"game": (), "stations": (stations,), "lines": (lines,), "links": by_pair, "pairs": by_pair}
+        records = {name: empty((count, *shape), ROWS[name]) for name, shape in shapes.items()}
+        ahead = {name: empty((count * timetable, *shapes[of]), ROWS[name]) for of, name in AHEAD.items()}
         rest = {
             "link_ends": empty((count, lines, stations), np.int8),
             "station_present": empty((count, stations), np.bool_),
             "line_present": empty((count, lines), np.bool_),
             "action_mask": empty((count, action_count(lines, stations)), np.bool_),
         }
-        features = {name: array[..., None].view(np.float32) for name, array in records.items()}
-        self.arrays: Observation = features | rest
-        self._out = (*records.values(), *rest.values())
-        padded = (array for name, array in features.items() if name != "game")
-        self._padded = tuple(array.reshape(count, math.prod(array.shape[1:])) for array in padded)
+        numbers = {name: array[..., None].view(np.float32) for name, array in (records | ahead).items()}
+        flat = {
+            name: array.reshape(len(array), math.prod(array.shape[1:])) for name, array in numbers.items()
+        }
+        self.arrays: Observation = {name: numbers[name] for name in records} | rest
+        self.arrays |= {name: numbers[name] for name in ahead if timetable}
+        self._buffers = (
+            (*records.values(), *rest.values()),
+            tuple(flat[name] for name in records if name != "game"),
+            tuple(ahead.values()),
+            tuple(flat[name] for name in ahead),
+        )
 
     def __getstate__(self) -> Observation:
         """A copy of a view is no view, so a copy makes its own buffers."""
         return self.arrays
 
     def __setstate__(self, arrays: Observation) -> None:
-        Observer.__init__(self, *arrays["link_ends"].shape)
+        Observer.__init__(self, *arrays["link_ends"].shape, timetable=AHEAD["game"] in arrays)
         for name, array in arrays.items():
             self.arrays[name][...] = array
 
     def fill(self, states: np.ndarray, rows: np.ndarray, part: slice | None = None) -> Observation:
         """Observe `states[rows]`, or only `part` of those rows. The games must fit the buffers."""
         if part is None:
-            describe_games(states, rows, self._out, self._padded)
+            describe_games(states, rows, *self._buffers)
         else:
-            out, padded = (tuple(array[part] for array in group) for group in (self._out, self._padded))
-            describe_games(states, rows[part], out, padded)
+            describe_games(
+                states, rows[part], *(tuple(each[part] for each in group) for group in self._buffers)
+            )
         return self.arrays
 
 
 def observe(
-    states: np.ndarray, rows: np.ndarray, *, crop: bool = False, threads: int = 1, empty: Allocator = np.empty
+    states: np.ndarray,
+    rows: np.ndarray,
+    *,
+    crop: bool = False,
+    threads: int = 1,
+    empty: Allocator = np.empty,
+    timetable: bool = True,
 ) -> Observation:
     """Observe `states[rows]` into fresh arrays. Cropping leaves only the room that the largest game needs."""
     lines, stations = MAX_LINES, MAX_STATIONS
     if crop:
         lines, stations = (int(states[name][rows].max(initial=1)) for name in ("line_count", "station_count"))
-    observer = Observer(len(rows), lines, stations, empty)
+    observer = Observer(len(rows), lines, stations, empty, timetable=timetable)
     if threads == 1:
         return observer.fill(states, rows)
     share_out(lambda part: observer.fill(states, rows, part), len(rows), threads)

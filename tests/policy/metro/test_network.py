@@ -44,10 +44,16 @@ def test_the_order_of_stations_and_lines_does_not_matter(body):
         action._replace(line=old_line[action.line], station=old_station[action.station]).to_index()
         for action in map(Action.from_index, range(ACTIONS))
     ]
-    shuffled = {"game": arrays["game"], "action_mask": arrays["action_mask"][:, old_actions]}
-    shuffled |= {name: arrays[name][:, stations] for name in ("stations", "station_present")}
-    shuffled |= {name: arrays[name][:, lines] for name in ("lines", "line_present")}
-    shuffled |= {name: arrays[name][:, lines][:, :, stations] for name in ("links", "pairs", "link_ends")}
+    shuffled = {name: arrays[name] for name in ("game", "game_ahead")}
+    shuffled["action_mask"] = arrays["action_mask"][:, old_actions]
+    shuffled |= {
+        name: arrays[name][:, stations] for name in ("stations", "stations_ahead", "station_present")
+    }
+    shuffled |= {name: arrays[name][:, lines] for name in ("lines", "lines_ahead", "line_present")}
+    shuffled |= {
+        name: arrays[name][:, lines][:, :, stations]
+        for name in ("links", "pairs", "pairs_ahead", "link_ends")
+    }
     shuffled["link_ends"] = np.append(np.argsort(stations), -1)[shuffled["link_ends"]].astype(np.int8)
     probabilities, values = judged(network, arrays)
     expected = probabilities[:, old_actions], values

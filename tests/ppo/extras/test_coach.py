@@ -1,5 +1,7 @@
 """Which actions the coach tries, and what its loss teaches."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
@@ -8,9 +10,12 @@ from stage_scenes import encode, learner_from, small_network, some_games, some_s
 from headway.policy.metro.distribution import MaskedDistribution
 from headway.ppo.extras.coach import Coach, candidates, coaching_loss
 from headway.ppo.extras.config import CoachConfig
-from headway.sim.metro.actions.space import WAIT, action_count
+from headway.sim import Games, GameSettings
+from headway.sim.metro.actions.space import WAIT, action_count, factors
+from headway.sim.metro.engine.names import Upgrade
 from headway.sim.metro.envs import MetroEnvs
 from headway.sim.metro.observe.observation import observe
+from headway.teacher import load_teacher
 
 COLUMNS = action_count(1, 2)
 
@@ -58,7 +63,7 @@ def test_the_policy_settles_on_the_softmax_of_the_mean_merits_however_noisy_one_
 def trials(**settings):
     network, envs = small_network(), MetroEnvs(some_games(12))
     policy = network.policy(*encode(network, envs.states))
-    return Coach(CoachConfig(**settings)).targets(envs, np.arange(12), policy, 0)
+    return Coach(CoachConfig(**settings), network).targets(envs, np.arange(12), policy, 0)
 
 
 def test_the_coach_tries_as_many_actions_as_it_is_told_and_patience_goes_to_wait():
@@ -68,7 +73,10 @@ def test_the_coach_tries_as_many_actions_as_it_is_told_and_patience_goes_to_wait
 
 
 def test_a_trial_lasts_as_long_as_it_is_told(monkeypatch):
-    monkeypatch.setattr("headway.ppo.extras.coach.judge", lambda *given: np.full(given[2].shape, given[4]))
+    monkeypatch.setattr(
+        "headway.ppo.extras.coach.judge", lambda *given: np.full(given[2].shape, given[4], float)
+    )
+    monkeypatch.setattr("headway.ppo.extras.coach.upgrade_merits", lambda *_: 0)
     assert (trials(seconds=7, patience=0)["merits"] == 7).all()
 
 
@@ -81,3 +89,33 @@ def test_the_weight_and_the_temperature_reach_the_loss(clone):
     expected = 3 * coaching_loss(policy, segment["tried"], segment["merits"], 0.5)[0]
     torch.testing.assert_close(coach.loss(learner.rollout, segment, policy)[0], expected)
     assert learner_from(clone, coach={"weight": 0}).options.losses(0) == []
+
+
+@torch.no_grad()
+def test_an_upgrade_gains_merit_as_the_critic_expects_more_after_it(monkeypatch):
+    games = Games(GameSettings(), range(8))
+    while len(rows := np.flatnonzero(games.states["offers"][:, 0] == 0)):
+        games.step(load_teacher("greedy").act(games, rows), rows)
+    network = small_network()
+    policy = network.policy(*encode(network, games.states))
+
+    def merits(for_a_tunnel):
+        monkeypatch.setattr(
+            "headway.ppo.extras.coach.values_of", lambda _, after: for_a_tunnel * after["owned"]["tunnels"]
+        )
+        return Coach(CoachConfig(), network).targets(MetroEnvs(games), np.arange(8), policy, 0)
+
+    indifferent, keen = merits(0), merits(10)
+    offers = np.take_along_axis(games.states["offers"], factors()[keen["tried"][:, :2], 3], 1)
+    tunnels = offers == Upgrade.TUNNELS
+    assert tunnels.any()
+    gained = (keen["merits"] - indifferent["merits"])[:, :2]
+    np.testing.assert_allclose(np.diff(gained), 0.01 * np.diff(tunnels.astype(int)), atol=1e-6)
+
+
+def test_with_no_policy_gradient_and_no_coach_the_actor_stands_still(clone):
+    learner = learner_from(clone, policy_gradient=0, coach={"weight": 0}, warmup_updates=0)
+    before = copy.deepcopy(learner.network)
+    learner.advance()
+    torch.testing.assert_close(learner.network.actor.state_dict(), before.actor.state_dict(), rtol=0, atol=0)
+    assert not torch.equal(learner.network.critic.head.weight, before.critic.head.weight)

@@ -71,3 +71,36 @@ def test_threads_give_the_merits_that_one_does(neglected):
     one, many = (judge(neglected.states, rows, actions, seeds, 36, threads) for threads in (1, 2))
     np.testing.assert_array_equal(many, one)
     assert one[:, 1].all()
+
+
+def test_a_new_line_is_worth_its_allowance_only_with_a_train():
+    scene, opening = (
+        Scene(square(CIRCLE, TRIANGLE, SQUARE, CIRCLE), demand=0.1),
+        Action(Verb.OPEN_LINE, station=0),
+    )
+    scene.draw(0, [0, 1, 2, 3], loop=True)
+    assert merits(scene.games, [[WAIT, opening.to_index()]])[0, 1] > 0.03
+    scene.give(trains=-2)
+    assert merits(scene.games, [[WAIT, opening.to_index()]])[0, 1] < -0.03
+
+    scene.step(opening)
+    scribble, removal = Action(Verb.ADD_STOP, 1, 2, Place.CHEAPEST), Action(Verb.REMOVE_LINE, 1)
+    [[_, scribbled, removed]] = merits(scene.games, [[WAIT, scribble.to_index(), removal.to_index()]])
+    assert scribbled == 0 < removed
+
+
+@pytest.mark.parametrize("undoing", [[Verb.REMOVE_LINE], [Verb.TAKE_TRAIN, Verb.REMOVE_LINE]])
+def test_opening_a_line_and_undoing_it_earns_no_allowance(undoing):
+    scene, earned = Scene(square(CIRCLE, TRIANGLE, SQUARE, CIRCLE)), 0
+    scene.draw(0, [0, 1, 2, 3], loop=True)
+    for action in [Action(Verb.OPEN_LINE, station=0), *(Action(verb, 1) for verb in undoing)]:
+        earned += merits(scene.games, [[WAIT, action.to_index()]])[0, 1]
+        scene.step(action)
+    assert earned == pytest.approx(0, abs=1e-5)
+
+
+def test_without_the_planners_measure_a_trial_in_which_nobody_comes_tells_nothing():
+    scene = Scene(square(CIRCLE, TRIANGLE, SQUARE, CIRCLE))
+    scene.draw(0, [0, 1, 2])
+    asked = scene.states, np.arange(1), np.array([[WAIT, REMOVE]]), np.zeros((1, 1), int), 36
+    assert judge(*asked, measure=0)[0, 1] == 0 > judge(*asked)[0, 1]

@@ -32,7 +32,7 @@ def test_the_values_and_gradients_are_torchs(count, crop, shape):
 def test_stations_that_tie_for_the_largest_share_one_gradient():
     network, observation = small_network(), observed(3)
     observation["stations"][:], observation["links"][:], observation["pairs"][:] = 1, 0, 0
-    observation["link_ends"][:] = -1
+    observation["link_ends"][:], observation["stations_ahead"][:] = -1, 1
     fused, plain = (outputs_and_gradients(network, observation, plain) for plain in (False, True))
     torch.testing.assert_close(fused, plain, atol=1e-4, rtol=1e-4)
 

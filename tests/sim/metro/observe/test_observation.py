@@ -26,10 +26,11 @@ def test_observations_are_in_their_space_zero_in_padding_and_allow_an_action_all
             assert {name: array[i] for name, array in as_space_types(seen).items()} in space
         assert (stations.sum(1) == games.states["station_count"]).all()
         assert (lines == (games.states["lines"]["length"] > 0)).all()
-        assert not seen["stations"][~stations].any()
-        assert not seen["lines"][~lines].any()
         assert not seen["links"][seen["link_ends"] < 0].any()
-        assert not seen["pairs"][~(lines[:, :, None] & stations[:, None])].any()
+        for end in ("", "_ahead"):
+            assert not seen[f"stations{end}"][~stations].any()
+            assert not seen[f"lines{end}"][~lines].any()
+            assert not seen[f"pairs{end}"][~(lines[:, :, None] & stations[:, None])].any()
         assert seen["action_mask"].any(axis=1).all()
 
 
