@@ -22,6 +22,8 @@ I64 = Annotated[int, np.int64]
 U64 = Annotated[int, np.uint64]
 F32 = Annotated[float, np.float32]
 F64 = Annotated[float, np.float64]
+f32: typing.Callable[[float], float] = typing.cast(Any, np.float32)
+"""Narrows a number. A sum of float32 values stays one, unless a plain literal widens it."""
 
 
 class Array(Protocol[T]):

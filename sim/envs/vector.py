@@ -134,10 +134,12 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
 
     def _observe(self) -> Observation:
         threads, states = self.games.threads, self.games.states
+        if self.copy:  # filling new arrays is faster than filling old ones and copying those
+            self._observer = Observer(self.num_envs, timetable=self._timetable)
         parts = [None] if threads == 1 else slices(self.num_envs, threads)
         run_all(lambda part: self._observer.fill(states, self._rows, part), parts, threads)
         arrays = as_space_types(self._observer.arrays)
-        return {name: array.copy() if self.copy else array for name, array in arrays.items()}
+        return arrays | {"action_mask": arrays["action_mask"].copy()} if self.copy else arrays
 
     def _info(self, masks: np.ndarray, rows: np.ndarray | None = None) -> Info:
         """This is Gymnasium's layout: beside each key, `_key` says which games it is given for."""

@@ -9,15 +9,17 @@ from typing import Annotated
 import numpy as np
 
 from ...compiled.jit import kernel
-from ...compiled.records import I32, Array, dtype_of
-from ..engine.geometry import link_length, link_tunnels, track_length
+from ...compiled.lanes import WIDTH, Lanes, Row, every, if_at_most, least, load, store
+from ...compiled.records import I32, Array, dtype_of, local
+from ..engine.geometry import DIAGONAL_EXTRA, UNIT, link_length, link_tunnels
 from ..engine.names import MAX_STATIONS, NONE
 from ..engine.state import Game, Line
 from ..engine.track import spare_tunnels
 
 BARRED = 1 << 24
 """The detour of an edit for which there are too few tunnels."""
-_SLOT_BITS = 6
+_BITS = (np.arange(1 << WIDTH)[:, None] >> np.arange(WIDTH) & 1).astype(np.float32)
+_TOO_MANY_TUNNELS = 1 << 20
 
 PerStation = Annotated[Array[I32], MAX_STATIONS]
 
@@ -31,14 +33,34 @@ class Survey:
     tail: PerStation
     saving: PerStation  # by dropping a stop
     allowance: PerStation  # tunnels to spare once the station is off the line; below 0 if it cannot go
-    x: PerStation
-    y: PerStation
-    reach: PerStation  # the length of a link from the stop before the slot in hand
     spare: I32  # tunnels
     untangling: I32  # what the first step of `untangle` saves
 
 
-SURVEY = dtype_of(Survey)
+class _Gap:
+    after: I32  # the station, or NONE
+    length: I32
+    tunnels: I32
+
+
+class _Gaps:
+    slots: Annotated[Array[_Gap], MAX_STATIONS + 1]
+    reach: Annotated[Array[I32], MAX_STATIONS + 1]  # from one stop to the station after each slot
+
+
+class _Block:
+    """Eight stations, one in each lane. Lengths are whole numbers up to `BARRED`, so float32 is exact."""
+
+    x: Row
+    y: Row
+    allowance: Row
+    detour: Row
+    slot: Row
+    head: Row
+    tail: Row
+
+
+SURVEY, _GAPS, _BLOCK = dtype_of(Survey), dtype_of(_Gaps), dtype_of(_Block)
 
 
 @kernel
@@ -76,65 +98,103 @@ def added_tunnels(g: Game, a: int, s: int, b: int) -> int:
 
 
 @kernel
-def best_reversal(g: Game, line: Line, spare: int) -> tuple[int, int, int, int]:
-    """Find the 2-opt reversal that saves most. Return its saving, first and last stop, and added tunnels."""
-    best = (0, 0, 0, 0)
-    for first in range(1 if line.loop else 0, line.length - 1):
-        a, b = stop_before(line, first), line.stops[first]
-        cut = span(g, a, b)
+def _measure_gaps(g: Game, line: Line, gaps: _Gaps) -> None:
+    for slot in range(line.length + 1):
+        a, b, gap = stop_before(line, slot), stop_after(line, slot), gaps.slots[slot]
+        gap.after, gap.length, gap.tunnels = b, span(g, a, b), span_tunnels(g, a, b)
+
+
+@kernel
+def _best_reversal(g: Game, line: Line, gaps: _Gaps, spare: int) -> tuple[int, int, int, int]:
+    """Reversing from b to c joins a to c and b to d. The second length is the next round's first."""
+    best, slots, start = (0, 0, 0, 0), gaps.slots, 1 if line.loop else 0
+    for slot in range(start + 1, line.length):
+        gaps.reach[slot] = span(g, stop_before(line, start), slots[slot].after)
+    for first in range(start, line.length - 1):
+        a, b, joined = stop_before(line, first), slots[first].after, gaps.reach[first + 1]
         for last in range(first + 1, line.length):
-            c, d = line.stops[last], stop_after(line, last + 1)
-            saving = cut + span(g, c, d) - span(g, a, c) - span(g, b, d)
+            c, d = slots[last].after, slots[last + 1].after
+            onward = span(g, b, d)
+            saving = slots[first].length + slots[last + 1].length - joined - onward
+            joined, gaps.reach[last + 1] = gaps.reach[last + 1], onward
             if saving > best[0]:
                 tunnels = span_tunnels(g, a, c) + span_tunnels(g, b, d)
-                tunnels -= span_tunnels(g, a, b) + span_tunnels(g, c, d)
+                tunnels -= slots[first].tunnels + slots[last + 1].tunnels
                 if tunnels <= spare:
                     best = (saving, first, last, tunnels)
     return best
 
 
 @kernel
-def _survey_slot(g: Game, survey: Survey, slot: int, a: int, b: int) -> None:
-    """Try every station between `a` and `b`. The loop has no branch, so that it vectorises."""
-    # With the slot in its low bits, the least detour also tells where it is, and ties go to the first.
-    wet_a = g.stations[a].crossings if a != NONE else 0
-    wet_b = g.stations[b].crossings if b != NONE else 0
-    x, y = survey.x[max(b, 0)], survey.y[max(b, 0)]
-    cut, cut_tunnels, scale = span(g, a, b), span_tunnels(g, a, b), g.rules.classic.scale
-    for s in range(g.station_count):
-        reach = np.int32(track_length(survey.x[s] - x, survey.y[s] - y, scale) * (b != NONE))
-        tunnels = ((wet_a >> s) & 1) + ((wet_b >> s) & 1) - cut_tunnels
-        allowed = (tunnels <= survey.allowance[s]) & (s != a) & (s != b)
-        detour = survey.reach[s] + int(reach) - cut if allowed else BARRED
-        survey.detour[s] = min(survey.detour[s], (detour << _SLOT_BITS) + slot)
-        survey.tail[s] = detour
-        survey.reach[s] = int(reach)
+def best_reversal(g: Game, line: Line, spare: int) -> tuple[int, int, int, int]:
+    """Find the 2-opt reversal that saves most. Return its saving, first and last stop, and added tunnels."""
+    gaps: _Gaps = local(_GAPS)
+    _measure_gaps(g, line, gaps)
+    return _best_reversal(g, line, gaps, spare)
+
+
+@kernel
+def _links_to(g: Game, block: _Block, first: int, s: int) -> tuple[Lanes, Lanes]:
+    """The lengths and the tunnels of links from `s` to a block. Its link to itself can never be afforded."""
+    if s == NONE:
+        return every(0), every(0)
+    station, mask = g.stations[s], (1 << WIDTH) - 1
+    tunnels = load(_BITS[(station.crossings >> first) & mask])
+    tunnels = tunnels + load(_BITS[((1 << s) >> first) & mask]) * every(_TOO_MANY_TUNNELS)
+    if g.rules.classic.scale:
+        for lane in range(WIDTH):
+            block.detour[lane] = link_length(g, s, min(first + lane, g.station_count - 1))
+        return load(block.detour), tunnels
+    dx, dy, zero = load(block.x) - every(station.x), load(block.y) - every(station.y), every(0)
+    dx, dy = zero - least(dx, zero - dx), zero - least(dy, zero - dy)
+    return (dx + dy - least(dx, dy)) * every(UNIT) + least(dx, dy) * every(DIAGONAL_EXTRA), tunnels
+
+
+@kernel
+def _survey_block(g: Game, line: Line, gaps: _Gaps, block: _Block, first: int) -> None:
+    """Try the stations from `first` on in every slot. Ties go to the first slot."""
+    start, allowance, one = 1 if line.loop else 0, load(block.allowance), every(1)
+    best, place = every(BARRED), every(0)
+    head = detour = best
+    reach, wet = _links_to(g, block, first, stop_before(line, start))
+    for slot in range(start, line.length + 1):
+        gap = gaps.slots[slot]
+        onward, wet_onward = _links_to(g, block, first, gap.after)
+        tunnels = wet + wet_onward - every(gap.tunnels)
+        detour = if_at_most(tunnels, allowance, reach + onward - every(gap.length))
+        detour = detour + if_at_most(allowance + one, tunnels, every(BARRED))
+        place = if_at_most(best, detour, place) + if_at_most(detour, best - one, every(slot))
+        best, head, reach, wet = least(best, detour), detour if slot == 0 else head, onward, wet_onward
+    store(block.detour, best)
+    store(block.slot, place)
+    store(block.head, head)
+    store(block.tail, detour)
 
 
 @kernel
 def survey_line(g: Game, line: Line, survey: Survey) -> None:
     """Fill `survey` for a line that is drawn."""
+    gaps: _Gaps = local(_GAPS)
+    block: _Block = local(_BLOCK)
+    _measure_gaps(g, line, gaps)
     survey.spare = spare_tunnels(g, line)
-    survey.untangling = best_reversal(g, line, survey.spare)[0]
-    start = line.stops[0]
+    survey.untangling = _best_reversal(g, line, gaps, survey.spare)[0]
     for s in range(g.station_count):
-        survey.x[s], survey.y[s] = g.stations[s].x, g.stations[s].y
-        survey.allowance[s], survey.saving[s], survey.detour[s] = survey.spare, 0, BARRED << _SLOT_BITS
-        survey.reach[s] = link_length(g, start, s) if line.loop else 0
-        survey.head[s] = BARRED
+        survey.allowance[s], survey.saving[s] = survey.spare, 0
     for i in range(line.length):
-        a, s, b = stop_before(line, i), line.stops[i], stop_after(line, i + 1)
-        survey.saving[s] = span(g, a, s) + span(g, s, b) - span(g, a, b)
-        survey.allowance[s] += added_tunnels(g, a, s, b)
-
-    for slot in range(1 if line.loop else 0, line.length + 1):
-        _survey_slot(g, survey, slot, stop_before(line, slot), stop_after(line, slot))
-        if slot == 0:
-            for s in range(g.station_count):
-                survey.head[s] = survey.tail[s]
-    for s in range(g.station_count):
-        survey.slot[s] = survey.detour[s] & ((1 << _SLOT_BITS) - 1)
-        survey.detour[s] >>= _SLOT_BITS
+        a, s, before, after = stop_before(line, i), line.stops[i], gaps.slots[i], gaps.slots[i + 1]
+        survey.saving[s] = before.length + after.length - span(g, a, after.after)
+        survey.allowance[s] += before.tunnels + after.tunnels - span_tunnels(g, a, after.after)
+    for first in range(0, g.station_count, WIDTH):
+        for lane in range(WIDTH):
+            s = min(first + lane, g.station_count - 1)
+            block.x[lane], block.y[lane] = g.stations[s].x, g.stations[s].y
+            block.allowance[lane] = survey.allowance[s]
+        _survey_block(g, line, gaps, block, first)
+        for lane in range(min(WIDTH, g.station_count - first)):
+            s = first + lane
+            survey.detour[s], survey.slot[s] = int(block.detour[lane]), int(block.slot[lane])
+            survey.head[s], survey.tail[s] = int(block.head[lane]), int(block.tail[lane])
 
 
 @kernel

@@ -19,17 +19,17 @@ from .state import City, Game, Station
 
 UNIT = 1000
 """Lengths are integers in thousandths of a map unit, so that comparing detours is exact."""
-_DIAGONAL_EXTRA = round((math.sqrt(2) - 1) * UNIT)
+DIAGONAL_EXTRA = round((math.sqrt(2) - 1) * UNIT)
 _NO_WATER = 30_000
 
 
 @kernel
 def track_length(dx: int, dy: int, classic_scale: int) -> int:
-    """Return a link's length in `UNIT`s. `classic_scale`, 0 under `city`, is passed so loops vectorise."""
+    """Return a link's length in `UNIT`s. `classic_scale` is 0 under `city`."""
     if classic_scale:  # two stations may share a place, and a link must still take time
         return max(UNIT, int(math.sqrt(dx * dx + dy * dy) * UNIT / classic_scale))
     dx, dy = abs(dx), abs(dy)
-    return max(dx, dy) * UNIT + min(dx, dy) * _DIAGONAL_EXTRA
+    return max(dx, dy) * UNIT + min(dx, dy) * DIAGONAL_EXTRA
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...compiled.jit import kernel
 from ...compiled.lanes import every, if_at_most, least, load, total
-from ...compiled.records import F32, I16, Array, dtype_of, local
+from ...compiled.records import F32, I16, Array, dtype_of, f32, local
 from ..actions.survey import BARRED, Survey
 from ..engine.flow import Flow
 from ..engine.geometry import UNIT, link_length
@@ -18,7 +18,6 @@ from .features import GameAhead, LineAhead, PairAhead, StationAhead
 from .journeys import Journeys
 from .timetable import CALM, GLANCE_SECONDS, GLANCES, HORIZON, Departure, Timetable, draw_up
 
-_f32 = np.float32
 _PER_SHARE = 150  # a cost of this small a share of the city's crowding reads as about 1
 _LONGEST_DETOUR = 500 * UNIT  # for which a visit is worked out
 
@@ -80,15 +79,13 @@ def _describe_calls(
             _note_pass(table, desk.slots[k][0 if index == 0 else line.length], i)
         if is_next:
             row.train_due = 1 + train.load * desk.per_seat
-        seconds = (
-            _f32(surveys[k].saving[s]) * desk.per_length + _f32(1) + departure.leaves - departure.arrives
-        )
-        row.call_soon = _f32(1) - departure.arrives * _f32(1 / HORIZON)
+        seconds = f32(surveys[k].saving[s]) * desk.per_length + f32(1) + departure.leaves - departure.arrives
+        row.call_soon = f32(1) - departure.arrives * f32(1 / HORIZON)
         row.call_boarders = departure.boarders * desk.per_seat
         row.calls_relief += departure.relief * desk.per_cost
         row.calls_load_cost += total(load(departure.gained) * load(departure.rider_cost)) * desk.per_cost
         row.calls_delay_cost += seconds * departure.delay_cost * desk.per_cost
-        lines[k].left_behind += max(_f32(0), departure.unseated) * desk.per_seat * _f32(1 / 8)
+        lines[k].left_behind += max(f32(0), departure.unseated) * desk.per_seat * f32(1 / 8)
         lines[k].delay_cost += departure.delay_cost * desk.per_cost
 
 
@@ -96,9 +93,9 @@ def _describe_calls(
 def _visit(g: Game, flow: Flow, desk: _Desk, departure: Departure, s: int, visit: _Visit) -> None:
     """Fill `visit` for a train that made `s` its next stop."""
     table, riders, ride = desk.table, load(departure.riders), load(departure.ride)
-    visit.seconds = departure.leaves + _f32(link_length(g, departure.station, s)) * desk.per_length + _f32(1)
+    visit.seconds = departure.leaves + f32(link_length(g, departure.station, s)) * desk.per_length + f32(1)
     glance, alight = (
-        min(GLANCES - 1, int(visit.seconds * _f32(1 / GLANCE_SECONDS))),
+        min(GLANCES - 1, int(visit.seconds * f32(1 / GLANCE_SECONDS))),
         load(flow.routes.alight[s]),
     )
     staying = if_at_most(ride, alight, riders)
@@ -107,9 +104,9 @@ def _visit(g: Game, flow: Flow, desk: _Desk, departure: Departure, s: int, visit
         if_at_most(ride, load(flow.routes.wait[s]), load(table.queues[glance][s])),
     )
     kept, wanted = total(staying), total(wanting)
-    visit.room = max(_f32(0), departure.seats - kept)
+    visit.room = max(f32(0), departure.seats - kept)
     visit.boarders = min(visit.room, wanted)
-    boarding = wanting * every(visit.boarders / (wanted + _f32(1e-6)))
+    boarding = wanting * every(visit.boarders / (wanted + f32(1e-6)))
     visit.relief = total((boarding - off * least(alight, every(1))) * load(table.waiter_costs[glance][s]))
     visit.load_cost = total((boarding - off) * load(departure.rider_cost))
     visit.standing = table.door_seconds[s] * (visit.boarders + departure.load - kept)
@@ -119,9 +116,9 @@ def _visit(g: Game, flow: Flow, desk: _Desk, departure: Departure, s: int, visit
 def _gain(g: Game, flow: Flow, desk: _Desk, i: int, s: int, detour: int, laps: int) -> float:
     """The relief of a visit to `s` after departure `i`, less its costs. The detour is run `laps` times."""
     if i == NONE or detour >= BARRED:
-        return _f32(0)
+        return f32(0)
     departure = desk.table.departures[i]
-    gain = -_f32(laps) * (_f32(detour) * desk.per_length + _f32(1)) * departure.delay_cost
+    gain = -f32(laps) * (f32(detour) * desk.per_length + f32(1)) * departure.delay_cost
     if detour * laps < _LONGEST_DETOUR:
         visit: _Visit = local(_VISIT)
         _visit(g, flow, desk, departure, s, visit)
@@ -143,14 +140,14 @@ def _describe_passes(
         if survey.detour[s] >= BARRED or slot.first == NONE:
             continue
         laps = 1 + (not line.loop and (survey.slot[s] == 0 or survey.slot[s] == line.length))
-        seconds = _f32(laps) * (_f32(survey.detour[s]) * desk.per_length + _f32(1))
+        seconds = f32(laps) * (f32(survey.detour[s]) * desk.per_length + f32(1))
         departure = desk.table.departures[slot.first]
-        row.leaves_soon = _f32(4) / (_f32(4) + departure.leaves)
+        row.leaves_soon = f32(4) / (f32(4) + departure.leaves)
         row.later_gain = -seconds * slot.later_delay_cost * desk.per_cost
         if survey.detour[s] * laps < _LONGEST_DETOUR:
             _visit(g, flow, desk, departure, s, visit)
             seconds += visit.standing
-            row.pass_soon = max(_f32(0), _f32(1) - visit.seconds * _f32(1 / HORIZON))
+            row.pass_soon = max(f32(0), f32(1) - visit.seconds * f32(1 / HORIZON))
             row.pass_room, row.pass_boarders = visit.room * desk.per_seat, visit.boarders * desk.per_seat
             row.pass_relief, row.pass_load_cost = (
                 visit.relief * desk.per_cost,
@@ -181,7 +178,7 @@ def _describe_stations(g: Game, journeys: Journeys, table: Timetable, rows: Arra
 def soften(numbers: Any, first: int, count: int) -> None:
     """Bring some numbers within 4 of 0, and leave small ones nearly as they are."""
     for i in range(np.uint64(first), np.uint64(first + count)):
-        numbers[i] /= _f32(1) + abs(numbers[i]) * _f32(0.25)
+        numbers[i] /= f32(1) + abs(numbers[i]) * f32(0.25)
 
 
 @kernel

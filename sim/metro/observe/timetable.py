@@ -7,11 +7,9 @@ would add to the crowding, summed over the glances. These are the costs. `classi
 
 from typing import Annotated
 
-import numpy as np
-
 from ...compiled.jit import kernel
 from ...compiled.lanes import Row, every, if_at_most, least, load, store, total
-from ...compiled.records import F32, I16, Array
+from ...compiled.records import F32, I16, Array, f32
 from ..engine.flow import Flow
 from ..engine.names import BACKWARD, MAX_LINES, MAX_STATIONS, MAX_TRAINS, NONE, SHAPES
 from ..engine.platforms import capacity, timer_ms
@@ -25,7 +23,6 @@ HORIZON = GLANCES * GLANCE_SECONDS
 RUNNING_TIMER, EXPIRING_TIMER, CALM = 15.0, 100.0, 10.0
 """Crowding is the sum of (queue / capacity)^2 + 15 timer^2 + 100 timer^4 over stations, plus 10."""
 _MAX_DEPARTURES = 512
-_f32 = np.float32
 
 ByStation = Annotated[Array[F32], MAX_STATIONS]
 RowByStation = Annotated[Array[Row], MAX_STATIONS]
@@ -122,9 +119,9 @@ def _call(flow: Flow, table: Timetable, glance: int, t: int) -> None:
     changing = (riders - staying) * least(alight, every(1))  # the delivered have alight = 0
     wanting = if_at_most(ride, load(routes.wait[s]), queue)
     kept, wanted = total(staying), total(wanting)
-    room = max(_f32(0), run.seats - kept)
+    room = max(f32(0), run.seats - kept)
     boarders = min(room, wanted)
-    boarding = wanting * every(boarders / (wanted + _f32(1e-6)))
+    boarding = wanting * every(boarders / (wanted + f32(1e-6)))
     store(table.queues[glance][s], queue - boarding + changing)
     table.fullness[glance][s] -= total(boarding - changing) * table.per_place[s]
     store(run.riders, staying + boarding)
@@ -146,17 +143,17 @@ def _call(flow: Flow, table: Timetable, glance: int, t: int) -> None:
 @kernel
 def _wind_timers(g: Game, table: Timetable, glance: int) -> None:
     """A queue near its limit may be on either side of it, and the more so the later it is."""
-    step, doubt = _f32(1000 * GLANCE_SECONDS / g.rules.patience_ms), _f32(0.7 + 0.15 * glance)
+    step, doubt = f32(1000 * GLANCE_SECONDS / g.rules.patience_ms), f32(0.7 + 0.15 * glance)
     fullness, timers, after = table.fullness[glance], table.timers[glance], table.timers[glance + 1]
     for s in range(g.station_count):
-        over, spread = fullness[s] - _f32(1) - _f32(0.5) * table.per_place[s], doubt * table.per_place[s]
-        per_distance = _f32(1) / (abs(over) + spread)
-        after[s] = timer = max(_f32(0), timers[s] + step * over * per_distance)
+        over, spread = fullness[s] - f32(1) - f32(0.5) * table.per_place[s], doubt * table.per_place[s]
+        per_distance = f32(1) / (abs(over) + spread)
+        after[s] = timer = max(f32(0), timers[s] + step * over * per_distance)
         table.tipping[glance][s] = step * spread * per_distance * per_distance
         timer *= timer
         table.crowding[s] += (
-            fullness[s] * fullness[s] + timer * (_f32(RUNNING_TIMER) + _f32(EXPIRING_TIMER) * timer)
-        ) * _f32(1 / GLANCES)
+            fullness[s] * fullness[s] + timer * (f32(RUNNING_TIMER) + f32(EXPIRING_TIMER) * timer)
+        ) * f32(1 / GLANCES)
 
 
 @kernel
@@ -194,16 +191,16 @@ def _cost_call(flow: Flow, table: Timetable, departure: Departure) -> None:
     store(departure.rider_cost, aboard)
     departure.delay_cost, departure.relief = run.delay_cost, total(load(departure.fetched) * waiting)
     door, wanting = every(table.door_seconds[s] * run.delay_cost), load(departure.wanting)
-    full = departure.unseated / (_f32(2) + _f32(0.1) * departure.arrives)
-    full = min(_f32(1), max(_f32(0), _f32(0.5) + full))
-    seat = full * total(wanting * (waiting - aboard - door)) / (total(wanting) + _f32(0.1))
+    full = departure.unseated / (f32(2) + f32(0.1) * departure.arrives)
+    full = min(f32(1), max(f32(0), f32(0.5) + full))
+    seat = full * total(wanting * (waiting - aboard - door)) / (total(wanting) + f32(0.1))
     table.seat_worth[departure.circuit // 2] += seat
     off = waiting * least(alight, every(1)) + door
     stays = if_at_most(ride, alight, every(1))
     store(run.riders, off + stays * (aboard + every(seat) - off))
-    boards = if_at_most(ride, load(routes.wait[s]), every(_f32(1) - full))
+    boards = if_at_most(ride, load(routes.wait[s]), every(f32(1) - full))
     store(table.cost_now[s], waiting + boards * (aboard + door - waiting))
-    run.delay_cost += total(load(departure.fetched)) * table.urgency[s] * _f32(1 / GLANCE_SECONDS)
+    run.delay_cost += total(load(departure.fetched)) * table.urgency[s] * f32(1 / GLANCE_SECONDS)
 
 
 @kernel
@@ -221,9 +218,9 @@ def _look_back(g: Game, flow: Flow, table: Timetable) -> None:
         fullness, timers, tipping = table.fullness[glance], table.timers[glance + 1], table.tipping[glance]
         for s in range(g.station_count):
             timer = timers[s]
-            slope = timer * (_f32(2 * RUNNING_TIMER) + _f32(4 * EXPIRING_TIMER) * timer * timer)
-            table.timer_cost[s] = (table.timer_cost[s] + slope) * _f32(timer > 0)
-            table.urgency[s] = (_f32(2) * fullness[s] + table.timer_cost[s] * tipping[s]) * table.per_place[s]
+            slope = timer * (f32(2 * RUNNING_TIMER) + f32(4 * EXPIRING_TIMER) * timer * timer)
+            table.timer_cost[s] = (table.timer_cost[s] + slope) * f32(timer > 0)
+            table.urgency[s] = (f32(2) * fullness[s] + table.timer_cost[s] * tipping[s]) * table.per_place[s]
         for s in range(g.station_count):
             cost = load(table.cost_now[s]) + every(table.urgency[s])
             store(table.cost_now[s], cost)
