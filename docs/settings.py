@@ -156,7 +156,7 @@ def task_defaults() -> list[str]:
     titles = {name: name.replace("_", " ").capitalize() for name in layers(defaults)}
     return [
         "## PPO's defaults by task",
-        "The defaults under `[train]` are those of the metro with the coach. Elsewhere, these replace them.",
+        "The defaults under `[train]` are those of `classic` with the coach. Elsewhere, these replace them.",
         table(["Column", "When it applies"], [[title, helps[name]] for name, title in titles.items()]),
         side_by_side({titles[name]: values for name, values in layers(defaults).items()}),
     ]

@@ -70,28 +70,17 @@ def estimate(value: float, interval: Sequence[float], decimals: int, sign: str =
     return f"{value:{form}} [{interval[0]:{form}}, {interval[1]:{form}}]"
 
 
-def less_over_seeds(runs: dict[int, Result], baseline: Any, decimals: int = 0) -> str:
+def less_over_seeds(
+    runs: dict[int, Result], baseline: Any, decimals: int = 0, rival: str = "ppo", games: int | None = None
+) -> str:
     """Format PPO's lead as `headway compare` would. `baseline` is one player, or runs with the same seeds."""
-    rivals = [baseline] if "scores" in baseline else [baseline[seed]["players"]["ppo"] for seed in runs]
+    rivals = [baseline] if "scores" in baseline else [baseline[seed]["players"][rival] for seed in runs]
     ours, theirs = [run["players"]["ppo"]["scores"] for run in runs.values()], [p["scores"] for p in rivals]
-    games = min(len(ours[0]), len(theirs[0]))
+    games = games or min(len(ours[0]), len(theirs[0]))
     found = seeds_and_games.difference(
         np.array(ours)[:, :games], np.array(theirs)[:, :games], same_seeds=len(rivals) > 1
     )
     return estimate(*found, decimals, "+")
-
-
-def verdicts(ablations: dict[str, dict[int, Result]]) -> dict[str, list[str]]:
-    """Sort the ablations' titles into better, worse and unclear, by their paired 95% intervals."""
-    found: dict[str, list[str]] = {"better": [], "worse": [], "unclear": []}
-    default = ablations["default"]
-    for name, runs in ablations.items():
-        if name != "default" and runs.keys() <= default.keys():
-            pair = _paired(over_seeds(list(runs.values())), over_seeds([default[seed] for seed in runs]))
-            low, high = ci95(np.subtract(*pair))
-            verdict = "better" if low > 0 else "worse" if high < 0 else "unclear"
-            found[verdict].append(plan.ABLATIONS[name].title)
-    return found
 
 
 @canvas.chart
@@ -143,12 +132,11 @@ def render(results: dict[str, Result]) -> tuple[str, dict[str, str]]:
         names = {seed: f"{prefix}-{seed}" for seed in plan.SEEDS}
         return {seed: results[name] for seed, name in names.items() if name in results}
 
-    presets = {name: runs for name in plan.PRESETS if (runs := runs_of(name))}
+    quick = runs_of("quick")
     ablations = {name: runs for name in plan.ABLATIONS if (runs := runs_of(f"ablation-{name}"))}
-    drawn = presets | {
-        plan.ABLATIONS[name].title: ablations[name]
-        for name in ("no_reservoir", "no_cloning")
-        if name in ablations
+    drawn = {"the default": quick} if quick else {}
+    drawn |= {
+        name.replace("_", " "): ablations[name] for name in ("plain", "no_teacher") if name in ablations
     }
     names = {trials: f"search-best-{trials}" for trials in plan.SEARCH_BUDGETS}
     searches = {trials: results[name] for trials, name in names.items() if name in results}
@@ -177,13 +165,11 @@ def render(results: dict[str, Result]) -> tuple[str, dict[str, str]]:
             over_seeds,
             estimate,
             less_over_seeds,
-            verdicts,
         )
     }
     page = environment.get_template("page.md").render(
         results=results,
-        presets=presets,
-        plain=runs_of("plain"),
+        quick=quick,
         envs={name: runs for name in ENVS if (runs := runs_of(f"env-{name}"))},
         subjects=ENVS,
         colonies={name: runs_of(f"colony-{name}") for name in VARIANTS} | {"default": runs_of("colony")},

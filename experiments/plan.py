@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from headway.policy.checkpoint import checkpoints_of
+from headway.policy.checkpoint import check_checkpoint, checkpoints_of
 from headway.sim.envs.pixels import PlayerPixelEnv
 from headway.sim.metro.city import city_names
 from headway.sim.metro.rules import CLASSIC_MAX_SECONDS
@@ -21,7 +21,7 @@ from headway.teacher.metro.demonstrator import Demonstrator
 from headway.teacher.metro.players import PIXEL_TEACHERS, load_teacher
 from headway.tools.report.scalars import read_scalars
 
-from . import bots, colony, envs
+from . import bots, colony, envs, regret
 from .lab import Lab
 
 FIRST_SEED = 100_000
@@ -36,7 +36,7 @@ UNSEEN_CITIES = ("osaka", "saopaulo")
 """Those that the shipped `best` never trained in."""
 _CURVE_POINTS = 25
 _FIRST_RELEASE = "48b1bba"
-NEW_CITY, NEW_CITY_GAMES, NEW_CITY_UPDATES = "osaka", 200, (8, 64)
+NEW_CITY, NEW_CITY_GAMES, NEW_CITY_UPDATES = "osaka", 200, (32,)
 RATES = "--env Acrobot-v1 --teacher acrobot:act --set train.updates=40 --grid train.learning_rate=3e-3,3e-5"
 """The sweep of the guide to experiments."""
 
@@ -117,7 +117,8 @@ def quick(lab: Lab, seed: int) -> Result:
     last = checkpoints_of(lab.folder / out / "ppo")[-1].relative_to(lab.folder)
     players = _scores(lab, {"clone": f"{out}/clone"}, GAMES, "--argmax")
     players |= _scores(lab, {"ppo": str(last)}, GAMES, "--argmax")
-    return {"players": players, "curve": _curve(lab.folder / out / "ppo")}
+    decisions = check_checkpoint(lab.folder / last).details["decisions"]
+    return {"players": players, "curve": _curve(lab.folder / out / "ppo"), "decisions": decisions}
 
 
 def best(lab: Lab) -> Result:
@@ -214,6 +215,7 @@ SIDE_BY_SIDE: dict[str, Callable[[Lab], Result]] = {
     **{f"search-best-{trials}": functools.partial(searched, trials=trials) for trials in SEARCH_BUDGETS},
     **{f"new_city-{count}": functools.partial(new_city, updates=count) for count in NEW_CITY_UPDATES},
     "pixels": pixels,
+    "regret": regret.measure,
     "rates": functools.partial(swept, flags=RATES, games=FEWER_GAMES),
     "colony-scripts": functools.partial(colony.scripts, first_seed=FIRST_SEED),
     "colony-best": functools.partial(colony.best, first_seed=FIRST_SEED),

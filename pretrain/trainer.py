@@ -12,12 +12,13 @@ import torch
 
 from ..corpus.reader import Corpus
 from ..eval.play import validation_mean
-from ..policy.checkpoint import Checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
+from ..policy.checkpoint import Checkpoint, check_checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
 from ..policy.config import NetworkConfig
 from ..policy.devices import choose_device
 from ..policy.networks import cloning_defaults, new_network, player_of
 from ..policy.protocol import Model
 from ..sim.colony.bots.code import BOT_PLAYER
+from ..sim.tasks import TaskSettings
 from ..sim.threads import slices
 from ..store import ranks
 from ..store.errors import HeadwayError
@@ -100,6 +101,18 @@ def _result(clone: Checkpoint, rows_per_second: float) -> PretrainResult:
     return PretrainResult(clone.path, clone.manifest.id, int(clone.path.name), score, rows_per_second)
 
 
+def with_defaults(config: PretrainConfig, task: TaskSettings, out: Path) -> PretrainConfig:
+    """Fill in the task's own defaults, so that what is stored and compared is what the clone is made with.
+
+    A clone of format 1 in `out` was made with the plain ones.
+    """
+    if checkpoints_of(out) and check_checkpoint(out).format == 1:
+        return config
+    defaults = cloning_defaults(task)
+    unset = {key: defaults[key] for key in defaults.keys() - config.model_fields_set}
+    return config.model_copy(update=unset | {"network": config.network.for_task(task)})
+
+
 def _finished(out: Path, config: PretrainConfig, parents: dict[str, str]) -> Checkpoint | None:
     if not checkpoints_of(out):
         return None
@@ -132,10 +145,7 @@ def pretrain(
             raise HeadwayError(f"the corpora differ in their observation ({found[0]}); give some alike")
     if len({each.id for each in corpora}) < len(corpora):
         raise HeadwayError("a corpus is given twice; give each once")
-    defaults = cloning_defaults(corpora[0].config)
-    config = config.model_copy(
-        update={key: defaults[key] for key in defaults.keys() - config.model_fields_set}
-    )
+    config = with_defaults(config, corpora[0].config, out)
     parents = {f"corpus_{i}" if i > 1 else "corpus": each.id for i, each in enumerate(corpora, 1)}
     with sole_writer(out), explaining_memory_errors():
         if clone := _finished(out, config, parents):
@@ -169,7 +179,7 @@ def _pretrain(
     ranks.agree(settings | parents, out)
     if all(each.games["truncated"].all() and "truncated" not in each.read_block(0)[1] for each in corpora):
         say("every game was cut short, so the critic has no return to learn")
-    network = new_network(_with_support(config.network.for_task(task), corpora), config.seed, task)
+    network = new_network(_with_support(config.network, corpora), config.seed, task)
     network.calibrate(
         each.read_block(i) for i in range(_BLOCKS_TO_CALIBRATE) for each in corpora if i < each.blocks
     )

@@ -4,7 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
+from stage_scenes import small_network
 
+from headway.policy.checkpoint import load_checkpoint
+from headway.policy.networks import of_states
+from headway.policy.shipped import checkpoint_path
 from headway.store import HeadwayError
 from headway.tools.changes import read_changes
 from headway.tools.run_config import run_config
@@ -13,7 +17,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 with pytest.MonkeyPatch.context() as patch:  # the experiments are not installed
     patch.syspath_prepend(DOCS.parent)
     from experiments import __main__ as study
-    from experiments import page, plan
+    from experiments import page, plan, regret
     from experiments.lab import Lab
 
 
@@ -32,22 +36,22 @@ def test_a_difference_that_rounds_to_nothing_has_no_minus_sign():
 
 
 def test_a_change_is_judged_against_the_default_with_the_same_training_seed():
-    def run(*scores):
-        return {"players": {"ppo": {"scores": scores, "truncated": 0}}}
+    def runs(*bases, gain=0):
+        return {
+            seed: {"players": {"ppo": {"scores": [base + gain, 2 * base + gain]}}}
+            for seed, base in enumerate(bases)
+        }
 
-    ablations = {
-        "default": {0: run(10, 20), 1: run(100, 200)},
-        "pull": {0: run(11, 22)},
-        "blind": {0: run(5, 30)},
-        "no_cloning": {1: run(90, 150)},
-        "no_reservoir": {2: run(0, 0)},
-    }
-    expected = {
-        "better": ["a pull towards the clone"],
-        "unclear": ["blind: masks alone"],
-        "worse": ["no cloning"],
-    }
-    assert page.verdicts(ablations) == expected
+    assert page.less_over_seeds(runs(10, 100, gain=5), runs(10, 100, 1000)) == "+5 [+5, +5]"
+
+
+def test_fitting_lowers_the_regret_on_the_states_that_were_fitted():
+    network = small_network()
+    data = regret.judged(of_states(load_checkpoint(checkpoint_path("best", "city")).network), range(2), 1, 1)
+    before = sum(regret.regrets(network, data))
+    for _ in range(20):
+        regret.fit(network, data)
+    assert 0 <= sum(regret.regrets(network, data)) < 0.7 * before
 
 
 def test_only_missing_experiments_run(workplace, monkeypatch, capfd):
@@ -58,7 +62,7 @@ def test_only_missing_experiments_run(workplace, monkeypatch, capfd):
     assert capfd.readouterr().err.count("headway eval greedy") == 1
     result = json.loads((workplace / "docs/results/two.json").read_bytes())
     assert len(result["players"]["greedy"]["scores"]) == 2
-    assert "--first-seed 100000" in result["calls"][0]["command"]
+    assert "--first-seed 200000" in result["calls"][0]["command"]
     assert "no result:\nteachers, search" in (workplace / "docs/results.md").read_text("utf-8")
     with pytest.raises(HeadwayError, match="no experiment is named 'three'"):
         study.main(["three"])
@@ -71,13 +75,10 @@ def test_a_failed_command_is_not_kept_as_a_result(tmp_path):
 
 
 @pytest.mark.parametrize("name", plan.ABLATIONS)
-def test_each_ablation_asks_for_the_settings_that_its_stored_result_was_made_with(name, tmp_path):
+def test_each_ablation_asks_for_the_settings_that_its_stored_result_was_made_with(name):
     calls = json.loads((DOCS / f"results/ablation-{name}-0.json").read_bytes())["calls"]
-    (tmp_path / "stored.toml").write_text("".join(call.get("settings", "") for call in calls))
-
-    def changes(command):
-        return read_changes(part.split()[0] for part in command.split("--set ")[1:])
-
-    stored = run_config("quick", tmp_path / "stored.toml", changes(" ".join(c["command"] for c in calls)))
-    change = plan.ABLATIONS[name]
-    assert run_config("quick", None, changes(f"{change.flags('pretrain')} {change.flags('train')}")) == stored
+    [command] = [call["command"] for call in calls if call["command"].startswith("headway train")]
+    stored, change = [part.split()[0] for part in command.split("--set ")[1:]], plan.ABLATIONS[name]
+    assert stored == [f"train.{each}" for each in change.changes.split()]
+    assert ("--init" in command) == change.taught
+    assert run_config("quick", None, read_changes(stored)) != run_config("quick", None, {})

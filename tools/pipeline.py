@@ -21,7 +21,7 @@ from ..policy.checkpoint import FORMAT, KIND, TRAINING, checkpoints_of, load_che
 from ..policy.networks import player_of
 from ..ppo.inheritance import settled
 from ..ppo.trainer import check_machine, train
-from ..pretrain.trainer import pretrain
+from ..pretrain.trainer import pretrain, with_defaults
 from ..sim.metro.pixels.task import with_controls_of
 from ..sim.metro.player import Player
 from ..store.errors import HeadwayError
@@ -74,7 +74,8 @@ def _run(
     last = [path for path in checkpoints_of(out / "ppo") if int(path.name)][-1:]
     training = settled(config.train, task=collection, resumed=_whole_manifest(out / "ppo"))
     check_machine(training)
-    stages, log = RunSettings(out, config.model_copy(update={"train": training})), out / "tensorboard"
+    in_effect = {"pretrain": with_defaults(config.pretrain, collection, out / "clone"), "train": training}
+    stages, log = RunSettings(out, config.model_copy(update=in_effect)), out / "tensorboard"
 
     players = {"teacher": teacher, "student": student}
     if started(out, "collect"):

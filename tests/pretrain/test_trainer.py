@@ -13,11 +13,13 @@ from headway.corpus.config import CollectConfig
 from headway.eval.config import EvalConfig
 from headway.eval.play import evaluate
 from headway.policy.checkpoint import load_checkpoint
+from headway.policy.config import NetworkConfig
 from headway.policy.metro.player import NetworkPlayer
 from headway.policy.networks import new_network
 from headway.policy.optimiser import Optimiser
 from headway.policy.protocol import Memories
 from headway.pretrain import trainer
+from headway.pretrain.config import PretrainConfig
 from headway.pretrain.trainer import pretrain
 from headway.store import HeadwayError
 from headway.teacher import load_teacher
@@ -204,3 +206,11 @@ def test_an_earlier_clone_is_not_overwritten(baseline, planner_corpus):
     with pytest.raises(HeadwayError, match="already exists"):
         pretrain(planner_corpus, pretrain_config(seed=1), out)
     assert contents(out) == before
+
+
+def test_a_setting_that_undoes_a_tasks_own_default_is_a_change(greedy_corpus, tmp_path):
+    config = PretrainConfig(epochs=1, validation_games=1, threads=1)
+    made = load_checkpoint(pretrain(greedy_corpus, config, tmp_path).policy)
+    assert (made.network.config.rounds, made.manifest.settings["network"]["rounds"]) == (1, 1)
+    with pytest.raises(HeadwayError, match="rounds"):
+        pretrain(greedy_corpus, config.model_copy(update={"network": NetworkConfig(rounds=2)}), tmp_path)
