@@ -146,7 +146,7 @@ def side_by_side(columns: Mapping[str, Mapping[str, Any]]) -> str:
 def presets() -> list[str]:
     found = ["## Presets", "What `--preset` changes. An empty cell leaves the default."]
     for name, each in layers(run_config).items():
-        found += [f"### {name.removesuffix('PRESETS').strip('_').capitalize() or 'Metro'} presets"]
+        found += [f"### {name.removesuffix('PRESETS').strip('_').capitalize() or 'City'} presets"]
         found += [side_by_side({f"`{preset}`": dotted(values) for preset, values in each.items()})]
     return found
 

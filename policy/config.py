@@ -80,7 +80,7 @@ class NetworkConfig(Settings):
     """The rounds of message passing or of attention in the actor. Under the `city` rules the default is 1."""
     pair_width: int = Field(32, ge=4, le=1024)
     """The width of the layer that scores each line with each station, or each unit with each target."""
-    pair_layers: int = Field(1, ge=1, le=8, exclude_if=lambda layers: layers == 1)
+    pair_layers: int = Field(1, ge=1, le=8)
     """How many such layers the metro's actor has. Under the `city` rules the default is 2."""
     critic_width: int = Field(32, ge=4, le=1024)
     """The width of the critic's embeddings."""

@@ -20,8 +20,8 @@ Losses = tuple[Tensor, dict[str, Tensor]]
 """A (rows,) loss for one chunk, and named (rows,) metrics."""
 
 _MAX_GRADIENT_NORM = 1.0
-_OUTPUT_LAYERS = ("head.weight", "pair_bias.weight", "table")
-"""Muon is for hidden matrices, and not for these or for embeddings."""
+_OUTPUT_LAYERS = ("head", "pair_bias")
+"""The ends of their names. Muon is for hidden matrices, and not for these or for a `table` of embeddings."""
 
 
 class Optimiser:
@@ -40,9 +40,12 @@ class Optimiser:
         for index, part in enumerate((network.actor, network.critic)):
             rest, by_shape = [], defaultdict(list)
             for path, parameter in (each for each in part.named_parameters() if each[1].requires_grad):
-                if name == "muon" and parameter.ndim >= 2 and not path.endswith(_OUTPUT_LAYERS):
+                is_output = path.rpartition(".")[0].endswith(_OUTPUT_LAYERS) and path.endswith(
+                    ("weight", "bias")
+                )
+                if name == "muon" and parameter.ndim >= 2 and not (is_output or path.endswith("table")):
                     by_shape[parameter.shape].append(parameter)
-                elif index == 0 and path.replace(".bias", ".weight").endswith(_OUTPUT_LAYERS):
+                elif index == 0 and is_output:
                     heads.append(parameter)
                 else:
                     rest.append(parameter)

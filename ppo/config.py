@@ -74,8 +74,9 @@ class TrainConfig(TaskSettings):
     """Muon for hidden matrices and AdamW for the rest, or AdamW for all."""
     learning_rate: float = Field(2.5e-3, gt=0, le=1)
     """The actor's. With a `target_kl` it is the ceiling."""
-    head_rate: float = Field(1, gt=0, le=1000, exclude_if=lambda times: times == 1)
-    """The actor's output layers learn this many times as fast. The metro's coach needs large logits."""
+    head_rate: float = Field(1, gt=0, le=1000)
+    """The actor's output layers learn this many times as fast. The metro's coach needs large logits.
+    In your own network, they are the layers whose names end in `head`."""
     target_kl: float = Field(0, ge=0, le=10)
     """Above 0, the actor's rate steers itself so that an update moves the policy by this KL divergence."""
     critic_learning_rate: float = Field(3e-3, gt=0, le=1)
@@ -158,5 +159,5 @@ class TrainConfig(TaskSettings):
         if self.cities and self.game.rules == "classic":
             raise ValueError("the classic rules have no cities; leave them out")
         if self.lanes * self.steps > 1 << 21:
-            raise ValueError("lanes x steps is over 2,097,152, or 60 GB; lower one of them")
+            raise ValueError("lanes x steps is over 2,097,152, or 80 GB; lower one of them")
         return self

@@ -45,6 +45,27 @@ PRESETS: dict[str, dict[str, Any]] = {
         "eval": {"games": 500},
     },
 }
+CLASSIC_PRESETS: dict[str, dict[str, Any]] = {
+    "quick": PRESETS["quick"],
+    "standard": {
+        "pretrain": {
+            "epochs": 2,
+            "batch_size": 128,
+            "learning_rate": 3e-3,
+            "validation_games": 200,
+            "network": {"width": 64, "pair_width": 48},
+        },
+        "train": {
+            "updates": 400,
+            "steps": 16,
+            "batch_size": 1024,
+            "learning_rate": 2e-3,
+            "coach": {"weight": 50, "temperature": 0.0006, "patience": 0.003},
+            "reservoir": {"capacity": 1024, "intake": 64},
+        },
+        "eval": {"games": 500},
+    },
+}
 _FOR_PIXELS: dict[str, Any] = {
     "game": {"rules": "classic"},
     "pixels": {},
@@ -216,6 +237,8 @@ def run_config(
         raise HeadwayError(f"{file} has a [pixels] table; leave it out, or use --observation pixels")
     presets = PIXEL_PRESETS if shared.observation == "pixels" else PRESETS
     game = _teachers_game(presets[preset.lower()], written, flags) if collecting else {}
+    if presets is PRESETS and "classic" in (shared.game.rules, game.get("rules", rules)):
+        presets = CLASSIC_PRESETS
     if isinstance(shared.game, EnvSettings) or "env" in game or rules == "gym":
         presets = ENV_PRESETS
     if isinstance(shared.game, ColonySettings) or game.get("rules", rules) == "colony":

@@ -63,7 +63,7 @@ def _add_episode(storage: Any, corpus: Corpus, game: int, states: np.ndarray, ac
     )
     storage.update_episodes([episode])
 
-    # Minari's own writer does not compress, and an observation is 40 KB, mostly of padding.
+    # Minari's own writer does not compress, and an observation is 74 KB, mostly of padding.
     states = join([states, _final_state(corpus, game, states, actions)])
     with h5py.File(storage.data_path / "main_data.hdf5", "a") as file:
         group = file[f"episode_{game}"]

@@ -9,7 +9,11 @@ import secrets
 from typing import Any
 
 from llvmlite import binding as llvm
-from numba.core import codegen, compiler
+from numba.core import bytecode, codegen, compiler
+
+# Numba tells functions of one name apart by a count, which would repeat in another process. Parts from
+# several processes are linked together, and the linker keeps just one function of each name.
+bytecode.FunctionIdentity._unique_ids = iter(lambda: secrets.randbits(60), None)
 
 
 class _Program(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -64,7 +68,6 @@ class ProgramCompiler(compiler.Compiler):  # type: ignore[misc]
 
     def define_pipelines(self) -> Any:
         state = self.state
-        state.func_id.unique_id = secrets.randbits(60)  # Numba's count would repeat in another process
         state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         return super().define_pipelines()

@@ -50,7 +50,7 @@ class StateTask:
     events = tuple(EVENTS)
     lead: float = LEAD_MS
     games_at_once = 256
-    observation_bytes = 40_000
+    observation_bytes = 75_000  # a user's own network keeps all of it, and Headway's about half
     snapshot_dtype = raw(np.empty(0, GAME)).dtype
 
     def __init__(self, game: GameSettings) -> None:

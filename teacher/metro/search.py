@@ -11,6 +11,7 @@ import numpy as np
 from ...sim.metro.engine.names import NONE
 from ...sim.metro.games import Games
 from ...sim.metro.player import Ranked
+from .planner import FOR_USING_STOCK
 from .ranking import Planner
 from .trials import judge
 
@@ -42,9 +43,8 @@ class Search:
         for _ in range(rounds):
             futures = max(1, self.trials // (rounds * len(left)))
             seeds = rng.integers(1 << 62, size=(1, futures))
-            sums[left] += (
-                futures * judge(games.states, np.array([row]), actions[None, left], seeds, _TRIAL_SECONDS)[0]
-            )
+            trials = games.states, np.array([row]), actions[None, left], seeds, _TRIAL_SECONDS
+            sums[left] += futures * judge(*trials, for_reviving=FOR_USING_STOCK)[0]  # as `planner` allows
             futures_seen += futures
             found[left] = (sums[left] - sums[left].max()) / futures_seen
             left = left[np.argsort(-sums[left], kind="stable")[: (len(left) + 1) // 2]]

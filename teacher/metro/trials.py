@@ -63,7 +63,7 @@ def _play_on(g: Game, glances: int) -> float:
 
 
 @kernel
-def _promise(g: Game, verb: int, k: int, option: int) -> float:
+def _promise(g: Game, verb: int, k: int, option: int, for_reviving: float) -> float:
     """What the planner allows for moves that pay only through later ones. Undoing one costs as much.
 
     A line counts while it has a train. One without carries nobody, and holds a slot and tunnels.
@@ -77,7 +77,7 @@ def _promise(g: Game, verb: int, k: int, option: int) -> float:
     if verb == Verb.REMOVE_LINE:
         return -FOR_A_NEW_LINE if g.lines[k].trains > 0 else _FOR_A_DEAD_LINE
     if verb == Verb.ADD_TRAIN:
-        return FOR_USING_STOCK if g.lines[k].trains > 0 else FOR_A_NEW_LINE + _FOR_A_DEAD_LINE
+        return FOR_USING_STOCK if g.lines[k].trains > 0 else for_reviving
     if verb == Verb.TAKE_TRAIN:
         return -FOR_USING_STOCK if g.lines[k].trains > 1 else -FOR_A_NEW_LINE - _FOR_A_DEAD_LINE
     return FOR_USING_STOCK * (int(verb == Verb.ADD_CARRIAGE) - int(verb == Verb.TAKE_CARRIAGE))
@@ -91,12 +91,13 @@ def _merit(
     action: int,
     seeds: Array[int],
     glances: int,
-    measure: float,
+    weights: Any,
 ) -> float:
     g, trial, classic = games[row], spare[0], games[row].rules.classic.on
     outlook: Outlook = local(_OUTLOOK)
     verb, k, _, option = factors_of(action)
-    modelled, distress = _promise(g, verb, k, option), 0.0
+    measure, for_reviving = weights
+    modelled, distress = _promise(g, verb, k, option, for_reviving), 0.0
     if verb != Verb.CHOOSE_UPGRADE:  # an upgrade is in stock, and nobody would use it
         for future in range(len(seeds)):
             spare[0] = games[row]
@@ -120,13 +121,13 @@ def _judge(
     actions: Any,
     seeds: Any,
     glances: int,
-    measure: float,
+    weights: Any,
     merits: Any,
 ) -> None:
     for i in range(len(rows)):
         for j in range(actions.shape[1]):
             if actions[i, j] != NONE and actions[i, 1] != NONE:  # a lone action has nothing to beat
-                merits[i, j] = _merit(games, rows[i], spare, actions[i, j], seeds[i], glances, measure)
+                merits[i, j] = _merit(games, rows[i], spare, actions[i, j], seeds[i], glances, weights)
 
 
 def judge(
@@ -137,15 +138,16 @@ def judge(
     seconds: int,
     threads: int = 1,
     measure: float = 1,
+    for_reviving: float = FOR_A_NEW_LINE + _FOR_A_DEAD_LINE,
 ) -> np.ndarray:
     """Return how much better each of the (rows, K) legal `actions` is than its row's first. -1 is padding.
 
     `seeds` is (rows, futures). A merit is the fall in log distress over `seconds`, plus some of the fall in
     the planner's `strain`, which speaks for the time after that. `measure` scales that part, with
-    the planner's allowances.
+    the planner's allowances. `for_reviving` is the one for a train on a line that has none.
     """
     merits, glances = np.zeros(actions.shape), math.ceil(1000 * seconds / _GLANCE_MS)
-    actions = np.ascontiguousarray(actions, np.int64)
+    actions, weights = np.ascontiguousarray(actions, np.int64), (float(measure), float(for_reviving))
 
     def fill(part: slice) -> None:
         _judge(
@@ -155,7 +157,7 @@ def judge(
             actions[part],
             seeds[part],
             glances,
-            float(measure),
+            weights,
             merits[part],
         )
 

@@ -118,7 +118,7 @@ def serve(
         int | None, typer.Option(help="Games open at once, over all clients.", show_default="1024")
     ] = None,
     max_message_mb: Annotated[
-        int | None, typer.Option(help="The largest message.", show_default="16")
+        int | None, typer.Option(help="The largest message.", show_default="24")
     ] = None,
     rules: Rules = None,
     city: City = None,

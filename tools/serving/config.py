@@ -17,7 +17,7 @@ class ServeConfig(Settings):
     """With 0, the server takes any free port."""
     max_envs: int = Field(1024, ge=1, le=1_000_000)
     """This many games may be open at once, over all clients."""
-    max_message_mb: int = Field(16, ge=1, le=1024)
+    max_message_mb: int = Field(24, ge=1, le=1024)
     """A request or a reply may have this many MiB, which bounds the size of a batch too."""
     idle_seconds: float = Field(600, ge=0)
     """A batch that is unused for this long may be closed to make room for a new one."""

@@ -35,6 +35,27 @@ def other():
     return twice() + 1
 print(other(), twice(), *compiled)
 """
+TWO_OPERATORS = """
+import sys
+from headway.sim.compiled.jit import entry, kernel
+from headway.sim.compiled.lanes import every, total
+@kernel
+def plus():
+    return total(every(5) + every(3))
+@kernel
+def minus():
+    return total(every(5) - every(3))
+@entry
+def first():
+    return plus()
+@entry
+def second():
+    return minus()
+@entry
+def both():
+    return plus(), minus()
+print(globals()[sys.argv[1]]())
+"""
 PAST_THE_LAST_STATION = """
 import sim_probes, sim_scenes
 sim_probes.timer_ms(sim_scenes.Scene([]).g, 50)
@@ -68,6 +89,15 @@ def test_a_cache_file_that_was_cut_short_is_compiled_again(tmp_path, pattern, ke
     for file in (tmp_path / "cache").rglob(pattern):
         file.write_bytes(file.read_bytes()[:kept])
     assert [call(tmp_path, 1, tmp_path / "cache") for _ in range(2)] == [(1, 0), (1, 1)]
+
+
+def test_parts_from_different_processes_keep_their_own_operators(tmp_path):
+    (tmp_path / "operators.py").write_text(TWO_OPERATORS)
+    printed = [
+        python("operators.py", name, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).stdout.strip()
+        for name in ("first", "second", "both")
+    ]
+    assert printed == ["64.0", "16.0", "(64.0, 16.0)"]
 
 
 def test_a_callee_is_compiled_once_for_all_its_callers_in_all_processes(tmp_path):
