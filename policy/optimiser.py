@@ -40,9 +40,8 @@ class Optimiser:
         for index, part in enumerate((network.actor, network.critic)):
             rest, by_shape = [], defaultdict(list)
             for path, parameter in (each for each in part.named_parameters() if each[1].requires_grad):
-                is_output = path.rpartition(".")[0].endswith(_OUTPUT_LAYERS) and path.endswith(
-                    ("weight", "bias")
-                )
+                layer, _, kind = path.rpartition(".")
+                is_output = layer.endswith(_OUTPUT_LAYERS) and kind in ("weight", "bias")
                 if name == "muon" and parameter.ndim >= 2 and not (is_output or path.endswith("table")):
                     by_shape[parameter.shape].append(parameter)
                 elif index == 0 and is_output:

@@ -91,7 +91,7 @@ def _merit(
     action: int,
     seeds: Array[int],
     glances: int,
-    weights: Any,
+    weights: tuple[float, float],
 ) -> float:
     g, trial, classic = games[row], spare[0], games[row].rules.classic.on
     outlook: Outlook = local(_OUTLOOK)
@@ -121,7 +121,7 @@ def _judge(
     actions: Any,
     seeds: Any,
     glances: int,
-    weights: Any,
+    weights: tuple[float, float],
     merits: Any,
 ) -> None:
     for i in range(len(rows)):
