@@ -30,7 +30,7 @@ FIRST_CITY_SEED = 200_000
 """Under the metro's `city` rules, whose network was designed after its scores on those were known."""
 GAMES, FEWER_GAMES, PIXEL_GAMES, SEARCH_GAMES = 500, 200, 100, 50
 SEEDS, TIMED_SEED = (0, 1, 2), 0
-SEARCH_BUDGETS = {15: 200, 40: 200, 160: 50}
+SEARCH_BUDGETS = {10: 100, 30: 200, 120: 50}
 """The games that `search:best` plays, by its trials."""
 UNSEEN_CITIES = ("osaka", "saopaulo")
 """Those that the shipped `best` never trained in."""

@@ -29,7 +29,7 @@ from ...sim.metro.snapshots import take
 from .planner import RANKED
 from .trials import judge
 
-DEFAULT_TRIALS = 60
+DEFAULT_TRIALS = 30
 _SHARES = (0.4, 0.4, 0.2)
 """Of the trials, for each round."""
 _MERIT_SECONDS, _CRITIC_SECONDS = 36, 20
