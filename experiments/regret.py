@@ -93,7 +93,9 @@ def fit(network: ActorCritic, data: Judged) -> None:
     chunks = [order[chunk] for chunk in network.chunks(States(data.states), order)]
     steps = np.array_split(rng.permutation(len(chunks)), max(1, len(chunks) // _CHUNKS_A_STEP))
     for done, step in enumerate(steps):
-        optimiser.set_rates(_RATE * min(1, (done + 1) / 20) * (1 - done / len(steps)), 0)
+        optimiser.set_rates(
+            _RATE * min(1, (done + 1) / min(20, len(steps) / 15)) * (1 - done / len(steps)), 0
+        )
         optimiser.step(losses, [chunks[i] for i in step], sum(len(chunks[i]) for i in step))
 
 

@@ -104,9 +104,10 @@ def _result(clone: Checkpoint, rows_per_second: float) -> PretrainResult:
 def with_defaults(config: PretrainConfig, task: TaskSettings, out: Path) -> PretrainConfig:
     """Fill in the task's own defaults, so that what is stored and compared is what the clone is made with.
 
-    A clone of format 1 in `out` was made with the plain ones.
+    A city's clone in `out` that stores no `pair_layers`, as those of 0.1.0, was made with the plain ones.
     """
-    if checkpoints_of(out) and check_checkpoint(out).format == 1:
+    stored = check_checkpoint(out).settings.get("network") if checkpoints_of(out) else None
+    if task.game.rules == "city" and stored and "pair_layers" not in stored:
         return config
     defaults = cloning_defaults(task)
     unset = {key: defaults[key] for key in defaults.keys() - config.model_fields_set}

@@ -49,7 +49,7 @@ def test_fitting_lowers_the_regret_on_the_states_that_were_fitted():
     network = small_network()
     data = regret.judged(of_states(load_checkpoint(checkpoint_path("best", "city")).network), range(2), 1, 1)
     before = sum(regret.regrets(network, data))
-    for _ in range(20):
+    for _ in range(10):
         regret.fit(network, data)
     assert 0 <= sum(regret.regrets(network, data)) < 0.7 * before
 

@@ -10,7 +10,7 @@ from stage_scenes import SMALL, train_config
 from headway.policy.checkpoint import load_checkpoint
 from headway.policy.shipped import checkpoint_path
 from headway.ppo import TrainConfig, train
-from headway.ppo.extras.defaults import FOR_PIXELS, PLAIN
+from headway.ppo.extras.defaults import FOR_PIXELS, FOR_THE_CITY, PLAIN
 from headway.ppo.inheritance import flat, settled
 from headway.store import HeadwayError
 
@@ -28,7 +28,9 @@ def tokyo(tmp_path_factory):
 
 
 def test_turning_the_coach_off_picks_the_settings_of_plain_ppo_but_never_over_the_users():
-    assert settled(TrainConfig()) == TrainConfig()
+    assert settled(TrainConfig()) == TrainConfig(**FOR_THE_CITY)
+    classic = TrainConfig(game={"rules": "classic"})
+    assert settled(classic) == classic
     found = flat(settled(TrainConfig(coach={"weight": 0}, lanes=7)))
     assert found["warmup_updates"] == PLAIN["updates"] / 8
     assert {key: found[key] for key in PLAIN} == PLAIN | {"lanes": 7}
@@ -36,8 +38,8 @@ def test_turning_the_coach_off_picks_the_settings_of_plain_ppo_but_never_over_th
 
 def test_init_hands_on_how_it_was_trained_but_not_its_seed_or_its_length():
     found = from_shipped(game={"city": "osaka"}, coach={"actions": 3})
-    assert (found.coach.temperature, found.coach.actions, found.batch_size) == (0.0006, 3, 1024)
-    assert (found.game.city.name, found.cities, found.horizon) == ("Osaka", (), TrainConfig().updates)
+    assert (found.coach.temperature, found.coach.actions, found.batch_size) == (0.001, 3, 1024)
+    assert (found.game.city.name, found.cities, found.horizon) == ("Osaka", (), FOR_THE_CITY["updates"])
     assert found.target_kl > 0
     assert len(from_shipped().cities) == 10
 

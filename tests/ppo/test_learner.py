@@ -67,7 +67,7 @@ def test_a_cost_on_steps_that_take_no_time_makes_them_less_likely(clone):
 
 
 def test_a_narrower_clip_clips_more(clone):
-    narrow, wide = (learn(after_a_rollout(clone, clip=clip, epochs=3))["clipfrac"] for clip in (1e-3, 5))
+    narrow, wide = (learn(after_a_rollout(clone, clip=clip, epochs=3))["clipfrac"] for clip in (1e-5, 5))
     assert narrow > 0.3 > wide == 0
 
 

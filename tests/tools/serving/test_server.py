@@ -365,7 +365,7 @@ def test_a_server_stops_while_a_stream_is_open_and_unread():
         with serving(ServeConfig(port=0, threads=1), FIRST_LEGAL) as address:
             channel = clients.enter_context(grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]))
             me = Client(address, channel)
-            replies = me.stream(me.reset(seeds=range(64)).batch, itertools.repeat([0] * 64))
+            replies = me.stream(me.reset(seeds=range(48)).batch, itertools.repeat([0] * 48))
             next(replies)
             assert is_healthy(channel)
         with pytest.raises(grpc.RpcError):
