@@ -80,6 +80,12 @@ def cloning_defaults(settings: TaskSettings) -> dict[str, Any]:
     return {"smoothing": 0.05} | ({"batch_size": 256} if maker_of(settings.game).layout.has_images else {})
 
 
+def had_plain_defaults(stored: dict[str, Any], settings: TaskSettings) -> bool:
+    """Return whether a clone's stored settings are from before its task had defaults of its own."""
+    network = stored.get("network")
+    return settings.game.rules == "city" and isinstance(network, dict) and "pair_layers" not in network
+
+
 def player_of(network: Model, *, sample: bool = False) -> Any:
     """Return the player of a network. It plays the mode of its policy, or with `sample` draws from it."""
     if isinstance(network, ActorCritic):

@@ -15,7 +15,7 @@ from ..eval.play import validation_mean
 from ..policy.checkpoint import Checkpoint, check_checkpoint, checkpoints_of, load_checkpoint, save_checkpoint
 from ..policy.config import NetworkConfig
 from ..policy.devices import choose_device
-from ..policy.networks import cloning_defaults, new_network, player_of
+from ..policy.networks import cloning_defaults, had_plain_defaults, new_network, player_of
 from ..policy.protocol import Model
 from ..sim.colony.bots.code import BOT_PLAYER
 from ..sim.tasks import TaskSettings
@@ -102,12 +102,8 @@ def _result(clone: Checkpoint, rows_per_second: float) -> PretrainResult:
 
 
 def with_defaults(config: PretrainConfig, task: TaskSettings, out: Path) -> PretrainConfig:
-    """Fill in the task's own defaults, so that what is stored and compared is what the clone is made with.
-
-    A city's clone in `out` that stores no `pair_layers`, as those of 0.1.0, was made with the plain ones.
-    """
-    stored = check_checkpoint(out).settings.get("network") if checkpoints_of(out) else None
-    if task.game.rules == "city" and stored and "pair_layers" not in stored:
+    """Fill in the task's own defaults, so that what is stored and compared is what the clone is made with."""
+    if checkpoints_of(out) and had_plain_defaults(check_checkpoint(out).settings, task):
         return config
     defaults = cloning_defaults(task)
     unset = {key: defaults[key] for key in defaults.keys() - config.model_fields_set}
