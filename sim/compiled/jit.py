@@ -65,7 +65,7 @@ class _Entry(_Kernel):
         self._cache = EntryCache(function) if self._is_cached else NoCache()
 
     def compile(self, signature: Any) -> Any:
-        with global_compiler_lock, self._cache.turn(), _collecting_seldom():
+        with global_compiler_lock, self._cache.turn(), collecting_seldom():
             return super().compile(signature)
 
 
@@ -77,7 +77,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if not self.given and isinstance(compilation.data["dispatcher"], _Entry):
             self.given = True
-            logging.getLogger("headway").warning("Compiling the simulator. Later starts skip this wait.")
+            logging.getLogger("headway").warning("Compiling for this machine. Later starts skip this wait.")
 
     def on_end(self, compilation: Any) -> None:
         pass
@@ -87,8 +87,8 @@ event.register("numba:compile", _Notice())
 
 
 @contextlib.contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """The compiler makes millions of objects, and each full collection also walks all of torch's."""
+def collecting_seldom() -> Iterator[None]:
+    """Hold back the garbage collector. Compiling, and importing torch, make millions of objects."""
     usual = gc.get_threshold()
     gc.set_threshold(usual[0] and _OBJECTS_BETWEEN_COLLECTIONS)
     try:

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
-from .records import F32, Array
+from .records import F32, REGISTER_BYTES, Array
 
 WIDTH = 8
-Row = Annotated[Array[F32], WIDTH]
-"""Lanes in memory."""
+Row = Annotated[Array[F32], WIDTH, REGISTER_BYTES]
+"""Lanes in memory. They are aligned, since a row that lies across two cache lines is slow."""
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEX = ir.IntType(32)
@@ -80,7 +81,11 @@ def _every(_: Any, value: Any) -> Any:
 
 def _least(_: Any, a: Any, b: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *args), *args)
+        # Without the fence, a least that is stored over its own operand becomes a masked store,
+        # which takes ten times as long on AMD's processors.
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        fence = cgutils.get_or_insert_function(builder.module, kind, f"llvm.arithmetic.fence.v{WIDTH}f32")
+        return builder.call(fence, [builder.select(builder.fcmp_ordered("<", *args), *args)])
 
     return _LANES(_LANES, _LANES), build
 

@@ -5,15 +5,18 @@ so a leaf is worked on again at every level above it. Here a kernel that kernels
 and only the function that Python calls is finished.
 """
 
+import functools
 import secrets
 from typing import Any
 
 from llvmlite import binding as llvm
-from numba.core import bytecode, codegen, compiler
+from numba.core import bytecode, codegen, compiler, config, types
 
 # Numba tells functions of one name apart by a count, which would repeat in another process. Parts from
 # several processes are linked together, and the linker keeps just one function of each name.
 bytecode.FunctionIdentity._unique_ids = iter(lambda: secrets.randbits(60), None)
+# Numba writes out a kernel's argument types at every pass, and a game's record runs to pages.
+types.Record.__repr__ = functools.cache(types.Record.__repr__)  # type: ignore[method-assign]
 
 
 class _Program(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -31,7 +34,10 @@ class _Program(codegen.JITCodeLibrary):  # type: ignore[misc]
             # Nothing outside calls a part. Told so, LLVM inlines it as readily as in several rounds.
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = llvm.Linkage.internal
-        builder = self._codegen._pass_builder()
+        tuning = llvm.create_pipeline_tuning_options(speed_level=int(config.OPT))
+        tuning.loop_vectorization, tuning.slp_vectorization = True, False
+        tuning.loop_unrolling = tuning.loop_interleaving = False  # they cost time to compile, and gain none
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(self._final_module, builder)
 
 

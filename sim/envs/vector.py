@@ -12,13 +12,14 @@ from gymnasium.vector.utils import batch_space
 
 from ..metro.actions.space import ACTIONS
 from ..metro.games import Games
-from ..metro.observe.observation import Observation, Observer, observe
-from ..threads import run_all, slices
+from ..metro.observe.observation import Observation, Observer, observe, room_for_surveys
+from ..threads import available_cores
 from .single import MetroEnv
 from .spaces import as_space_types, next_seed
 from .viewer import RENDER_MODES, check_render_mode
 
 Info = dict[str, Any]
+_GAMES_A_THREAD = 16
 
 
 def _step_limit(max_episode_steps: int | None) -> int | None:
@@ -53,6 +54,7 @@ def _reset_mask(options: dict[str, Any] | None, num_envs: int) -> np.ndarray | N
 class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
     """Many games that give what a `SyncVectorEnv` of `MetroEnv`s gives, in each autoreset mode.
 
+    By default it uses a thread for each 16 games, up to the number of cores. Results do not depend on that.
     With `copy=False` the next call overwrites the observations and masks, so none is allocated.
     `disable_env_checker` is taken as `gymnasium.make` takes it, but no checker runs here in any case.
     """
@@ -61,7 +63,7 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         self,
         num_envs: int = 1,
         *,
-        threads: int = 1,
+        threads: int | None = None,
         copy: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
@@ -80,10 +82,11 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         self.single_observation_space, self.single_action_space = first.observation_space, first.action_space
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
+        threads = min(available_cores(), max(1, num_envs // _GAMES_A_THREAD)) if threads is None else threads
         self.games = Games(first.games.settings, range(num_envs), threads)
         self._max_steps, self._viewer = _step_limit(max_episode_steps), first.viewer
         self._observer, self._rows = Observer(num_envs, timetable=timetable), np.arange(num_envs)
-        self._timetable = timetable
+        self._timetable, self._surveys = timetable, room_for_surveys(num_envs)
         self._envs = [shallow_copy(first) for _ in range(num_envs)]
         """Each holds its game's rng, and whatever `set_attr` gave it. Stepping goes round them."""
         self._done, self._is_reset = np.zeros(num_envs, np.bool_), False
@@ -133,11 +136,9 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
                 self._frames.setdefault(row, []).append(self._viewer.picture(self.games.states[row]))
 
     def _observe(self) -> Observation:
-        threads, states = self.games.threads, self.games.states
         if self.copy:  # filling new arrays is faster than filling old ones and copying those
             self._observer = Observer(self.num_envs, timetable=self._timetable)
-        parts = [None] if threads == 1 else slices(self.num_envs, threads)
-        run_all(lambda part: self._observer.fill(states, self._rows, part), parts, threads)
+        self._observer.fill(self.games.states, self._rows, self.games.threads, self._surveys)
         arrays = as_space_types(self._observer.arrays)
         return arrays | {"action_mask": arrays["action_mask"].copy()} if self.copy else arrays
 

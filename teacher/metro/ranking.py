@@ -1,12 +1,16 @@
 """`planner` as a player that can also give its best few actions."""
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ...sim.metro.games import Games
 from ...sim.metro.player import Ranked
 from .planner import RANKING, plan_games
+from .recall import RECALL
+
+_RECALLS = WeakKeyDictionary[Games, np.ndarray]()
 
 
 class Planner:
@@ -15,7 +19,10 @@ class Planner:
     def rank(self, games: Games, rows: np.ndarray) -> Ranked:
         """Return the best few actions and their scores for each of the games at `rows`, best first."""
         rankings: Any = np.empty(len(rows), RANKING)
-        plan_games(games.states, games.checked(rows), rankings)
+        recalls: Any = _RECALLS.get(games, ())
+        if len(recalls) != len(games):
+            recalls = _RECALLS[games] = np.zeros(len(games), RECALL)
+        plan_games(games.states, recalls, games.checked(rows), rankings)
         return Ranked(rankings["actions"], rankings["scores"])
 
     def act(self, games: Games, rows: np.ndarray) -> np.ndarray:

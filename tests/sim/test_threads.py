@@ -1,10 +1,11 @@
 """The pool of threads."""
 
 import multiprocessing
+import threading
 
 import pytest
 
-from headway.sim.threads import run_all, share_out, slices
+from headway.sim.threads import ahead, run_all, share_out, slices
 
 
 @pytest.mark.parametrize(("count", "parts", "sizes"), [(7, 3, [2, 2, 3]), (2, 8, [1, 1]), (0, 2, [0])])
@@ -30,3 +31,27 @@ def test_work_that_fills_every_thread_can_share_out_its_own_rows(rows, threads):
         return sorted(seen)
 
     assert run_all(covered, range(4), threads) == [list(range(rows))] * 4
+
+
+def test_the_first_items_error_is_raised_whichever_fails_first():
+    second_failed = threading.Event()
+
+    def work(item):
+        if item == 1:
+            assert second_failed.wait(60)
+        elif item == 2:
+            second_failed.set()
+        if item:
+            raise ValueError(item)
+
+    with pytest.raises(ValueError, match="1"):
+        run_all(work, range(9), 2)
+
+
+@pytest.mark.parametrize(("count", "threads"), [(0, 2), (1, 2), (5, 1), (5, 2)])
+def test_working_ahead_keeps_the_order_and_is_at_most_one_item_ahead(count, threads):
+    begun, found = [], []
+    for item in ahead(lambda item: begun.append(item) or item, range(count), threads):
+        found.append(item)
+        assert len(begun) <= item + threads
+    assert found == list(range(count))

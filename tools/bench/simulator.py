@@ -50,7 +50,7 @@ def measure_sim(threads: int, scale: float) -> dict[str, float]:
 def measure_env(threads: int, scale: float) -> dict[str, float]:
     """Time the vector env on replays of `planner`'s whole games, with observations, masks and restarts."""
     count, seed = max(2, round(_ENVS * scale)), game_seeds("validation", 0, 1)[0]
-    env = MetroVectorEnv(count, copy=False)
+    env = MetroVectorEnv(count, copy=False, threads=1)
     env.reset(seed=seed)
     script, ended, rows = [], np.zeros(count, np.bool_), np.arange(count)
     while not ended.all():
@@ -66,7 +66,9 @@ def measure_env(threads: int, scale: float) -> dict[str, float]:
     variants = {
         "decisions_per_second": env,
         "decisions_per_second_with_copies": MetroVectorEnv(count),
+        "decisions_per_second_with_copies_on_one_thread": MetroVectorEnv(count, threads=1),
         "decisions_per_second_on_all_threads": MetroVectorEnv(count, copy=False, threads=threads),
+        "decisions_per_second_without_the_timetable": MetroVectorEnv(count, threads=1, timetable=False),
     }
     return {name: rate(functools.partial(replay, variant)) for name, variant in variants.items()}
 

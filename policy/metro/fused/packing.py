@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....sim.compiled.jit import entry, kernel
+from ....sim.compiled.products import Pointer, at
 from ....sim.compiled.records import local
 from ....sim.metro.actions.space import GAME_ACTIONS, LINE_ACTIONS, PAIR_ACTIONS, STATION_ACTIONS
 from ....sim.metro.engine.names import MAX_LINES, MAX_STATIONS
 from ....sim.metro.observe.features import AHEAD
-from .products import Pointer, at
 
 
 class Table(IntEnum):

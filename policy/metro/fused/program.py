@@ -7,16 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ....sim.compiled.products import NARROW, aligned
 from .packing import TABLES, Edges, Packed, Table
-from .products import NARROW
 from .steps import GAMES_AT_ONCE, SLAB, STEP, Do, Work, backward, forward
 
-_CACHE_LINE = 64
-
-
-def _aligned(size: int) -> np.ndarray:
-    memory = np.empty(size + _CACHE_LINE // 4, np.float32)
-    return memory[-memory.ctypes.data % _CACHE_LINE // 4 :][:size]
+_PADDING = np.zeros(1, np.float32)
 
 
 class Program:
@@ -98,22 +93,25 @@ class Program:
     def _work(self, packed: Packed, weights: np.ndarray, places: str, *, keep: bool) -> Work:
         arrays = self._arrays
         ends = arrays["row_sizes"] @ packed.first_row
-        memory = _aligned(ends[-1] if keep else GAMES_AT_ONCE * np.diff(ends).max())
-        laid_out = weights.take(arrays[places], out=_aligned(len(arrays[places])), mode="clip")
+        memory = aligned(ends[-1] if keep else GAMES_AT_ONCE * np.diff(ends).max())
+        laid_out = weights.take(arrays[places], out=aligned(len(arrays[places])), mode="clip")
         return Work(arrays["slabs"], arrays["steps"], np.zeros(len(arrays["slabs"]), int), memory, laid_out)
 
-    def __call__(self, module: nn.Module, packed: Packed, columns: int) -> Tensor:
-        """Run the steps with `module`'s weights, and return (B, columns), zero where no row is emitted."""
-        # The zero at the end is for padding.
-        flat = torch.cat([*(parameter.view(-1) for parameter in module.parameters()), torch.zeros(1)])
-        result: Tensor = _Run.apply(flat, self, packed, columns, flat.requires_grad)  # type: ignore[no-untyped-call]
+    def __call__(self, packed: Packed, columns: int) -> Tensor:
+        """Run the steps with the module's weights, and return (B, columns), zero where no row is emitted."""
+        keep = torch.is_grad_enabled() and any(each.requires_grad for each in self._numbers)
+        result: Tensor = _Run.apply(self, packed, columns, keep, *self._numbers)  # type: ignore[no-untyped-call]
         return result
 
 
 class _Run(torch.autograd.Function):
+    """NumPy joins and splits the parameters. torch would hand the GIL to another thread for each one."""
+
     @staticmethod
-    def forward(ctx: Any, flat: Tensor, program: Program, packed: Packed, columns: int, keep: bool) -> Tensor:
-        weights = flat.detach().numpy()
+    def forward(
+        ctx: Any, program: Program, packed: Packed, columns: int, keep: bool, *parameters: Tensor
+    ) -> Tensor:
+        weights = np.concatenate([*(each.numpy(force=True) for each in parameters), _PADDING], axis=None)
         work = program._work(packed, weights, "places", keep=keep)
         result = torch.zeros(packed.first_row.shape[1] - 1, columns)
         forward(work, packed, keep, result.numpy())
@@ -124,7 +122,9 @@ class _Run(torch.autograd.Function):
     def backward(ctx: Any, d_result: Tensor) -> tuple[Tensor | None, ...]:
         program, packed, weights, memory = ctx.saved
         work = program._work(packed, weights, "transposed", keep=False)
-        d = work._replace(weights=_aligned(len(program._arrays["places"])))
+        d = work._replace(weights=aligned(len(program._arrays["places"])))
         d.weights[:] = 0
         backward(work._replace(memory=memory), packed, d, d_result.contiguous().numpy())
-        return torch.from_numpy(d.weights.take(program._arrays["homes"], mode="clip")), None, None, None, None
+        flat = d.weights.take(program._arrays["homes"], mode="clip")
+        parts = (flat[each.item(0) :][: each.size].reshape(each.shape) for each in program._numbers.values())
+        return None, None, None, None, *map(torch.from_numpy, parts)

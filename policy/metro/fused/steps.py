@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ....sim.compiled.jit import entry, kernel
+from ....sim.compiled.products import Pointer, add_product, add_rows, at
 from ....sim.compiled.records import I64, Array, dtype_of
 from .packing import EDGE_KINDS, TABLES, Packed
-from .products import Pointer, add_product, add_rows, at
 
 GAMES_AT_ONCE = 4
 

@@ -23,6 +23,7 @@ class Traffic:
 
     headway: F32  # seconds, with the time at platforms
     capacity: F32
+    boarders: F32
     peak: F32  # the greatest of `carried`
     carried: Annotated[Array[F32], MAX_CALLS]  # on the link after each call
     boarding: Annotated[Array[F32], MAX_CALLS]
@@ -122,42 +123,58 @@ def _sweep(g: Game, flow: Flow) -> float:
 
 
 @kernel
-def _sum_up(g: Game, flow: Flow) -> None:
+def _sum_up_circuits(g: Game, flow: Flow) -> None:
+    """Each loop's turns are independent and short, so that the processor overlaps their long divisions."""
     for s in range(g.station_count):
-        flow.departures[s] = flow.queue[s] = flow.squeeze[s] = 0
+        flow.departures[s] = 0
     for c in range(2 * g.line_count):
         circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
-        traffic.peak = traffic.capacity = traffic.headway = 0
-        if circuit.calls == 0:
-            continue
         boarders = every(0)
         for call in range(circuit.calls):
             boarders = boarders + load(traffic.boarding_lanes[call])
-        standing = 2 * total(boarders) * g.rules.boarding_ms / 1000 / circuit.trains
-        traffic.headway = circuit.lap / circuit.trains / (1 - min(standing, _MOST_TIME_STANDING))
-        traffic.capacity = flow.seats[c // 2] / traffic.headway
-        per_capacity = 1 / traffic.capacity
-        for call in range(circuit.calls):
-            s = circuit.station[call]
-            carried = traffic.carried[call] = total(load(traffic.carried_lanes[call]))
-            boarding = traffic.boarding[call] = total(load(traffic.boarding_lanes[call]))
-            traffic.peak = max(traffic.peak, carried)
-            flow.departures[s] += boarding
-            flow.queue[s] += boarding * traffic.headway
-            flow.squeeze[s] += boarding * carried * per_capacity
-    for s in range(g.station_count):
-        flow.squeeze[s] /= max(1e-9, flow.departures[s])
+            traffic.carried[call] = total(load(traffic.carried_lanes[call]))
+            traffic.boarding[call] = total(load(traffic.boarding_lanes[call]))
+            flow.departures[circuit.station[call]] += traffic.boarding[call]
+        traffic.boarders = total(boarders)
+    for c in range(2 * g.line_count):
+        circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
+        traffic.capacity = traffic.headway = 0
+        if circuit.calls > 0:
+            standing = 2 * traffic.boarders * g.rules.boarding_ms / 1000 / circuit.trains
+            traffic.headway = circuit.lap / circuit.trains / (1 - min(standing, _MOST_TIME_STANDING))
+            traffic.capacity = flow.seats[c // 2] / traffic.headway
 
 
 @kernel
-def estimate(g: Game, flow: Flow) -> None:
-    """Route the demand over the imagined network. Passengers share useful trains by their frequency."""
-    find_routes(g, flow.routes)
+def estimate_loads(g: Game, flow: Flow) -> None:
+    """Send the demand along routes that are already found. Passengers share useful trains by frequency.
+
+    It leaves out `peak`, `queue` and `squeeze`.
+    """
     _start_trips(g, flow)
     for _ in range(_MAX_SWEEPS):
         if _sweep(g, flow) < _SETTLED * g.demand:
             break
-    _sum_up(g, flow)
+    _sum_up_circuits(g, flow)
+
+
+@kernel
+def estimate(g: Game, flow: Flow) -> None:
+    """Fill in all of `flow`, for the imagined network."""
+    find_routes(g, flow.routes)
+    estimate_loads(g, flow)
+    for s in range(g.station_count):
+        flow.queue[s] = flow.squeeze[s] = 0
+    for c in range(2 * g.line_count):
+        circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
+        traffic.peak, per_capacity = 0, 1 / traffic.capacity
+        for call in range(circuit.calls):
+            s, carried, boarding = circuit.station[call], traffic.carried[call], traffic.boarding[call]
+            traffic.peak = max(traffic.peak, carried)
+            flow.queue[s] += boarding * traffic.headway
+            flow.squeeze[s] += boarding * carried * per_capacity
+    for s in range(g.station_count):
+        flow.squeeze[s] /= max(1e-9, flow.departures[s])
 
 
 @kernel

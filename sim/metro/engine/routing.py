@@ -17,8 +17,8 @@ then fewest legs, which is the same problem with no waiting, loops that run both
 from typing import Annotated
 
 from ...compiled.jit import kernel
-from ...compiled.lanes import Row, bits_below, every, least, load, store
-from ...compiled.records import F32, I8, I16, U8, Array, dtype_of, local
+from ...compiled.lanes import WIDTH, Row, bits_below, every, least, load, store
+from ...compiled.records import F32, I8, I16, U8, Array, Flag, dtype_of, local, unsigned
 from .geometry import link_ms
 from .names import BACKWARD, FORWARD, MAX_LINES, MAX_STATIONS
 from .state import Game, Line
@@ -26,6 +26,7 @@ from .state import Game, Line
 MAX_CALLS = 2 * MAX_STATIONS
 NO_ROUTE = 1e6
 """Seconds. Any time this long means that there is no route."""
+_ALL_LANES = (1 << WIDTH) - 1
 
 
 class Circuit:
@@ -33,6 +34,7 @@ class Circuit:
 
     calls: I8  # 0 when no train runs it
     trains: I8
+    shuttle: Flag  # it calls at some stations twice
     lap: F32  # seconds of running, without the time at platforms
     station: Annotated[Array[U8], MAX_CALLS]
     run: Annotated[Array[F32], MAX_CALLS]  # seconds to the next call
@@ -48,6 +50,15 @@ class Routes:
     circuits: Annotated[Array[Circuit], 2 * MAX_LINES]  # line k has 2k + FORWARD and 2k + BACKWARD
 
 
+class OtherRoutes:
+    """The travel times without one line, which that line can only shorten."""
+
+    wait: Annotated[Array[Row], MAX_STATIONS]
+    alight: Annotated[Array[Row], MAX_STATIONS]
+    first_ride: Annotated[Array[Row], 2 * MAX_LINES]  # of each circuit
+    calling: Annotated[Array[I16], MAX_STATIONS]
+
+
 ROUTES = dtype_of(Routes)
 
 
@@ -56,6 +67,7 @@ def lay_line(g: Game, routes: Routes, k: int, line: Line) -> None:
     """Set the circuits of slot `k` from `line`, which may be one that a planner only imagines."""
     out, back = routes.circuits[2 * k + FORWARD], routes.circuits[2 * k + BACKWARD]
     n = line.length
+    out.shuttle = back.shuttle = not line.loop
     back.trains = line.trains // 2 if line.loop else 0
     out.trains = line.trains - back.trains
     out.calls = 0 if out.trains == 0 else n if line.loop else 2 * n - 2
@@ -94,18 +106,15 @@ def _count_hops(g: Game, routes: Routes) -> None:
 
 
 @kernel
-def find_routes(g: Game, routes: Routes) -> None:
-    """Fill `ride`, `wait` and `alight` for the circuits that are laid."""
-    nowhere = every(NO_ROUTE)
-    for s in range(g.station_count):
-        store(routes.wait[s], nowhere)
-        store(routes.alight[s], nowhere)
-        routes.alight[s][g.stations[s].shape] = routes.calling[s] = 0
-    for c in range(2 * g.line_count):
-        for call in range(routes.circuits[c].calls):
-            store(routes.circuits[c].ride[call], nowhere)
-            routes.calling[routes.circuits[c].station[call]] |= 1 << c
+def _begin_circuit(routes: Routes, c: int) -> None:
+    store(routes.circuits[c].ride[0], every(NO_ROUTE))
+    for call in range(routes.circuits[c].calls):
+        routes.calling[routes.circuits[c].station[call]] |= 1 << c
 
+
+@kernel
+def _settle(g: Game, routes: Routes) -> None:
+    """It reaches the same times, to the last bit, from any that are no shorter."""
     change = every(g.rules.change_ms / 1000)
     stale = (1 << 2 * g.line_count) - 1  # a bit for each circuit on which another sweep may improve a time
     while stale:
@@ -116,7 +125,8 @@ def find_routes(g: Game, routes: Routes) -> None:
                 continue
             half_headway = every(circuit.lap / (2 * circuit.trains))
             onward = began = least(load(circuit.ride[0]), load(routes.alight[circuit.station[0]]))
-            for call in range(circuit.calls - 1, -1, -1):
+            for place in range(circuit.calls - 1, -1, -1):
+                call = unsigned(place)
                 s = circuit.station[call]
                 ride = onward + every(circuit.run[call])
                 store(circuit.ride[call], ride)
@@ -124,9 +134,51 @@ def find_routes(g: Game, routes: Routes) -> None:
                 alight = load(routes.alight[s])
                 store(routes.wait[s], least(wait, load(routes.wait[s])))
                 store(routes.alight[s], least(wait + change, alight))
-                stale |= routes.calling[s] if bits_below(wait + change, alight) else 0
+                # 1 if any lane improved. A comparison would become a branch, which is often guessed wrong.
+                improved = (bits_below(wait + change, alight) + _ALL_LANES) >> WIDTH
+                stale |= routes.calling[s] * improved
                 onward = least(ride, alight)
+            stale &= ~((not circuit.shuttle) << c)  # nobody gains by changing to the train that they left
             stale |= 1 << c if bits_below(onward, began) else 0
+
+
+@kernel
+def find_routes(g: Game, routes: Routes) -> None:
+    """Fill `ride`, `wait` and `alight` for the circuits that are laid."""
+    for s in range(g.station_count):
+        store(routes.wait[s], every(NO_ROUTE))
+        store(routes.alight[s], every(NO_ROUTE))
+        routes.alight[s][g.stations[s].shape] = routes.calling[s] = 0
+    for c in range(2 * g.line_count):
+        _begin_circuit(routes, c)
+    _settle(g, routes)
+
+
+@kernel
+def find_others(g: Game, routes: Routes, k: int, others: OtherRoutes) -> None:
+    """Take up the line in slot `k`, and fill `others` from the rest."""
+    routes.circuits[2 * k].calls = routes.circuits[2 * k + 1].calls = 0
+    find_routes(g, routes)
+    for s in range(g.station_count):
+        store(others.wait[s], load(routes.wait[s]))
+        store(others.alight[s], load(routes.alight[s]))
+        others.calling[s] = routes.calling[s]
+    for c in range(2 * g.line_count):
+        store(others.first_ride[c], load(routes.circuits[c].ride[0]))
+
+
+@kernel
+def find_routes_again(g: Game, routes: Routes, k: int, others: OtherRoutes) -> None:
+    """Do what `find_routes` does, in fewer sweeps, if only slot `k` has been laid since `find_others`."""
+    for s in range(g.station_count):
+        store(routes.wait[s], load(others.wait[s]))
+        store(routes.alight[s], load(others.alight[s]))
+        routes.calling[s] = others.calling[s]
+    for c in range(2 * g.line_count):
+        store(routes.circuits[c].ride[0], load(others.first_ride[c]))
+    for c in range(2 * k, 2 * k + 2):
+        _begin_circuit(routes, c)
+    _settle(g, routes)
 
 
 @kernel

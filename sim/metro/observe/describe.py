@@ -1,118 +1,35 @@
 """The kernels that turn a state into features and a mask."""
 
 import math
-from typing import Annotated, Any
+from typing import Any
 
 from ...compiled.jit import entry, kernel
-from ...compiled.lanes import WIDTH, every, least, load, total
-from ...compiled.records import F32, I8, I32, Array, dtype_of, local
+from ...compiled.lanes import load, total
+from ...compiled.records import Array, local
 from ..actions.legal import mask_game, mask_line
-from ..actions.survey import BARRED, Survey, added_tunnels, stop_after, stop_before, survey_line
+from ..actions.survey import Survey, stop_after, stop_before
 from ..engine.classic_growth import deliveries_for
 from ..engine.classic_lines import is_draft
 from ..engine.flow import FLOW, Flow, estimate, imagine_present, line_squeeze
-from ..engine.geometry import UNIT, link_length, link_tunnels
-from ..engine.names import COMMON_SHAPES, MAX_LINES, MAX_STATIONS, NONE, SHAPES, Shape, Signal, Upgrade
+from ..engine.geometry import link_length, link_tunnels
+from ..engine.names import COMMON_SHAPES, NONE, SHAPES, Shape, Signal, Upgrade
 from ..engine.platforms import capacity, timer_ms
 from ..engine.routing import stop_of_call
-from ..engine.state import Game, Line
+from ..engine.state import Game
 from ..engine.stock import emptiest_train
-from .arrivals import NOT_COMING, Arrivals, foresee_arrivals, foresee_redraw
-from .features import FEATURES, LIMIT, GameFeatures, LineFeatures, LinkFeatures, PairFeatures, StationFeatures
-from .journeys import Journeys, count_queues, follow_line, seconds_saved, takers
+from .features import FEATURES, LIMIT, GameFeatures, LineFeatures, LinkFeatures, StationFeatures
+from .journeys import follow_line, takers
+from .notes import NOTES, PER_LENGTH, PER_TRIP, SMALL, Notes, Surveys, near, soft, take_notes, update_surveys
+from .pairs import describe_pairs
 from .prospects import describe_prospects, soften
 
-_PER_LENGTH = 1 / (200 * UNIT)
-_FAR = 3.0  # a detour beyond this, or a barred one, reads as this
-_PER_TRIP = 1 / 30
-_SMALL = 1e-6
 _STATION_AHEAD, _LINE_AHEAD, _PAIR_AHEAD = (
     len(FEATURES[f"{group}_ahead"]) for group in ("stations", "lines", "pairs")
 )
 
 
-class _Notes:
-    """Figures that several kinds of feature share."""
-
-    surveys: Annotated[Array[Survey], MAX_LINES]
-    least_detour: Annotated[Array[I32], MAX_STATIONS]
-    lines_at: Annotated[Array[I8], MAX_STATIONS]
-    arrivals: Annotated[Array[Arrivals], MAX_LINES]
-    soonest: Arrivals  # of any line
-    peril: Annotated[Array[F32], MAX_STATIONS]
-    pressure: Annotated[Array[F32], MAX_STATIONS]
-    fullness: Annotated[Array[F32], MAX_STATIONS]
-    journeys: Journeys
-    squared_pressure: F32
-    timers: F32
-    mean_trip: F32
-    worst_squeeze: F32
-    worst_queue: F32
-    # The rest is for the line in hand.
-    length: F32
-    shapes: Annotated[Array[I8], WIDTH]
-    boarding: Annotated[Array[F32], MAX_STATIONS]
-    queue: Annotated[Array[F32], MAX_STATIONS]
-    squeeze: Annotated[Array[F32], MAX_STATIONS]
-
-
-_NOTES = dtype_of(_Notes)
-
-
 @kernel
-def _soft(value: float) -> float:
-    """Near the identity for small values, and below 4 for all positive ones."""
-    return value / (1 + value / 4)
-
-
-@kernel
-def _near(length: int) -> float:
-    return max(-_FAR, min(_FAR, length * _PER_LENGTH))
-
-
-@kernel
-def _note_soonest(line: Line, arrivals: Arrivals, soonest: Arrivals) -> None:
-    for i in range(line.length):
-        s = line.stops[i]
-        if arrivals.seconds[s] < soonest.seconds[s]:
-            soonest.seconds[s], soonest.room[s] = arrivals.seconds[s], arrivals.room[s]
-
-
-@kernel
-def _take_notes(g: Game, flow: Flow, notes: _Notes) -> None:
-    trips = routed = notes.worst_squeeze = notes.worst_queue = _SMALL
-    for s in range(g.station_count):
-        notes.least_detour[s], notes.lines_at[s] = BARRED, 0
-        notes.soonest.seconds[s], notes.soonest.room[s] = NOT_COMING, 0
-        notes.worst_queue = max(notes.worst_queue, flow.queue[s] / capacity(g, g.stations[s]))
-        trips += flow.trip[s]
-        routed += max(0.0, g.demand / g.station_count - flow.stranded[s])
-    notes.mean_trip = trips / routed
-    notes.squared_pressure, notes.timers = _SMALL, 0.5
-    count_queues(g, notes.journeys)
-    for k in range(g.line_count):
-        line, survey = g.lines[k], notes.surveys[k]
-        if line.length > 0:
-            survey_line(g, line, survey)
-            foresee_arrivals(g, flow, k, notes.arrivals[k])
-            _note_soonest(line, notes.arrivals[k], notes.soonest)
-            notes.worst_squeeze = max(notes.worst_squeeze, line_squeeze(flow, k))
-            for s in range(g.station_count):
-                on_line = line.place[s] != NONE
-                notes.lines_at[s] += on_line
-                notes.least_detour[s] = min(notes.least_detour[s], BARRED if on_line else survey.detour[s])
-    for s in range(g.station_count):
-        station = g.stations[s]
-        timer = (timer_ms(g, station) + 1000 * notes.soonest.seconds[s]) / g.rules.patience_ms
-        notes.peril[s] = min(3.0, 2 * timer) * station.crowded
-        notes.pressure[s] = flow.queue[s] * (1 + flow.squeeze[s] * flow.squeeze[s]) / capacity(g, station)
-        notes.fullness[s] = _soft(station.waiting / capacity(g, station))
-        notes.squared_pressure += notes.pressure[s] * notes.pressure[s]
-        notes.timers += timer_ms(g, station) / g.rules.patience_ms
-
-
-@kernel
-def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> None:
+def _describe_game(g: Game, flow: Flow, notes: Notes, row: GameFeatures) -> None:
     waiting = worst_timer = unserved = drawn = closing = crowded = 0
     stranded = peril = 0.0
     for s in range(g.station_count):
@@ -132,16 +49,16 @@ def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> Non
     row.stations = g.station_count / 25
     row.lines_drawn = drawn / 4
     row.lines_to_come = (g.city.max_lines - g.line_count) / 4
-    row.station_capacity = _soft(g.city.station_capacity / 6)
-    row.seats = _soft(g.city.seats / 6)
-    row.spare_lines = _soft(g.line_count - drawn - closing)
-    row.spare_trains = _soft(g.stock.trains)
-    row.spare_carriages = _soft(g.stock.carriages)
-    row.spare_tunnels = _soft(g.stock.tunnels / 2)
+    row.station_capacity = soft(g.city.station_capacity / 6)
+    row.seats = soft(g.city.seats / 6)
+    row.spare_lines = soft(g.line_count - drawn - closing)
+    row.spare_trains = soft(g.stock.trains)
+    row.spare_carriages = soft(g.stock.carriages)
+    row.spare_tunnels = soft(g.stock.tunnels / 2)
     row.no_tunnels = g.stock.tunnels == 0
-    row.spare_interchanges = _soft(g.stock.interchanges)
-    row.owned_trains = _soft(g.owned.trains / 10)
-    row.owned_carriages = _soft(g.owned.carriages / 4)
+    row.spare_interchanges = soft(g.stock.interchanges)
+    row.owned_trains = soft(g.owned.trains / 10)
+    row.owned_carriages = soft(g.owned.carriages / 4)
     row.edits = 2 * g.edits / g.rules.edits_per_pause
     row.has_edited = g.edits > 0
     row.paused_for_station = g.pause_signals & Signal.STATION.value != 0
@@ -156,16 +73,16 @@ def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> Non
     row.second_offer_carriage = g.offers[1] == Upgrade.CARRIAGE
     row.second_offer_tunnels = g.offers[1] == Upgrade.TUNNELS
     row.second_offer_interchange = g.offers[1] == Upgrade.INTERCHANGE
-    row.waiting = _soft(2 * waiting / g.station_count / g.city.station_capacity)
+    row.waiting = soft(2 * waiting / g.station_count / g.city.station_capacity)
     row.worst_timer = 2 * worst_timer / g.rules.patience_ms
-    row.unserved_stations = _soft(unserved)
-    row.stranded = _soft(stranded / g.demand * g.station_count)
-    row.mean_trip = _soft(notes.mean_trip * _PER_TRIP)
-    row.worst_squeeze = _soft(notes.worst_squeeze)
-    row.worst_expected_queue = _soft(notes.worst_queue)
-    row.typical_pressure = _soft(2 * math.sqrt(notes.squared_pressure / g.station_count))
+    row.unserved_stations = soft(unserved)
+    row.stranded = soft(stranded / g.demand * g.station_count)
+    row.mean_trip = soft(notes.mean_trip * PER_TRIP)
+    row.worst_squeeze = soft(notes.worst_squeeze)
+    row.worst_expected_queue = soft(notes.worst_queue)
+    row.typical_pressure = soft(2 * math.sqrt(notes.squared_pressure / g.station_count))
     row.worst_peril = peril
-    row.crowded_stations = _soft(crowded / 3)
+    row.crowded_stations = soft(crowded / 3)
     if g.rules.classic.on:
         last, following = deliveries_for(g, g.station_count), deliveries_for(g, g.station_count + 1)
         row.station_due = max(0.0, min(2.0, (g.delivered - last) / max(1, following - last)))
@@ -173,7 +90,7 @@ def _describe_game(g: Game, flow: Flow, notes: _Notes, row: GameFeatures) -> Non
 
 
 @kernel
-def _describe_station(g: Game, flow: Flow, notes: _Notes, s: int, row: StationFeatures) -> None:
+def _describe_station(g: Game, flow: Flow, notes: Notes, s: int, row: StationFeatures) -> None:
     station, wait = g.stations[s], flow.routes.wait[s]
     per_place, per_demand = 1 / capacity(g, station), g.station_count / g.demand
     row.circle = station.shape == Shape.CIRCLE
@@ -191,27 +108,27 @@ def _describe_station(g: Game, flow: Flow, notes: _Notes, s: int, row: StationFe
     row.unserved = notes.lines_at[s] == 0
     row.stranded = flow.stranded[s] * per_demand
     trip = flow.trip[s] * per_demand
-    row.trip = _soft(trip * _PER_TRIP)
-    row.trip_over_mean = _soft(trip / notes.mean_trip)
-    row.time_to_circle = 0 if row.circle else min(4.0, wait[Shape.CIRCLE.value] * _PER_TRIP)
-    row.time_to_triangle = 0 if row.triangle else min(4.0, wait[Shape.TRIANGLE.value] * _PER_TRIP)
-    row.time_to_square = 0 if row.square else min(4.0, wait[Shape.SQUARE.value] * _PER_TRIP)
-    row.departures = _soft(flow.departures[s] * per_demand * 0.5)
-    row.expected_queue = _soft(flow.queue[s] * per_place)
+    row.trip = soft(trip * PER_TRIP)
+    row.trip_over_mean = soft(trip / notes.mean_trip)
+    row.time_to_circle = 0 if row.circle else min(4.0, wait[Shape.CIRCLE.value] * PER_TRIP)
+    row.time_to_triangle = 0 if row.triangle else min(4.0, wait[Shape.TRIANGLE.value] * PER_TRIP)
+    row.time_to_square = 0 if row.square else min(4.0, wait[Shape.SQUARE.value] * PER_TRIP)
+    row.departures = soft(flow.departures[s] * per_demand * 0.5)
+    row.expected_queue = soft(flow.queue[s] * per_place)
     row.queue_over_worst = flow.queue[s] * per_place / notes.worst_queue
-    row.squeeze = _soft(flow.squeeze[s])
-    row.pressure = _soft(notes.pressure[s])
-    row.next_train = notes.soonest.seconds[s] * _PER_TRIP
+    row.squeeze = soft(flow.squeeze[s])
+    row.pressure = soft(notes.pressure[s])
+    row.next_train = notes.soonest.seconds[s] * PER_TRIP
     row.next_room = max(0.0, notes.soonest.room[s])
-    row.excess = _soft(
+    row.excess = soft(
         max(0.0, (station.waiting + flow.departures[s] * notes.soonest.seconds[s]) * per_place - 1)
     )
     row.peril = notes.peril[s]
-    row.least_detour = _near(notes.least_detour[s])
+    row.least_detour = near(notes.least_detour[s])
 
 
 @kernel
-def _describe_links(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[LinkFeatures], ends: Any) -> None:
+def _describe_links(g: Game, flow: Flow, notes: Notes, k: int, rows: Array[LinkFeatures], ends: Any) -> None:
     """Also takes the notes for line `k`."""
     line = g.lines[k]
     notes.length = 0
@@ -224,11 +141,11 @@ def _describe_links(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Link
         if onward != NONE:
             length = link_length(g, s, onward)
             notes.length += length
-            ends[s], rows[s].length, rows[s].tunnel = onward, _near(length), link_tunnels(g, s, onward)
+            ends[s], rows[s].length, rows[s].tunnel = onward, near(length), link_tunnels(g, s, onward)
     for c in range(2 * k, 2 * k + 2):
         circuit, traffic = flow.routes.circuits[c], flow.traffic[c]
         for call in range(circuit.calls):
-            s, squeeze = circuit.station[call], _soft(traffic.carried[call] / traffic.capacity)
+            s, squeeze = circuit.station[call], soft(traffic.carried[call] / traffic.capacity)
             notes.boarding[s] += traffic.boarding[call]
             notes.queue[s] += traffic.boarding[call] * traffic.headway
             notes.squeeze[s] = max(notes.squeeze[s], squeeze)
@@ -238,7 +155,7 @@ def _describe_links(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[Link
 
 
 @kernel
-def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures) -> None:
+def _describe_line(g: Game, flow: Flow, notes: Notes, survey: Survey, k: int, row: LineFeatures) -> None:
     line = g.lines[k]
     boarding = longest_wait = peril = 0.0
     backlog = pressure = timers = 0.0
@@ -246,7 +163,7 @@ def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures
         s = line.stops[i]
         boarding += notes.boarding[s]
         backlog += takers(flow, notes.journeys, s, load(notes.journeys.ride[s]))
-        share = notes.boarding[s] / max(_SMALL, flow.departures[s])
+        share = notes.boarding[s] / max(SMALL, flow.departures[s])
         pressure += share * notes.pressure[s] * notes.pressure[s]
         timers += share * timer_ms(g, g.stations[s]) / g.rules.patience_ms
         longest_wait, peril = max(longest_wait, notes.arrivals[k].seconds[s]), max(peril, notes.peril[s])
@@ -260,94 +177,27 @@ def _describe_line(g: Game, flow: Flow, notes: _Notes, k: int, row: LineFeatures
     row.trains = line.trains / 2
     row.no_train = line.trains == 0 or (g.rules.classic.on and is_draft(g, k))
     row.carriages = line.carriages / 2
-    row.length = _soft(notes.length * _PER_LENGTH / 4)
-    row.headway = _soft(flow.traffic[2 * k].headway * _PER_TRIP)
-    row.squeeze = _soft(line_squeeze(flow, k))
+    row.length = soft(notes.length * PER_LENGTH / 4)
+    row.headway = soft(flow.traffic[2 * k].headway * PER_TRIP)
+    row.squeeze = soft(line_squeeze(flow, k))
     row.squeeze_over_worst = line_squeeze(flow, k) / notes.worst_squeeze
-    row.boarding = _soft(3 * boarding / g.demand)
+    row.boarding = soft(3 * boarding / g.demand)
     seats = g.city.seats * max(1, line.trains + line.carriages)
-    row.riders = _soft(total(load(notes.journeys.riders)) / seats)
-    row.backlog = _soft(backlog / seats / 2)
+    row.riders = soft(total(load(notes.journeys.riders)) / seats)
+    row.backlog = soft(backlog / seats / 2)
     row.pressure_share = 3 * pressure / notes.squared_pressure
     row.timer_share = 3 * timers / notes.timers
-    row.circles = _soft(notes.shapes[Shape.CIRCLE.value] / 3)
-    row.triangles = _soft(notes.shapes[Shape.TRIANGLE.value] / 2)
-    row.squares = _soft(notes.shapes[Shape.SQUARE.value])
-    row.rares = _soft(rares)
-    row.tunnels = _soft(line.tunnels_needed / 2)
-    row.closing_length = _near(closing)
+    row.circles = soft(notes.shapes[Shape.CIRCLE.value] / 3)
+    row.triangles = soft(notes.shapes[Shape.TRIANGLE.value] / 2)
+    row.squares = soft(notes.shapes[Shape.SQUARE.value])
+    row.rares = soft(rares)
+    row.tunnels = soft(line.tunnels_needed / 2)
+    row.closing_length = near(closing)
     row.closing_share = closing / (notes.length - closing * line.loop)
-    row.untangling = _near(4 * notes.surveys[k].untangling)
-    row.longest_wait = longest_wait * _PER_TRIP
+    row.untangling = near(4 * survey.untangling)
+    row.longest_wait = longest_wait * PER_TRIP
     row.worst_peril = peril
-    row.emptiest_load = _soft(g.trains[emptiest_train(g, k)].load / g.city.seats) if line.trains > 0 else 0
-
-
-@kernel
-def _describe_pairs(g: Game, flow: Flow, notes: _Notes, k: int, rows: Array[PairFeatures]) -> None:
-    line, survey, arrivals = g.lines[k], notes.surveys[k], notes.arrivals[k]
-    if g.rules.classic.on:  # pairs inform edits, and any edit brings a new train
-        foresee_redraw(g, flow, k, arrivals)
-    per_length, per_stop = 1 / notes.length, 1 / line.length
-    seconds_per_length, per_demand = 1 / (UNIT * g.rules.speed), g.station_count / g.demand
-    journeys, circuit = notes.journeys, flow.routes.circuits[2 * k]
-    half_headway = circuit.lap / (2 * circuit.trains) if line.trains else 0.0
-    for s in range(g.station_count):
-        row, shape, index = rows[s], g.stations[s].shape, line.place[s]
-        on_line = index != NONE
-        slot = index if on_line else survey.slot[s]
-        a, b = stop_before(line, slot), stop_after(line, slot + on_line)
-        detour, alike = survey.detour[s] - survey.saving[s], notes.shapes[shape] - on_line
-        row.on_line = on_line
-        row.at_end = min(a, b) == NONE
-        row.barred = survey.detour[s] >= BARRED
-        row.detour = _near(detour)
-        row.detour_share = max(-_FAR, min(_FAR, 2 * detour * per_length))
-        row.tunnels = added_tunnels(g, a, s, b)
-        like_a, like_b = (
-            a != NONE and g.stations[a].shape == shape,
-            b != NONE and g.stations[b].shape == shape,
-        )
-        row.like_neighbours = 0.5 * like_a + 0.5 * like_b
-        row.like_stops = alike * per_stop
-        row.new_shape = alike == 0
-        via = (
-            s
-            if on_line
-            else a
-            if b == NONE or (a != NONE and arrivals.seconds[a] < arrivals.seconds[b])
-            else b
-        )
-        link = link_length(g, via, s) * seconds_per_length
-        seconds = arrivals.seconds[via] + link
-        row.next_train = min(4.0, seconds * _PER_TRIP)
-        row.next_room = max(0.0, arrivals.room[via])
-        row.sooner = max(0.0, notes.soonest.seconds[s] - seconds) * _PER_TRIP
-        a, b = a if a != NONE else b, b if b != NONE else a
-        onward = least(load(journeys.ride[a]), load(journeys.ride[b])) + every(link)
-        ride = load(journeys.ride[s]) if on_line else onward
-        row.takers = _soft(takers(flow, journeys, s, ride) / capacity(g, g.stations[s]))
-        row.riders_for_it = _soft(journeys.riders[shape] / g.city.seats)
-        through = total(load(journeys.carried[a]) + load(journeys.carried[b]))
-        row.flow_for_it = 2 * (journeys.carried[a][shape] + journeys.carried[b][shape]) / (through + _SMALL)
-        row.time_to_its_shape = min(
-            4.0, 2 * min(journeys.ride[a][shape], journeys.ride[b][shape]) * _PER_TRIP
-        )
-        row.neighbours_pressure = _soft(max(notes.pressure[a], notes.pressure[b]))
-        row.neighbours_queue = max(notes.fullness[a], notes.fullness[b])
-        if on_line:
-            row.saving = _near(survey.saving[s])
-            row.boarding_share = notes.boarding[s] / max(_SMALL, flow.departures[s])
-            row.squeeze = notes.squeeze[s]
-            row.expected_queue = _soft(notes.queue[s] / capacity(g, g.stations[s]))
-        else:
-            row.detour_over_least = _near(detour - notes.least_detour[s])
-            row.head_detour = _near(survey.head[s])
-            row.tail_detour = _FAR if line.loop else _near(survey.tail[s])
-            row.squeeze = max(notes.squeeze[a], notes.squeeze[b])
-            row.shorter_trips = _soft(
-                seconds_saved(g, flow, s, onward + every(half_headway)) * per_demand / 5
-            )
+    row.emptiest_load = soft(g.trains[emptiest_train(g, k)].load / g.city.seats) if line.trains > 0 else 0
 
 
 @kernel
@@ -357,14 +207,16 @@ def _clear(numbers: Any) -> None:
 
 
 @kernel
-def _describe_ahead(g: Game, flow: Flow, notes: _Notes, i: int, ahead: Any, flat: Any) -> None:
+def _describe_ahead(
+    g: Game, flow: Flow, notes: Notes, surveys: Array[Survey], i: int, ahead: Any, flat: Any
+) -> None:
     """`flat` has the same four arrays as `ahead`, with all of a game's numbers in one row."""
     for numbers in flat:
         _clear(numbers[i])
     if g.rules.classic.on:
         return
     game, stations, lines, pairs = ahead
-    describe_prospects(g, flow, notes.journeys, notes.surveys, game[i], stations[i], lines[i], pairs[i])
+    describe_prospects(g, flow, notes.journeys, surveys, game[i], stations[i], lines[i], pairs[i])
     soften(flat[0][i], 0, flat[0].shape[1])
     soften(flat[1][i], 0, g.station_count * _STATION_AHEAD)
     soften(flat[2][i], 0, g.line_count * _LINE_AHEAD)
@@ -374,21 +226,25 @@ def _describe_ahead(g: Game, flow: Flow, notes: _Notes, i: int, ahead: Any, flat
 
 @entry
 def describe_games(
-    games: Array[Game], rows: Array[int], out: Any, padded: Any, ahead: Any, flat: Any
+    games: Array[Game], rows: Array[int], kept: Array[Surveys], out: Any, padded: Any, ahead: Any, flat: Any
 ) -> None:
-    """Write the observation of each of `rows`. `observation.py` makes the buffers."""
+    """Write the observation of each of `rows`. `observation.py` makes the buffers.
+
+    `kept` has the surveys of each row, or else one set for all.
+    """
     flow: Flow = local(FLOW)
-    notes: _Notes = local(_NOTES)
+    notes: Notes = local(NOTES)
     game, stations, lines, links, pairs, link_ends, station_present, line_present, mask = out
     _, line_room, station_room = pairs.shape
     for i in range(len(rows)):
-        g = games[rows[i]]
+        g, surveys = games[rows[i]], kept[i % len(kept)]
         for numbers in padded:
             _clear(numbers[i])
         link_ends[i] = NONE
         imagine_present(g, flow)
         estimate(g, flow)
-        _take_notes(g, flow, notes)
+        update_surveys(g, surveys)
+        take_notes(g, flow, surveys.each, notes)
         _describe_game(g, flow, notes, game[i])
         mask_game(g, mask[i], line_room, station_room)
         for s in range(station_room):
@@ -399,8 +255,8 @@ def describe_games(
             line_present[i, k] = k < g.line_count and g.lines[k].length > 0
             if line_present[i, k]:
                 _describe_links(g, flow, notes, k, links[i, k], link_ends[i, k])
-                _describe_line(g, flow, notes, k, lines[i, k])
-                _describe_pairs(g, flow, notes, k, pairs[i, k])
-                mask_line(g, notes.surveys[k], k, mask[i], line_room, station_room)
+                _describe_line(g, flow, notes, surveys.each[k], k, lines[i, k])
+                describe_pairs(g, flow, notes, surveys.each[k], k, pairs[i, k])
+                mask_line(g, surveys.each[k], k, mask[i], line_room, station_room)
         if len(flat[0]) > 0:
-            _describe_ahead(g, flow, notes, i, ahead, flat)
+            _describe_ahead(g, flow, notes, surveys.each, i, ahead, flat)

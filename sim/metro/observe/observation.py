@@ -24,11 +24,13 @@ from ...threads import share_out
 from ..actions.space import action_count
 from ..engine.names import MAX_LINES, MAX_STATIONS
 from .describe import describe_games
-from .features import AHEAD, ROWS
+from .features import AHEAD, FEATURES, ROWS
+from .notes import SURVEYS
 
 Observation = dict[str, np.ndarray]
 Allocator = Callable[[Any, Any], np.ndarray]
 """Called as `np.empty` is."""
+ROWS_WORTH_A_THREAD = 8
 
 
 class Observer:
@@ -48,21 +50,23 @@ class Observer:
     ) -> None:
         by_pair = (lines, stations)
         shapes = {"game": (), "stations": (stations,), "lines": (lines,), "links": by_pair, "pairs": by_pair}
-        records = {name: empty((count, *shape), ROWS[name]) for name, shape in shapes.items()}
-        ahead = {name: empty((count * timetable, *shapes[of]), ROWS[name]) for of, name in AHEAD.items()}
+        sizes = {name: (count, *shape) for name, shape in shapes.items()}
+        sizes |= {name: (count * timetable, *shapes[of]) for of, name in AHEAD.items()}
+        numbers = {name: empty((*size, len(FEATURES[name])), np.float32) for name, size in sizes.items()}
+        records = {name: np.ndarray(sizes[name], ROWS[name], numbers[name]) for name in shapes}
+        ahead = {name: np.ndarray(sizes[name], ROWS[name], numbers[name]) for name in AHEAD.values()}
         rest = {
             "link_ends": empty((count, lines, stations), np.int8),
             "station_present": empty((count, stations), np.bool_),
             "line_present": empty((count, lines), np.bool_),
             "action_mask": empty((count, action_count(lines, stations)), np.bool_),
         }
-        numbers = {name: array[..., None].view(np.float32) for name, array in (records | ahead).items()}
         flat = {
             name: array.reshape(len(array), math.prod(array.shape[1:])) for name, array in numbers.items()
         }
         self.arrays: Observation = {name: numbers[name] for name in records} | rest
         self.arrays |= {name: numbers[name] for name in ahead if timetable}
-        self._buffers = (
+        self._buffers: tuple[tuple[np.ndarray, ...], ...] = (
             (*records.values(), *rest.values()),
             tuple(flat[name] for name in records if name != "game"),
             tuple(ahead.values()),
@@ -78,15 +82,27 @@ class Observer:
         for name, array in arrays.items():
             self.arrays[name][...] = array
 
-    def fill(self, states: np.ndarray, rows: np.ndarray, part: slice | None = None) -> Observation:
-        """Observe `states[rows]`, or only `part` of those rows. The games must fit the buffers."""
-        if part is None:
-            describe_games(states, rows, *self._buffers)
-        else:
-            describe_games(
-                states, rows[part], *(tuple(each[part] for each in group) for group in self._buffers)
-            )
+    def fill(
+        self, states: np.ndarray, rows: np.ndarray, threads: int = 1, kept: np.ndarray | None = None
+    ) -> Observation:
+        """Observe `states[rows]`, which must fit the buffers.
+
+        A caller that observes the same games step after step saves work by passing `room_for_surveys`.
+        """
+
+        def fill_part(part: slice) -> None:
+            buffers = self._buffers
+            if part != slice(0, len(rows)):
+                buffers = tuple(tuple(each[part] for each in group) for group in buffers)
+            describe_games(states, rows[part], room_for_surveys(1) if kept is None else kept[part], *buffers)
+
+        share_out(fill_part, len(rows), threads, ROWS_WORTH_A_THREAD)
         return self.arrays
+
+
+def room_for_surveys(count: int) -> np.ndarray:
+    """Return where `Observer.fill` may keep what it has worked out about this many games."""
+    return np.zeros(count, SURVEYS)
 
 
 def observe(
@@ -102,8 +118,4 @@ def observe(
     lines, stations = MAX_LINES, MAX_STATIONS
     if crop:
         lines, stations = (int(states[name][rows].max(initial=1)) for name in ("line_count", "station_count"))
-    observer = Observer(len(rows), lines, stations, empty, timetable=timetable)
-    if threads == 1:
-        return observer.fill(states, rows)
-    share_out(lambda part: observer.fill(states, rows, part), len(rows), threads)
-    return observer.arrays
+    return Observer(len(rows), lines, stations, empty, timetable=timetable).fill(states, rows, threads)

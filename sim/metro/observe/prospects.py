@@ -3,11 +3,9 @@
 import math
 from typing import Annotated, Any
 
-import numpy as np
-
 from ...compiled.jit import kernel
 from ...compiled.lanes import every, if_at_most, least, load, total
-from ...compiled.records import F32, I16, Array, dtype_of, f32, local
+from ...compiled.records import F32, I16, Array, dtype_of, f32, local, unsigned
 from ..actions.survey import BARRED, Survey
 from ..engine.flow import Flow
 from ..engine.geometry import UNIT, link_length
@@ -95,7 +93,7 @@ def _visit(g: Game, flow: Flow, desk: _Desk, departure: Departure, s: int, visit
     table, riders, ride = desk.table, load(departure.riders), load(departure.ride)
     visit.seconds = departure.leaves + f32(link_length(g, departure.station, s)) * desk.per_length + f32(1)
     glance, alight = (
-        min(GLANCES - 1, int(visit.seconds * f32(1 / GLANCE_SECONDS))),
+        unsigned(min(GLANCES - 1, int(visit.seconds * f32(1 / GLANCE_SECONDS)))),
         load(flow.routes.alight[s]),
     )
     staying = if_at_most(ride, alight, riders)
@@ -117,7 +115,7 @@ def _gain(g: Game, flow: Flow, desk: _Desk, i: int, s: int, detour: int, laps: i
     """The relief of a visit to `s` after departure `i`, less its costs. The detour is run `laps` times."""
     if i == NONE or detour >= BARRED:
         return f32(0)
-    departure = desk.table.departures[i]
+    departure = desk.table.departures[unsigned(i)]
     gain = -f32(laps) * (f32(detour) * desk.per_length + f32(1)) * departure.delay_cost
     if detour * laps < _LONGEST_DETOUR:
         visit: _Visit = local(_VISIT)
@@ -141,7 +139,7 @@ def _describe_passes(
             continue
         laps = 1 + (not line.loop and (survey.slot[s] == 0 or survey.slot[s] == line.length))
         seconds = f32(laps) * (f32(survey.detour[s]) * desk.per_length + f32(1))
-        departure = desk.table.departures[slot.first]
+        departure = desk.table.departures[unsigned(slot.first)]
         row.leaves_soon = f32(4) / (f32(4) + departure.leaves)
         row.later_gain = -seconds * slot.later_delay_cost * desk.per_cost
         if survey.detour[s] * laps < _LONGEST_DETOUR:
@@ -177,7 +175,7 @@ def _describe_stations(g: Game, journeys: Journeys, table: Timetable, rows: Arra
 @kernel
 def soften(numbers: Any, first: int, count: int) -> None:
     """Bring some numbers within 4 of 0, and leave small ones nearly as they are."""
-    for i in range(np.uint64(first), np.uint64(first + count)):
+    for i in range(unsigned(first), unsigned(first + count)):
         numbers[i] /= f32(1) + abs(numbers[i]) * f32(0.25)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from ...compiled.jit import kernel
 from ...compiled.lanes import Row, every, if_at_most, least, load, store, total
-from ...compiled.records import F32, I16, Array, f32
+from ...compiled.records import F32, I16, U8, Array, f32
 from ..engine.flow import Flow
 from ..engine.names import BACKWARD, MAX_LINES, MAX_STATIONS, MAX_TRAINS, NONE, SHAPES
 from ..engine.platforms import capacity, timer_ms
@@ -45,10 +45,10 @@ class Departure:
     unseated: F32  # those who were left behind, or below 0 the seats that stayed free
     seats: F32
     load: F32
-    train: I16
-    station: I16
-    circuit: I16
-    call: I16
+    train: U8
+    station: U8
+    circuit: U8
+    call: U8
 
 
 class _Run:
@@ -59,8 +59,8 @@ class _Run:
     load: F32
     seats: F32
     delay_cost: F32
-    circuit: I16
-    call: I16
+    circuit: U8
+    call: U8
 
 
 class Timetable:
@@ -136,7 +136,7 @@ def _call(flow: Flow, table: Timetable, glance: int, t: int) -> None:
     departure.leaves = run.due + table.door_seconds[s] * (boarders + run.load - kept)
     run.load = departure.load = kept + boarders
     run.due = departure.leaves + circuit.run[run.call]
-    run.call = run.call + 1 if run.call + 1 < circuit.calls else 0
+    run.call = (run.call + 1) * (run.call + 1 < circuit.calls)
     table.count += 1
 
 

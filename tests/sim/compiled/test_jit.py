@@ -75,7 +75,7 @@ def call(folder, value, kept_in):
     result = python("caller.py", cwd=folder, NUMBA_CACHE_DIR=str(kept_in))
     assert result.returncode == 0, result.stderr
     returned, cached = map(int, result.stdout.split())
-    assert result.stderr.count("Compiling the simulator") == 1 - cached
+    assert result.stderr.count("Compiling for this machine") == 1 - cached
     return returned, cached
 
 

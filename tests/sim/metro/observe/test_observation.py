@@ -9,7 +9,7 @@ from headway.sim.envs.spaces import as_space_types, observation_space
 from headway.sim.metro.actions.space import cropped_actions
 from headway.sim.metro.city import city_names
 from headway.sim.metro.observe.features import FEATURES
-from headway.sim.metro.observe.observation import Observer, observe
+from headway.sim.metro.observe.observation import Observer, observe, room_for_surveys
 from headway.sim.metro.snapshots import state_sha256, take
 
 
@@ -106,3 +106,15 @@ def test_threads_fill_dirty_buffers_as_one_thread_fills_its_own(crop):
     found = observe(states, rows, crop=crop, threads=2, empty=dirty)
     np.testing.assert_equal(found, observe(states, rows, crop=crop))
     assert all(any(np.shares_memory(array, own) for own in made) for array in found.values())
+
+
+@pytest.mark.parametrize("settings", [GameSettings(city="hongkong"), GameSettings(rules="classic")])
+def test_kept_surveys_change_no_observation(settings):
+    games, rows = Games(settings, range(3)), np.arange(3)
+    observer, kept = Observer(3), room_for_surveys(3)
+    for _ in play(games, "greedy", 0.2):
+        seen = observer.fill(games.states, rows, kept=kept)
+        for i in rows:
+            alone = observe(games.states, rows[i : i + 1])
+            assert all((seen[name][i] == array).all() for name, array in alone.items())
+    assert kept["keys"].any()

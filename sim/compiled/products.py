@@ -3,19 +3,27 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ....sim.compiled.jit import kernel
+from .jit import kernel
 
 NARROW, _HALF, _WIDE = 8, 16, 32
 """Every row of a result is padded to a multiple of NARROW."""
 _NARROW_ROWS, _WIDE_ROWS = 8, 4  # eight running sums keep the processor busy and fit its registers
+_CACHE_LINE = 64
 
 Pointer = Any
 _POINTER = types.CPointer(types.float32)
+
+
+def aligned(size: int) -> np.ndarray:
+    """Return room for float32 numbers that begins on a cache line."""
+    memory = np.empty(size + _CACHE_LINE // 4, np.float32)
+    return memory[-memory.__array_interface__["data"][0] % _CACHE_LINE // 4 :][:size]
 
 
 def _at(_: Any, numbers: Any, offset: Any) -> Any:
