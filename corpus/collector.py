@@ -10,12 +10,13 @@ import numpy as np
 from ..sim.games import usual_games
 from ..sim.protocol import Arrays
 from ..sim.seeds import game_seeds
-from ..sim.threads import run_all
+from ..sim.threads import ahead, run_all
 from ..store import ranks
 from ..store.atomic import staging_folder
 from ..store.errors import HeadwayError
 from ..store.hashing import hash_json
 from ..store.manifest import CHECKPOINT_PLAYER
+from ..store.memory import keep_freed_memory
 from ..store.paths import user_path
 from ..store.progress import Progress, in_short
 from ..teacher.identity import code_digest
@@ -49,12 +50,18 @@ def _waves(play: Callable[[range], Arrays], config: CollectConfig, shards: Shard
         done += 1
     threads = ranks.share(config.threads)
     before = sum(threads[: ranks.rank()])
-    for first in range(ranks.share(done)[0], len(batches), sum(threads)):
-        wave = batches[first : first + sum(threads)]
-        played = ranks.gather(run_all(play, wave[before : before + config.threads], config.threads))
+    firsts = range(ranks.share(done)[0], len(batches), sum(threads))
+
+    def play_wave(first: int) -> list[Arrays]:
+        return run_all(play, batches[first + before : first + before + config.threads], config.threads)
+
+    # Writing keeps only one core busy, so the next wave is played meanwhile.
+    waves = ahead(play_wave, firsts, config.threads)
+    for first in firsts:
+        played = ranks.gather(next(waves))
         run_all(lambda item: shards.save(*item), list(enumerate(played, first)), config.threads)
-        yield sum(map(len, wave)), played
-        del played  # so that two waves are never in memory at once
+        yield sum(map(len, batches[first : first + sum(threads)])), played
+        del played  # so that it is gone before a third wave begins
 
 
 def _check_liveness(dropped: Counter[str], config: CollectConfig, shards: Shards, lenient: bool) -> None:
@@ -137,9 +144,11 @@ def collect(
             return own.demonstrate(config, seeds) | stamp
         episodes, dropped = without_faults(task, play_episodes(task, teacher, seeds, student))
         counts = np.array([dropped[reason] for reason in task.drop_reasons], np.int64)
-        return task.encode(episodes) | {"dropped": counts} | stamp
+        columns = {name: np.asarray(column, order="C") for name, column in task.encode(episodes).items()}
+        return columns | {"dropped": counts} | stamp
 
     settings, corpus_id = config.model_dump(mode="json"), ""
+    keep_freed_memory()
     ranks.agree(settings | {"code": code}, out)
     with shards_for(settings, out) as shards:
         waves = _waves(play, config, shards, 1 if own else getattr(task, "games_a_batch", _GAMES_A_BATCH))

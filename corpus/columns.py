@@ -1,23 +1,23 @@
 """Opening a corpus's arrays, which anyone may have written.
 
-zarr does as an array's metadata says, and some of its codecs run code. So the metadata is checked first.
+Some of zarr's codecs run code, so only plain numbers in zstd chunks are taken.
 """
 
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-import zarr
 
 from ..store.manifest import Manifest, damaged, listed_file
 from ..store.settings import read_document
-from .layout import BLOCK_ROWS, DATA
+from .layout import BLOCK_ROWS, CODEC, DATA, chunk_file
 
 MAX_VALUES_A_ROW = 1 << 15
 _METADATA, _MAX_METADATA_BYTES = "zarr.json", 64 << 10
 _DTYPES = {"bool", "float32", "float64"} | {f"{sign}int{8 << i}" for sign in ("", "u") for i in range(4)}
+_BYTE_ORDERS: dict[str, Literal["<", ">"]] = {"little": "<", "big": ">"}
 
 
 def _is_plain(metadata: Any) -> bool:
@@ -29,6 +29,7 @@ def _is_plain(metadata: Any) -> bool:
         and metadata["chunk_grid"]
         == {"name": "regular", "configuration": {"chunk_shape": [BLOCK_ROWS, *row]}}
         and metadata["chunk_key_encoding"] == {"name": "default", "configuration": {"separator": "/"}}
+        and (metadata["zarr_format"], metadata["node_type"]) == (3, "array")
         and not metadata.get("storage_transformers")
     )
 
@@ -41,27 +42,35 @@ class Column:
         file = listed_file(corpus, manifest, f"{DATA}/{name}/{_METADATA}")
         metadata = read_document(file, _MAX_METADATA_BYTES, "JSON", json.loads)
         try:
-            plain = _is_plain(metadata)
-            self._array: Any = zarr.open_array(self.path, mode="r", zarr_format=3) if plain else None
-        except (KeyError, TypeError, ValueError):
+            plain, layout = _is_plain(metadata), metadata["codecs"][0].get("configuration", {})
+            order = _BYTE_ORDERS[layout.get("endian", "little")]
+        except (AttributeError, LookupError, TypeError, ValueError):
             plain = False
         if not plain:
             raise damaged(file, f"does not describe plain numbers in zstd chunks of {BLOCK_ROWS} rows")
-        self.length: int = self._array.shape[0]
-        self.row_shape: tuple[int, ...] = self._array.shape[1:]
-        self.dtype: np.dtype[Any] = self._array.dtype
+        self.length: int = metadata["shape"][0]
+        self.row_shape: tuple[int, ...] = tuple(metadata["shape"][1:])
+        self.dtype: np.dtype[Any] = np.dtype(metadata["data_type"])
+        self._stored_as = self.dtype.newbyteorder(order)
         if math.prod(self.row_shape) > MAX_VALUES_A_ROW:
             raise damaged(file, f"is over the limit of {MAX_VALUES_A_ROW:,} values a row")
-        # zarr would read a missing chunk as zeros, and an unlisted one from wherever it links to.
+        # An unlisted chunk would be read from wherever it links to.
         for block in range(-(-self.length // BLOCK_ROWS)):
             listed_file(corpus, manifest, f"{DATA}/{name}/c/{block}" + "/0" * len(self.row_shape))
 
-    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
-        """Decode the entries from `start` up to `stop`."""
+    def _chunk(self, block: int) -> np.ndarray:
+        stored = chunk_file(self.path, block, 1 + len(self.row_shape)).read_bytes()
         try:
-            return np.asarray(self._array[start:stop])
+            return np.frombuffer(CODEC.decode(stored), self._stored_as).reshape(BLOCK_ROWS, *self.row_shape)
         except (RuntimeError, ValueError, MemoryError):
             raise damaged(self.path, "has a chunk that does not decode to its shape") from None
+
+    def read(self, start: int = 0, stop: int | None = None) -> np.ndarray:
+        """Decode the entries from `start` up to `stop`."""
+        wanted = range(self.length)[start:stop]
+        firsts = range(wanted.start - wanted.start % BLOCK_ROWS, wanted.stop, BLOCK_ROWS) if wanted else ()
+        parts = [self._chunk(at // BLOCK_ROWS)[max(0, wanted.start - at) : wanted.stop - at] for at in firsts]
+        return np.concatenate([np.empty((0, *self.row_shape), self.dtype), *parts], dtype=self.dtype)
 
 
 def column_names(manifest: Manifest) -> list[str]:

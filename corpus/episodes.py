@@ -36,7 +36,11 @@ def play_episodes(task: Task, teacher: AnyPlayer, seeds: Seeds, student: AnyPlay
     order = np.argsort(np.concatenate([step["game"] for step in steps]), kind="stable")
     rows = {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
     games = {"seed": np.array(seeds, np.int64), "rows": np.bincount(rows["game"])}
-    return Episodes(np.concatenate(records)[order], rows, games | envs.summary(np.arange(len(seeds))))
+    ordered = np.empty((len(order), *records[0].shape[1:]), records[0].dtype)  # they are large, so one copy
+    places = np.split(np.argsort(order), np.cumsum([len(each) for each in records[:-1]], dtype=int))
+    for place, each in zip(places, records, strict=True):
+        ordered[place] = each
+    return Episodes(ordered, rows, games | envs.summary(np.arange(len(seeds))))
 
 
 def without_faults(task: Task, episodes: Episodes) -> tuple[Episodes, Counter[str]]:

@@ -9,9 +9,11 @@ Rows go game by game, in the order of `games`. Every column is a plain array.
 """
 
 import hashlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numcodecs import Zstd
 
 from ..store.hashing import hash_json
 
@@ -19,6 +21,12 @@ KIND, FORMAT = "corpus", 1
 DATA = "data.zarr"
 BLOCK_ROWS = 4096
 """Rows in a chunk. Reading is by whole blocks."""
+CODEC = Zstd(level=1, checksum=True)
+
+
+def chunk_file(column: Path, block: int, axes: int) -> Path:
+    """Return the file of a block's chunk. Coding it directly is five times as fast as through zarr."""
+    return column.joinpath("c", str(block), *"0" * (axes - 1))
 
 
 class ContentHash:

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.numpy
-from numcodecs import Zstd
 
 from ..store import ranks
 from ..store.hashing import hash_arrays, hash_json
 from ..store.lock import sole_writer
 from ..store.ranks import Arrays, packed
-
-_CODEC = Zstd(level=1, checksum=True)
+from .layout import CODEC
 
 
 class Shards:
@@ -29,11 +27,11 @@ class Shards:
 
     def save(self, number: int, batch: Arrays) -> None:
         """Store a batch under its place in the collection."""
-        self._path(number).write_bytes(_CODEC.encode(packed(batch)))
+        self._path(number).write_bytes(CODEC.encode(packed(batch)))
 
     def _load(self, number: int) -> Arrays | None:
         try:
-            return safetensors.numpy.load(bytes(_CODEC.decode(self._path(number).read_bytes())))
+            return safetensors.numpy.load(bytes(CODEC.decode(self._path(number).read_bytes())))
         except (FileNotFoundError, RuntimeError, ValueError, MemoryError, safetensors.SafetensorError):
             return None
 

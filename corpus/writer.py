@@ -1,4 +1,4 @@
-"""Appending columns to a zarr group, a whole chunk at a time."""
+"""Appending columns to a zarr group, a whole chunk at a time. zarr itself writes only the metadata."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,25 +12,38 @@ from ..sim.threads import run_all
 from ..store.atomic import publish
 from ..store.manifest import Manifest, write_manifest
 from .config import CollectConfig
-from .layout import BLOCK_ROWS, FORMAT, KIND, ContentHash
+from .layout import BLOCK_ROWS, CODEC, FORMAT, KIND, ContentHash, chunk_file
 
 
 class _Column:
-    def __init__(self, group: zarr.Group, name: str, like: np.ndarray) -> None:
-        self.array: Any = group.create_array(
-            name,
-            shape=(0, *like.shape[1:]),
-            dtype=like.dtype,
-            chunks=(BLOCK_ROWS, *like.shape[1:]),
-            compressors=ZstdCodec(level=1, checksum=True),
-            config={"write_empty_chunks": True},
-        )
+    def __init__(self, path: Path, like: np.ndarray) -> None:
+        self._path, self._length = path, 0
         self.pending = np.empty((0, *like.shape[1:]), like.dtype)
 
-    def write(self, count: int) -> None:
+    def _write(self, chunk: np.ndarray) -> None:
+        file = chunk_file(self._path, self._length // BLOCK_ROWS, chunk.ndim)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(CODEC.encode(np.ascontiguousarray(chunk, chunk.dtype.newbyteorder("<"))))
+
+    def write_whole_chunks(self) -> None:
+        while len(self.pending) >= BLOCK_ROWS:
+            self._write(self.pending[:BLOCK_ROWS])
+            self.pending, self._length = self.pending[BLOCK_ROWS:], self._length + BLOCK_ROWS
+        self.pending = self.pending.copy()
+
+    def finish(self, group: zarr.Group, name: str) -> None:
+        count, *row = self.pending.shape
         if count:
-            self.array.append(self.pending[:count])
-            self.pending = self.pending[count:].copy()
+            self._write(
+                np.concatenate([self.pending, np.zeros((BLOCK_ROWS - count, *row), self.pending.dtype)])
+            )
+        group.create_array(
+            name,
+            shape=(self._length + count, *row),
+            dtype=self.pending.dtype,
+            chunks=(BLOCK_ROWS, *row),
+            compressors=ZstdCodec(level=CODEC.level, checksum=CODEC.checksum),
+        )
 
 
 class ColumnWriter:
@@ -38,7 +51,7 @@ class ColumnWriter:
 
     def __init__(self, path: Path, threads: int) -> None:
         self.content = ContentHash()
-        self._group = zarr.open_group(path, mode="w")
+        self._path, self._group = path, zarr.open_group(path, mode="w")
         self._columns: dict[str, _Column] = {}
         self._threads = threads
 
@@ -46,21 +59,21 @@ class ColumnWriter:
         """Append the parts in order. Each has a piece of every column."""
         for name, piece in parts[0].items():
             if name not in self._columns:
-                self._columns[name] = _Column(self._group, name, piece)
+                self._columns[name] = _Column(self._path / name, piece)
 
         def extend(name: str) -> None:
             column = self._columns[name]
             held = len(column.pending)
             column.pending = np.concatenate([column.pending, *(part[name] for part in parts)])
             self.content.update(name, column.pending[held:])
-            column.write(len(column.pending) // BLOCK_ROWS * BLOCK_ROWS)
+            column.write_whole_chunks()
 
         run_all(extend, list(self._columns), self._threads)
 
     def finish(self) -> None:
-        """Write the last, partly filled chunk of each column."""
-        for column in self._columns.values():
-            column.write(len(column.pending))
+        """Write the last, partly filled chunk of each column, and its metadata."""
+        for name, column in self._columns.items():
+            column.finish(self._group, name)
 
 
 def publish_corpus(

@@ -6,8 +6,8 @@ from torch import Tensor
 
 from ..store import ranks
 from ..store.errors import HeadwayError
+from ..store.memory import keep_freed_memory
 from .config import Device
-from .memory import keep_freed_memory
 
 
 def choose_device(name: Device) -> torch.device:

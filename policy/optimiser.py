@@ -1,12 +1,14 @@
 """One gradient step over a minibatch, which is cut into chunks for the threads and shared among ranks."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from ..sim.threads import run_all
 from ..store import ranks
@@ -18,10 +20,27 @@ from .protocol import Model
 Chunk = TypeVar("Chunk")
 Losses = tuple[Tensor, dict[str, Tensor]]
 """A (rows,) loss for one chunk, and named (rows,) metrics."""
+Gradients = tuple[Tensor | None, ...]
+"""One for each parameter. A chunk may have had no use for a head."""
 
-_MAX_GRADIENT_NORM = 1.0
+MAX_GRADIENT_NORM, _FIRST_RATE = 1.0, 1e-3
+MOMENTS = ("exp_avg", "exp_avg_sq", "step")
+ADAM: dict[str, Any] = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "weight_decay": 0.0}
+ADAM |= {"fused": True, "amsgrad": False, "maximize": False}
 _OUTPUT_LAYERS = ("head", "pair_bias")
 """The ends of their names. Muon is for hidden matrices, and not for these or for a `table` of embeddings."""
+
+
+def not_finite() -> HeadwayError:
+    """Return the error for a gradient that no step can be taken along."""
+    return HeadwayError("the gradient is not finite; lower the learning rate")
+
+
+def _added(firsts: Gradients, seconds: Gradients) -> Gradients:
+    pairs = list(zip(firsts, seconds, strict=True))
+    both = [(a, b) for a, b in pairs if a is not None and b is not None]
+    sums = iter(torch._foreach_add([a for a, _ in both], [b for _, b in both]) if both else ())
+    return tuple(b if a is None else a if b is None else next(sums) for a, b in pairs)
 
 
 class Optimiser:
@@ -36,9 +55,10 @@ class Optimiser:
         self._parameters = {name: each for name, each in network.named_parameters() if each.requires_grad}
         self._parts = [list(network.actor.parameters()), list(network.critic.parameters())]
         self._muons: list[tuple[int, Muon]] = []
-        groups, heads = [], []
+        self._groups: list[list[Tensor]] = []
+        heads: list[Tensor] = []
         for index, part in enumerate((network.actor, network.critic)):
-            rest, by_shape = [], defaultdict(list)
+            rest, by_shape = list[Tensor](), defaultdict(list)
             for path, parameter in (each for each in part.named_parameters() if each[1].requires_grad):
                 layer, _, kind = path.rpartition(".")
                 is_output = layer.endswith(_OUTPUT_LAYERS) and kind in ("weight", "bias")
@@ -49,25 +69,43 @@ class Optimiser:
                 else:
                     rest.append(parameter)
             self._muons += [(index, Muon(matrices)) for matrices in by_shape.values()]
-            groups.append({"params": rest})
-        groups.append({"params": heads})
-        self._adam = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0.0, fused=True)
+            self._groups.append(rest)
+        self._groups.append(heads)
+        self._moments: dict[Tensor, dict[str, Tensor]] = {}
+        self.set_rates(_FIRST_RATE, _FIRST_RATE)
 
     def set_rates(self, actor: float, critic: float) -> None:
         """Set the two learning rates for the steps that follow."""
-        for group, rate in zip(
-            self._adam.param_groups, (actor, critic, actor * self._head_rate), strict=True
-        ):
-            group["lr"] = rate
+        self._rates = actor, critic, actor * self._head_rate
+
+    def rate_of(self, parameter: Tensor) -> float:
+        """Return the learning rate of a parameter that Adam moves."""
+        pairs = zip(self._groups, self._rates, strict=True)
+        return next(rate for group, rate in pairs if any(each is parameter for each in group))
+
+    def moments_of(self, parameter: Tensor) -> dict[str, Tensor]:
+        """Return Adam's `MOMENTS` of a parameter, which begin at zero."""
+        if parameter not in self._moments:
+            zeros = torch.zeros_like(parameter), torch.zeros_like(parameter), parameter.new_zeros(())
+            self._moments[parameter] = dict(zip(MOMENTS, zeros, strict=True))
+        return self._moments[parameter]
 
     def step(self, losses: Callable[[Chunk], Losses], chunks: Sequence[Chunk], rows: int) -> dict[str, float]:
-        """Descend the mean loss over the chunks, of `rows` rows in all. Return each metric's mean.
+        """Descend the mean loss over the chunks, of `rows` rows in all. Return each metric's mean."""
+        means = self.find_gradients(losses, chunks, rows)
+        self.descend()
+        return means
+
+    def find_gradients(
+        self, losses: Callable[[Chunk], Losses], chunks: Sequence[Chunk], rows: int
+    ) -> dict[str, float]:
+        """Do the first half of `step`.
 
         With several ranks, the means are over all their rows, so each takes the same step.
         """
         parameters = list(self._parameters.values())
 
-        def gradients(chunk: Chunk) -> tuple[tuple[Tensor | None, ...], dict[str, float]]:
+        def gradients(chunk: Chunk) -> tuple[Gradients, dict[str, float]]:
             loss, metrics = losses(chunk)
             found = torch.autograd.grad(loss.sum() / rows, parameters, allow_unused=True)
             if self._network.execution.compiled_rows:  # the next chunk's CUDA graph reuses this memory
@@ -75,14 +113,11 @@ class Optimiser:
             return found, {name: float(metric.detach().sum()) / rows for name, metric in metrics.items()}
 
         results = run_all(gradients, chunks, self._threads)
-        for parameter, *parts in zip(parameters, *(found for found, _ in results), strict=True):
-            used = [part for part in parts if part is not None]  # a chunk may have no use for a head
-            parameter.grad = sum(used[1:], used[0]).contiguous() if used else None
+        totals = functools.reduce(_added, (found for found, _ in results))
+        for parameter, total in zip(parameters, totals, strict=True):
+            parameter.grad = None if total is None else total.contiguous()
         means = {name: sum(metrics[name] for _, metrics in results) for name in results[0][1]}
-        if ranks.count() > 1:
-            means = self._average_over_ranks(means, rows)
-        self._descend()
-        return means
+        return self._average_over_ranks(means, rows) if ranks.count() > 1 else means
 
     def _average_over_ranks(self, means: dict[str, float], rows: int) -> dict[str, float]:
         """The gradients and the metrics, in one message. Each rank weighs as its rows do.
@@ -102,14 +137,22 @@ class Optimiser:
             parameter.grad = gradient.copy_(part.view(gradient.shape)) if share else None
         return dict(zip(means, extras[:-1].tolist(), strict=True))
 
-    def _descend(self) -> None:
+    def descend(self) -> None:
         """Clip the parameters' gradients and apply them."""
         for part in self._parts:
-            if not torch.nn.utils.clip_grad_norm_(part, _MAX_GRADIENT_NORM, foreach=True).isfinite():
-                raise HeadwayError("the gradient is not finite; lower the learning rate")
-        self._adam.step()
+            if not torch.nn.utils.clip_grad_norm_(part, MAX_GRADIENT_NORM, foreach=True).isfinite():
+                raise not_finite()
+        for group, rate in zip(self._groups, self._rates, strict=True):
+            self._adam([each for each in group if each.grad is not None], rate)
         for index, muon in self._muons:
-            muon.step(self._adam.param_groups[index]["lr"])
+            muon.step(self._rates[index])
+
+    @torch.no_grad()
+    def _adam(self, parameters: list[Tensor], rate: float) -> None:
+        """This is torch's function. Its class takes a second to import, and is slow to call."""
+        means, squares, steps = ([self.moments_of(each)[key] for each in parameters] for key in MOMENTS)
+        gradients = [each.grad for each in parameters if each.grad is not None]
+        adamw(parameters, gradients, means, squares, [], steps, lr=rate, **ADAM)
 
     def _muon_state(self) -> dict[str, Tensor]:
         return {
@@ -123,7 +166,7 @@ class Optimiser:
         adam = {
             f"{name}:{key}": value
             for name, parameter in self._parameters.items()
-            for key, value in self._adam.state.get(parameter, {}).items()
+            for key, value in self._moments.get(parameter, {}).items()
         }
         return {path: value.cpu().numpy() for path, value in (adam | self._muon_state()).items()}
 
@@ -135,4 +178,4 @@ class Optimiser:
             if path in muon:
                 muon[path].copy_(value)
             else:
-                self._adam.state[self._parameters[name]][key] = value
+                self._moments.setdefault(self._parameters[name], {})[key] = value

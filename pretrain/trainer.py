@@ -1,11 +1,12 @@
 """Behaviour cloning: actor and critic learn together, and validation games pick the epoch to keep."""
 
-import functools
+import operator
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ from ..policy.networks import cloning_defaults, had_plain_defaults, new_network,
 from ..policy.protocol import Model
 from ..sim.colony.bots.code import BOT_PLAYER
 from ..sim.tasks import TaskSettings
-from ..sim.threads import slices
+from ..sim.threads import run_all, slices
 from ..store import ranks
 from ..store.errors import HeadwayError
 from ..store.lock import sole_writer
@@ -59,12 +60,16 @@ def _learn_pool(work: Work, config: PretrainConfig, pool: Pool, total: int, prog
     network, at = work.network, work.position
     minibatches = pool.minibatches(config.batch_size, network.sequence_length, work.rng(at.pool))
     loss = CloningLoss(network, config, pool)
-    for rows, share in zip(minibatches, slices(len(pool.usable), len(minibatches)), strict=False):
+    chunks = run_all(operator.call, loss.observers(minibatches[0]), config.threads)
+    for number, share in enumerate(slices(len(pool.usable), len(minibatches)), 1):
         covered = sum(ranks.share(share.stop - share.start))  # it counts the rows that were thinned out too
         rate = config.learning_rate * min((at.rows + covered) / total / _RISING_SHARE, 1 - at.rows / total)
         work.optimiser.set_rates(rate, rate)
-        chunks = network.chunks(pool.view, rows[0])
-        metrics = work.optimiser.step(functools.partial(loss, rows), chunks, rows.size)
+        metrics = work.optimiser.find_gradients(loss, chunks, sum(chunk.rows.size for chunk in chunks))
+        # Descending keeps only one core busy, so the others observe the next minibatch.
+        following = loss.observers(minibatches[number]) if number < len(minibatches) else []
+        jobs: list[Callable[[], Any]] = [work.optimiser.descend, *following]
+        _, *chunks = run_all(operator.call, jobs, config.threads)
         at.rows, at.steps = at.rows + covered, at.steps + 1
         progress.advance(covered, f"loss {metrics['policy_loss']:.2f}")
         if at.steps % _STEPS_BETWEEN_LOGS == 0:
@@ -83,8 +88,8 @@ def _held_out_metrics(
         loss = CloningLoss(network, config, pool, agreed)
         for rows in pool.minibatches(config.batch_size, network.sequence_length, rng, alone=True):
             count += rows.size
-            for chunk in network.chunks(pool.view, rows[0]):
-                for name, values in loss(rows, chunk)[1].items():
+            for observe in loss.observers(rows):
+                for name, values in loss(observe())[1].items():
                     sums[f"held_out/{name}"] += float(values.sum())
     shares, count = ranks.share(dict(sums)), sum(ranks.share(count))
     counts = ranks.share({kind: own.tolist() for kind, own in agreed.items()})

@@ -1,7 +1,10 @@
-"""Clear errors for work that does not fit in this machine's memory."""
+"""This machine's memory: keeping what is freed for reuse, and clear errors for work that does not fit."""
 
+import ctypes
 import errno
+import functools
 import os
+import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +12,7 @@ from pathlib import Path
 
 from .errors import HeadwayError
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _CONTAINER_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))
 _EXHAUSTED = re.compile(
     "can't allocate memory|not enough memory|out of memory|bad_alloc|can't start new thread", re.IGNORECASE
@@ -49,3 +53,12 @@ def explaining_memory_errors() -> Iterator[None]:
             "out of memory; lower the largest sizes in the settings, such as lanes, steps, batch_size, "
             "reservoir.capacity, the network's widths or threads"
         ) from error
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Stop glibc handing each batch's arrays back to the system, only to fault the pages in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)

@@ -18,9 +18,11 @@ from numba.core import event
 
 from ..sim.colony.settings import ColonySettings
 from ..sim.compiled.cache import is_empty, is_writable
+from ..sim.compiled.jit import collecting_seldom
 from ..sim.games import AnyGame, parse_game
 from ..sim.gym.settings import EnvSettings
 from ..sim.tasks import TaskSettings
+from ..store.memory import keep_freed_memory
 from ..teacher.tasks import baselines
 
 _ROWS = np.arange(2)
@@ -31,6 +33,10 @@ def _step(settings: TaskSettings) -> None:
 
     unit = (1, FACTORS) if isinstance(settings.game, ColonySettings) else ()
     settings.task().envs(_ROWS.tolist()).step(_ROWS, np.zeros((len(_ROWS), *unit), np.int64))
+
+
+def _observe(settings: TaskSettings) -> None:
+    settings.task().envs(_ROWS.tolist()).observe(_ROWS)
 
 
 def _network(settings: TaskSettings) -> None:
@@ -76,10 +82,17 @@ def _film(settings: TaskSettings) -> None:
     match.play(Move(type="wait"))
 
 
+def _give_way(_: TaskSettings) -> None:
+    """What follows is not needed for minutes, so it takes only the time that the command leaves over."""
+    if hasattr(os, "nice"):
+        os.nice(19)
+
+
 SCENES: dict[str, Callable[[TaskSettings], None]] = {
     "step": _step,
     "network": _network,
     "learning": _learning,
+    "give_way": _give_way,
     "teachers": _teachers,
     "film": _film,
 }
@@ -97,6 +110,7 @@ class Helpers(event.Listener):  # type: ignore[misc]
         self.processes: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> Self:
+        keep_freed_memory()
         event.register("numba:compile", self)
         return self
 
@@ -113,6 +127,11 @@ class Helpers(event.Listener):  # type: ignore[misc]
             TaskSettings(game=game).task()  # imports its kernels
             if is_empty():
                 self._start()
+
+    def share_the_start(self, game: AnyGame) -> None:
+        """If they are at work, compile the features here. The command would only wait for their step."""
+        if self.processes and "network" in self._scenes:
+            _observe(TaskSettings(game=game))
 
     def on_start(self, compilation: Any) -> None:
         self._start()
@@ -145,5 +164,7 @@ def _end_with_the_command() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_the_command, daemon=True).start()
+    keep_freed_memory()
     for scene in sys.argv[2:]:
-        SCENES[scene](TaskSettings(game=parse_game({"rules": sys.argv[1]}, "a rehearsal")))
+        with collecting_seldom():
+            SCENES[scene](TaskSettings(game=parse_game({"rules": sys.argv[1]}, "a rehearsal")))

@@ -101,13 +101,13 @@ def test_the_weights_do_not_depend_on_the_thread_count(greedy_corpus, tmp_path):
 @pytest.fixture
 def steps(monkeypatch):
     """The learning rate and the rows of each gradient step."""
-    step, found = Optimiser.step, []
+    step, found = Optimiser.find_gradients, []
 
     def noting(optimiser, losses, chunks, rows):
-        found.append((optimiser._adam.param_groups[0]["lr"], rows))
+        found.append((optimiser._rates[0], rows))
         return step(optimiser, losses, chunks, rows)
 
-    monkeypatch.setattr(Optimiser, "step", noting)
+    monkeypatch.setattr(Optimiser, "find_gradients", noting)
     return found
 
 

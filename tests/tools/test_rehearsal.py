@@ -1,5 +1,6 @@
 """The helpers that compile kernels on spare cores."""
 
+import os
 import subprocess
 import sys
 
@@ -22,7 +23,8 @@ def cold(monkeypatch):
 
 @pytest.mark.parametrize("scene", SCENES)
 @pytest.mark.parametrize("rules", ["city", "classic", "colony"])
-def test_each_scene_plays_in_each_game(rules, scene):
+def test_each_scene_plays_in_each_game(rules, scene, monkeypatch):
+    monkeypatch.setattr(os, "nice", lambda _: 0, raising=False)  # there is no way back from that
     SCENES[scene](TaskSettings(game=parse_game({"rules": rules}, "")))
 
 
