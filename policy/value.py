@@ -16,7 +16,7 @@ _DEFAULT_MAX_RETURN = 100_000.0
 _SIGMA_IN_BINS = 0.75
 _SPARE_BINS = 4  # past each end, so that no target's Gaussian is cut off
 _SCALARS_IN_THE_SUPPORT = 20
-_TRACKING, _HUBER_DELTA = 0.2, 5.0
+_TRACKING, HUBER_DELTA = 0.2, 5.0
 _LEAST_SCALE = 0.02
 """As a share of the mean return, so that returns which are all alike do not magnify noise."""
 
@@ -75,7 +75,7 @@ class PopArt(nn.Module):
     def loss(self, outputs: Tensor, targets: Tensor) -> Tensor:
         """Return the (rows,) Huber losses against (rows,) target returns, in deviations."""
         return nn.functional.huber_loss(
-            outputs[:, 0], (targets - self.shift) / self.scale, "none", _HUBER_DELTA
+            outputs[:, 0], (targets - self.shift) / self.scale, "none", HUBER_DELTA
         )
 
     def fit(self, returns: Tensor, share: float = 1) -> None:

@@ -129,6 +129,8 @@ class TrainConfig(TaskSettings):
     compile: bool = Field(False, exclude=True)
     """Run the network through `torch.compile`, with CUDA graphs on a GPU."""
     threads: Threads = Field(default_factory=available_cores, exclude=True)
+    processes: Threads = Field(1, exclude=True)
+    """The most that share a Gymnasium env's lanes. On the command line, the default is `threads`."""
 
     @property
     def horizon(self) -> int:

@@ -1,6 +1,7 @@
 """The live games, and where each starts again when it ends."""
 
 from enum import IntEnum
+from itertools import compress
 
 import numpy as np
 
@@ -68,25 +69,37 @@ class Lanes:
 
         `stagger` starts most of them from the teacher's states, so that the first rollouts span whole games.
         """
-        for row in rows[:, None]:
+        if not len(rows):
+            return
+        seeds, drawn = list[int](), []
+        for row in rows.tolist():
             number = int(self.games_begun[0]) * ranks.count() + ranks.rank()
-            seeds = game_seeds("ppo", number % GAMES_PER_SPLIT, 1, self._seed)
-            self.games_begun += 1
-            source, stratum = self._source(self.kinds[row].item(), rng)
+            seeds += game_seeds("ppo", number % GAMES_PER_SPLIT, 1, self._seed)
+            self.games_begun[0] += 1
+            source, stratum = self._source(int(self.kinds[row]), rng)
             if stagger and self.teachers.sizes[_ANY_TIME] and rng.random() < _STAGGERED:
                 source, stratum = Start.TEACHER, _ANY_TIME
-            self.starts[row], self.memory[row] = source, 0
-            if source == Start.FRESH:
-                self.envs.reset(row, seeds)
-            elif source == Start.OPENING:
-                self.envs.reset(row, seeds)
-                self.envs.restore(row, self.envs.snapshot(row), seeds)
-            else:
-                start = (self.own if source == Start.POLICY else self.teachers).draw(stratum, rng)
-                self.envs.restore(row, start["snapshot"], seeds)
-                self.memory[row] = start["memory"]
+            self.starts[row] = source.value
+            if source in (Start.POLICY, Start.TEACHER):
+                drawn.append((self.own if source == Start.POLICY else self.teachers).draw(stratum, rng))
+        self._begin(rows, seeds, drawn)
         self._older[rows] = self._newer[rows] = self.capture(rows)
         self._newer_clock[rows] = self.envs.clock(rows)
+
+    def _begin(self, rows: np.ndarray, seeds: list[int], drawn: list[np.ndarray]) -> None:
+        """Begin games as `starts` says, each kind in one call, which the envs may share out."""
+        envs, kinds = self.envs, self.starts[rows]
+        opening = kinds == Start.OPENING.value
+        anew = opening | (kinds == Start.FRESH.value)
+        self.memory[rows] = 0
+        if anew.any():
+            envs.reset(rows[anew], [*compress(seeds, anew)])
+        if opening.any():
+            envs.restore(rows[opening], envs.snapshot(rows[opening]), [*compress(seeds, opening)])
+        if drawn:
+            starts = np.concatenate(drawn)
+            envs.restore(rows[~anew], np.ascontiguousarray(starts["snapshot"]), [*compress(seeds, ~anew)])
+            self.memory[rows[~anew]] = starts["memory"]
 
     def remember(self, lost: np.ndarray, room: int, rng: np.random.Generator) -> int:
         """After a step, keep up to `room` states from before the fresh games' losses. Return how many."""
@@ -95,9 +108,9 @@ class Lanes:
         if flags.any():
             self.own.add(self._older, flags, room, rng)
         clock = self.envs.clock(self.rows)
-        due = np.flatnonzero(clock - self._newer_clock >= self.task.lead)
-        self._older[due] = self._newer[due]
-        self._newer[due], self._newer_clock[due] = self.capture(due), clock[due]
+        if len(due := np.flatnonzero(clock - self._newer_clock >= self.task.lead)):
+            self._older[due] = self._newer[due]
+            self._newer[due], self._newer_clock[due] = self.capture(due), clock[due]
         return min(int(flags.sum()), room)
 
     def metrics(self) -> dict[str, float]:

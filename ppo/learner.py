@@ -56,7 +56,10 @@ class Learner:
         )
         envs = self.options.envs(count, threads_in_a_chunk(network.device, config.threads))
         self.lanes = Lanes(config.task(), envs, count, network.memory_size, config.reservoir, config.seed)
-        self.rollout = Rollout(config, network, self.lanes)
+        self.rollout, self.shortcut = (
+            Rollout(config, network, self.lanes),
+            self.options.shortcut(self.optimiser),
+        )
 
     def begin(self, corpus: Corpus | None, *, own_teacher: bool = False) -> None:
         """Fill the teacher's reservoir, and start every lane.
@@ -88,7 +91,7 @@ class Learner:
         warming_up, (actor_rate, critic_rate) = schedule.warming_up(done), schedule.rates(done)
         extras = [] if warming_up else self.options.losses(done)
 
-        rollout.collect(rng, extras)
+        rollout.collect(rng, extras, self.shortcut)
 
         started = time.process_time()
         self.optimiser.set_rates(actor_rate, critic_rate)
@@ -135,18 +138,27 @@ class Learner:
                 loss, metrics = loss + extra_loss, metrics | more
             return loss, metrics | {"value_loss": value_loss, **auxiliary}
 
-        fewest_segments, logged = min(ranks.share(sum(map(len, rollout.windows)))), []
-        minibatches = min(round(config.lanes * config.steps / config.batch_size), fewest_segments)
-        for _ in range(config.epochs):
-            # A minibatch is a few whole windows of steps, so it has games of every size.
-            order = [each for i in rng.permutation(len(rollout.windows)) for each in rollout.windows[i]]
-            for minibatch in (rollout.chunks(order[part]) for part in slices(len(order), minibatches)):
-                logged.append(self.optimiser.step(losses, minibatch, sum(each.size for each in minibatch)))
+        minibatches = self._minibatches(rng)
+        if rollout.shortcut:
+            logged = rollout.shortcut.learn(minibatches, returns, None if critic_only else advantages, extras)
+        else:
+            chunks = map(rollout.chunks, minibatches)
+            logged = [self.optimiser.step(losses, some, sum(each.size for each in some)) for some in chunks]
 
         errors, targets = ranks.joined(np.stack([returns - rollout.values, returns]))
         network.track_returns(targets)
         averages = {name: float(np.mean([each[name] for each in logged])) for name in logged[0]}
         return averages | {"explained_variance": float(1 - errors.var() / (targets.var() + 1e-8))}
+
+    def _minibatches(self, rng: np.random.Generator) -> list[list[Segment]]:
+        """Return those of every epoch. Each is a few whole windows of steps, with games of every size."""
+        config, windows, found = self.config, self.rollout.windows, []
+        fewest_segments = min(ranks.share(sum(map(len, windows))))
+        count = min(round(config.lanes * config.steps / config.batch_size), fewest_segments)
+        for _ in range(config.epochs):
+            order = [each for i in rng.permutation(len(windows)) for each in windows[i]]
+            found += [order[part] for part in slices(len(order), count)]
+        return found
 
     def _divergence(self, rng: np.random.Generator) -> float:
         """Estimate KL(old || new) as the mean of r - 1 - log r over the actions taken (Schulman, 2020)."""

@@ -4,7 +4,7 @@ import functools
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -62,6 +62,42 @@ class ExtraLoss(Protocol):
         ...
 
 
+class Decision(NamedTuple):
+    """What the policy made of one step of some lanes."""
+
+    inputs: Any
+    """As `Model.encode` gives them."""
+    actions: Tensor
+    log_probs: Tensor
+    values: np.ndarray
+
+
+class Shortcut(Protocol):
+    """A faster way to do one update's sums, for a network that has no memory."""
+
+    def takes_on(self, extras: Sequence[ExtraLoss]) -> bool:
+        """Return whether it can do the next update, with these extra losses. If so, it reads the weights."""
+        ...
+
+    def decide(self, envs: Envs, t: int, rows: np.ndarray, noise: np.ndarray) -> Decision:
+        """Draw the actions of step `t` in some lanes."""
+        ...
+
+    def values(self, envs: Envs, rows: np.ndarray) -> np.ndarray:
+        """Return the critic's values of some lanes as they now stand."""
+        ...
+
+    def learn(
+        self,
+        minibatches: Sequence[Sequence[Segment]],
+        returns: np.ndarray,
+        advantages: np.ndarray | None,
+        extras: Sequence[ExtraLoss],
+    ) -> list[dict[str, float]]:
+        """Take a step on each minibatch, and return its metrics. With no `advantages`, the actor rests."""
+        ...
+
+
 class Rollout:
     """Buffers of (steps, lanes), which are made once and which each `collect` overwrites."""
 
@@ -77,6 +113,8 @@ class Rollout:
         """The scores of the fresh games that ended. Restored games never count."""
         self.diagnostics: list[Arrays] = []
         """What `Envs.diagnose` gave for those games."""
+        self.shortcut: Shortcut | None = None
+        """What played the last rollout in place of the network, if anything."""
         self._timings: list[tuple[float, ...]] = []
 
     def advantages(self, lam: float | np.ndarray, rewards: np.ndarray | None = None) -> np.ndarray:
@@ -101,24 +139,36 @@ class Rollout:
         return dict(zip(parts, np.diff(self._timings).sum(0).tolist(), strict=True))
 
     @torch.no_grad()
+    def _decide(
+        self, t: int, rows: np.ndarray, inputs: Any, noise: np.ndarray
+    ) -> tuple[Decision, Distribution]:
+        network, lanes = self._network, self._lanes
+        self._memories[t, rows] = memory = lanes.memory[rows]
+        outputs = network.forward([inputs], Memories.of_one_step(to_device(memory, network.device)))
+        actions = outputs.policy.sample(to_device(noise, network.device))
+        values = network.value_head.mean(outputs.critic).cpu().numpy()
+        lanes.memory[rows] = outputs.memory.cpu().numpy()
+        return Decision(inputs, actions, outputs.policy.log_prob(actions), values), outputs.policy
+
+    @torch.no_grad()
     def _act(self, t: int, noise: np.ndarray, extras: Sequence[ExtraLoss], segment: Segment) -> None:
         """Take step `t` in a segment's lanes."""
-        network, lanes, rows = self._network, self._lanes, segment.lanes
-        started = time.thread_time()
-        segment.inputs.append(network.encode(lanes.envs, rows, self._config.threads))
-        observed = time.thread_time()
-        self._memories[t, rows] = memory = lanes.memory[rows]
-        outputs = network.forward(
-            segment.inputs[-1:], Memories.of_one_step(to_device(memory, network.device))
-        )
-        actions = outputs.policy.sample(to_device(noise[rows], network.device))
-        columns = {"actions": actions, "log_probs": outputs.policy.log_prob(actions)}
-        self.values[t, rows] = network.value_head.mean(outputs.critic).cpu().numpy()
-        lanes.memory[rows] = outputs.memory.cpu().numpy()
-        decided = time.thread_time()
-        for extra in extras:
-            targets = extra.targets(lanes.envs, rows, outputs.policy, int(noise[rows[:1]].flat[0] * 2**53))
-            columns |= {name: to_device(array, network.device) for name, array in targets.items()}
+        network, lanes, rows, columns = self._network, self._lanes, segment.lanes, dict[str, Tensor]()
+        started = observed = time.thread_time()
+        if self.shortcut:
+            decision = self.shortcut.decide(lanes.envs, t, rows, noise[rows])
+            decided = time.thread_time()
+        else:
+            inputs = network.encode(lanes.envs, rows, self._config.threads)
+            observed = time.thread_time()
+            decision, policy = self._decide(t, rows, inputs, noise[rows])
+            decided = time.thread_time()
+            for extra in extras:
+                targets = extra.targets(lanes.envs, rows, policy, int(noise[rows[:1]].flat[0] * 2**53))
+                columns |= {name: to_device(array, network.device) for name, array in targets.items()}
+        inputs, actions, columns["log_probs"], self.values[t, rows] = decision
+        columns["actions"] = actions
+        segment.inputs.append(inputs)
         for name, column in columns.items():
             segment.columns[name].append(column)
         tried = time.thread_time()
@@ -129,6 +179,8 @@ class Rollout:
 
     def _values(self, rows: np.ndarray) -> np.ndarray:
         """Return the critic's values of some lanes as they now stand."""
+        if self.shortcut:
+            return self.shortcut.values(self._lanes.envs, rows)
         network, lanes, values = self._network, self._lanes, np.empty(len(rows), np.float32)
 
         @torch.no_grad()
@@ -140,8 +192,11 @@ class Rollout:
         run_all(fill, network.chunks(lanes.envs, rows), self._config.threads)
         return values
 
-    def collect(self, rng: np.random.Generator, extras: Sequence[ExtraLoss] = ()) -> None:
+    def collect(
+        self, rng: np.random.Generator, extras: Sequence[ExtraLoss] = (), shortcut: Shortcut | None = None
+    ) -> None:
         """Play every lane for the config's `steps`, restarting games as they end, and feed the reservoir."""
+        self.shortcut = shortcut if shortcut and shortcut.takes_on(extras) else None
         config, network, lanes, envs = self._config, self._network, self._lanes, self._lanes.envs
         self.scores, self.windows, self._timings, self.next_values[:] = [], [], [], 0
         self.diagnostics = []

@@ -190,6 +190,15 @@ def check_whole_run(config: RunConfig) -> None:
         raise HeadwayError("an MP4 needs even sides; change record.size")
 
 
+def on_every_core(config: TrainConfig) -> TrainConfig:
+    """Give an env a process for each thread, unless the settings say otherwise.
+
+    This is for commands alone. A program may have changed its env in ways that another process would not see.
+    """
+    given = "processes" in config.model_fields_set
+    return config if given else config.model_copy(update={"processes": config.threads})
+
+
 def _teachers_game(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Give what a teacher or a student that is a checkpoint adds to the game that these layers set."""
     from .lineup import game_of_networks  # it loads the engine

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ...sim.gym.spaces import Layout, Leaf
 
-_LINEAR_WITHIN = 3.0
+LINEAR_WITHIN = 3.0
 _LARGEST_GRID = 16
 """An image with no longer side is a grid, whose values may be codes for things and not brightnesses."""
 _CODES, _CODE_WIDTH, _CHANNELS = 16, 16, 32
@@ -60,7 +60,7 @@ class Standardiser(nn.Module):
 
     def forward(self, values: Tensor) -> Tensor:
         z = (self.arranged(values).float() - self.mean) / self.std
-        return torch.asinh(z / _LINEAR_WITHIN) * _LINEAR_WITHIN
+        return torch.asinh(z / LINEAR_WITHIN) * LINEAR_WITHIN
 
 
 class _Choices(nn.Module):

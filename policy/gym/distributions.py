@@ -8,9 +8,9 @@ from torch import Tensor
 
 from ...sim.gym.spaces import Leaf
 
-_ILLEGAL = -1e30  # finite, so that 0 * log p is 0
-_LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
-_LEAST_UNIFORM = 1e-9
+ILLEGAL = -1e30  # finite, so that 0 * log p is 0
+LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+LEAST_UNIFORM = 1e-9
 
 
 class Categorical:
@@ -20,7 +20,7 @@ class Categorical:
 
     def __init__(self, logits: Tensor, mask: Tensor | None, action: Leaf) -> None:
         self._action = action
-        logits = logits if mask is None else torch.where(mask, logits, _ILLEGAL)
+        logits = logits if mask is None else torch.where(mask, logits, ILLEGAL)
         self._parts = [part.log_softmax(-1) for part in torch.split(logits, list(action.counts), -1)]
         self.log_probs = self._parts[0] if len(self._parts) == 1 else torch.cat(self._parts, -1)
 
@@ -66,13 +66,13 @@ class Categorical:
         """Return the (B,) means of -log p over the legal choices, each summed over the action's entries."""
         means = []
         for part in self._parts:
-            legal = part > _ILLEGAL / 2
+            legal = part > ILLEGAL / 2
             means.append(-torch.where(legal, part, 0).sum(-1) / legal.sum(-1))
         return sum(means[1:], means[0])
 
     def smoothed_entropy(self, share: float) -> Tensor:
         """Return the (B,) entropies of a sure choice that has `share` spread over all the legal ones."""
-        counts = torch.stack([(part > _ILLEGAL / 2).sum(-1) for part in self._parts], -1)
+        counts = torch.stack([(part > ILLEGAL / 2).sum(-1) for part in self._parts], -1)
         other = share / counts
         entropies: Tensor = torch.special.entr(1 - share + other) + (counts - 1) * torch.special.entr(other)
         return entropies.sum(-1)
@@ -92,7 +92,7 @@ class Gaussian:
 
     def sample(self, uniforms: Tensor) -> Tensor:
         """Draw actions by inverting the cumulative distribution at (B, entries) numbers."""
-        noise = torch.special.ndtri(uniforms.clamp(_LEAST_UNIFORM, 1 - _LEAST_UNIFORM)).float()
+        noise = torch.special.ndtri(uniforms.clamp(LEAST_UNIFORM, 1 - LEAST_UNIFORM)).float()
         sample: Tensor = self.mean + self.log_std.exp() * noise
         return sample.reshape(-1, *self._shape)
 
@@ -103,11 +103,11 @@ class Gaussian:
     def log_prob(self, actions: Tensor) -> Tensor:
         """Return (B,) log-densities, each summed over the action's entries and measured in `unit`s."""
         z = (actions.reshape(self.mean.shape) - self.mean) / self.log_std.exp()
-        return (-(z**2) / 2 - self.log_std + self._unit.log() - _LOG_ROOT_TWO_PI).sum(-1)
+        return (-(z**2) / 2 - self.log_std + self._unit.log() - LOG_ROOT_TWO_PI).sum(-1)
 
     def entropy(self) -> Tensor:
         """Return the (B,) differential entropies, in nats."""
-        return (self.log_std - self._unit.log() + _LOG_ROOT_TWO_PI + 0.5).sum(-1)
+        return (self.log_std - self._unit.log() + LOG_ROOT_TWO_PI + 0.5).sum(-1)
 
     def kl(self, other: "Gaussian") -> Tensor:
         """Return the (B,) divergences KL(self || other)."""

@@ -1,7 +1,7 @@
 """Extra losses that need no simulator."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -54,9 +54,14 @@ class Exploration(_NoTargets):
 
     def loss(self, rollout: Rollout, segment: Segment, policy: Distribution) -> Losses:
         assert isinstance(policy, Categorical)
-        floor = policy.smoothed_entropy(self.share).mean()
-        missing = (floor - policy.entropy().detach().mean()).relu() / (floor + 1e-8)
-        return _BARRIER_WEIGHT * missing * policy.barrier(), {}
+        floor, entropy = policy.smoothed_entropy(self.share).mean(), policy.entropy().detach().mean()
+        return self.weight(floor, entropy) * policy.barrier(), {}
+
+    @staticmethod
+    def weight(floor: Any, entropy: Any) -> Any:
+        """Return the barrier's weight, from two numbers or two tensors."""
+        missing = floor - entropy
+        return _BARRIER_WEIGHT * (missing * (missing > 0) / (floor + 1e-8))
 
 
 def best_lanes(surplus: np.ndarray) -> np.ndarray:

@@ -5,9 +5,12 @@ import copy
 import numpy as np
 import torch
 
+from ...policy.optimiser import Optimiser
 from ...policy.protocol import Model
 from ...policy.weights import weights_of
 from ...sim.colony.settings import ColonySettings
+from ...sim.gym.spread import spread
+from ...sim.gym.task import GymTask
 from ...sim.metro.task import StateTask
 from ...sim.protocol import Arrays, Envs
 from ...sim.tasks import TaskSettings
@@ -15,7 +18,7 @@ from ...store import ranks
 from ...store.errors import HeadwayError
 from ...teacher.tasks import default_teacher
 from ..config import TrainConfig
-from ..rollout import ExtraLoss, Rollout
+from ..rollout import ExtraLoss, Rollout, Shortcut
 from .coach import Coach
 from .curriculum import Curriculum
 from .defaults import chooses
@@ -54,7 +57,17 @@ class Options:
             from .colony import colonies  # it loads the colony's engine, which other games do without
 
             return colonies(game, count, self._config.reservoir, self._config.harvest_reward)
+        if isinstance(self._task, GymTask):
+            return spread(self._task.maker, count, int(self._task.lead), self._config.processes)
         return self._task.envs(range(count), threads)
+
+    def shortcut(self, optimiser: Optimiser) -> Shortcut | None:
+        """Return a faster way to do the network's sums, if there is one."""
+        if not isinstance(self._task, GymTask):
+            return None
+        from .fused import fused_for  # it loads an env's network, which other games do without
+
+        return fused_for(self._config, self._network, optimiser)
 
     def losses(self, done: int) -> list[ExtraLoss]:
         """Return the extra losses of the update that follows `done` others."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...store.progress import in_short
-from ..diagnostics import Diagnostic, Facts, counted, joined, listed
+from ..diagnostics import Diagnostic, Facts, counted, listed
 from ..protocol import Arrays
 from .games import Episode
 
@@ -27,34 +27,41 @@ DIAGNOSTICS = {
 }
 
 
-def _own_numbers(info: Mapping[str, Any]) -> dict[str, float]:
+def own_numbers(info: Mapping[str, Any]) -> dict[str, float]:
     """Take the plain numbers and flags in `info`, with those in any `info["diagnostics"]` first."""
     named = info.get("diagnostics")
     found: dict[str, float] = {}
     for key, value in itertools.chain(named.items() if isinstance(named, Mapping) else (), info.items()):
         if isinstance(value, Real | np.bool_) and len(found) < _MOST_OWN:
             with contextlib.suppress(OverflowError):
-                found.setdefault(OWN + str(key)[:_LONGEST_NAME], float(value))
+                found.setdefault(str(key)[:_LONGEST_NAME], float(value))
     return found
 
 
-def _diagnosed(episode: Episode) -> Arrays:
-    actions = np.array(episode.actions).reshape(len(episode.actions) or 1, -1)
-    repeats = (actions[1:] == actions[:-1]).all(1)
+def _repeated_share(actions: list[Any]) -> float:
+    if len(actions) < 2:
+        return math.nan
+    array = np.array(actions).reshape(len(actions), -1)
+    return np.count_nonzero((array[1:] == array[:-1]).all(1)) / (len(actions) - 1)
+
+
+def _diagnosed(episode: Episode) -> dict[str, float]:
     found = {
         "steps": len(episode.actions),
         "terminated": bool(episode.terminated),
         "last_reward": episode.reward,
         "lowest_reward": episode.lowest_reward if episode.actions else math.nan,
-        "repeated_actions": repeats.mean() if len(repeats) else math.nan,
+        "repeated_actions": _repeated_share(episode.actions),
         "where_lowest_reward": episode.lowest_step,
     }
-    return {name: np.array([value], float) for name, value in (found | _own_numbers(episode.info)).items()}
+    return found | {OWN + name: value for name, value in own_numbers(episode.info).items()}
 
 
 def diagnose(episodes: list[Episode]) -> Arrays:
     """Return the `DIAGNOSTICS` of some episodes, and the numbers in their last `info`."""
-    return joined([_diagnosed(episode) for episode in episodes])
+    found = [_diagnosed(episode) for episode in episodes]
+    names = dict.fromkeys(name for each in found for name in each)
+    return {name: np.array([each.get(name, math.nan) for each in found], float) for name in names}
 
 
 def explain(ending: str, facts: Facts) -> list[str]:

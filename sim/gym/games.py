@@ -47,17 +47,17 @@ class Games:
 
     def __init__(self, maker: Maker, count: int, envs: list[Env] | None = None) -> None:
         self.maker, self.layout = maker, maker.layout
-        self.envs = envs or [maker.take() for _ in range(count)]
+        self.envs = [maker.take() for _ in range(count)] if envs is None else envs
         self.episodes = [Episode(0) for _ in range(count)]
         self.now = np.zeros(count, self.layout.columns())
         """Each env's present observation and mask."""
         self._columns = [(leaf, self.now[leaf.name]) for leaf in self.layout.observations]
         self._action_bounds = self.layout.action.bounds()
-        if not envs:
+        if envs is None:
             weakref.finalize(self, _give_back, maker, self.envs)
 
     def __len__(self) -> int:
-        return len(self.envs)
+        return len(self.episodes)
 
     def observe(self, rows: np.ndarray) -> Any:
         """Return the observations at `rows`, batched as by one of Gymnasium's vector envs."""

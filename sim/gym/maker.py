@@ -22,10 +22,14 @@ Env = gymnasium.Env[Any, Any]
 class Maker:
     """Makes one kind of env, and keeps those that are idle, since some take long to make."""
 
-    def __init__(self, settings: EnvSettings, source: Callable[..., Any] | str | None) -> None:
+    def __init__(
+        self, settings: EnvSettings, source: Callable[..., Any] | str | None, *, quiet: bool = False
+    ) -> None:
         self.settings, self.who, self._source = settings, f"the env {settings.env}", source
         self.idle: list[Env] = []
-        self._said: set[str] = set()
+        self.said: list[str] = []
+        """What it has told the user, or if it is `quiet`, what it would have."""
+        self._quiet = quiet
         with calling(self.who):
             env = self.make()
             _, info = env.reset(seed=0)
@@ -73,9 +77,10 @@ class Maker:
 
     def say_once(self, message: str) -> None:
         """Tell the user something about the env, the first time that it matters."""
-        if message not in self._said and ranks.writes():
-            print(f"{self.settings.env}: {message}", file=sys.stderr)
-        self._said.add(message)
+        if message not in self.said:
+            self.said.append(message)
+            if not self._quiet and ranks.writes():
+                print(f"{self.settings.env}: {message}", file=sys.stderr)
 
 
 def _registered(name: str, kwargs: dict[str, Any]) -> Env:

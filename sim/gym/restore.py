@@ -16,7 +16,7 @@ from .games import Episode, Games
 from .maker import Maker
 
 Method = Literal["replay", "copy", "none"]
-_STEPS_BEFORE, _STEPS_AFTER = 12, 8
+_STEPS_BEFORE, _STEPS_AFTER, _STEPS_IN_A_SAMPLE = 12, 8, 100
 STARTING_FRESH = "its states can be restored by neither replaying nor copying it, so episodes start fresh"
 
 
@@ -100,6 +100,16 @@ def _play_on(games: Games, row: int, steps: int) -> list[Any]:
         found.append((games.now[row].tobytes(), episode.reward))
         if episode.terminated or episode.truncated:
             break
+    return found
+
+
+def sample_of(maker: Maker) -> list[Any]:
+    """Return what random play meets in a few episodes' first steps, by which two copies of an env compare."""
+    games, found = Games(maker, 1), []
+    with games.calling():
+        for seed in range(3):
+            games.reset(0, seed)
+            found += [games.now[0].tobytes(), *_play_on(games, 0, _STEPS_IN_A_SAMPLE)]
     return found
 
 

@@ -28,7 +28,7 @@ def equal_settings(env: str, threads: int, scale: float) -> TrainConfig:
         "exploration": 0,
         "learning_rate": 3e-4,
     }
-    given = {"game": {"env": env}, "threads": threads, "device": "cpu", **plain}
+    given = {"game": {"env": env}, "threads": threads, "processes": threads, "device": "cpu", **plain}
     config = settled(TrainConfig.parse(given, "the bench"), from_scratch=True)
     lanes = max(2, round(config.lanes * min(1, scale)))
     return config.model_copy(update={"lanes": lanes, "batch_size": config.batch_size * lanes // config.lanes})

@@ -66,7 +66,7 @@ def run(
 ) -> None:
     """Collect, clone, train, evaluate, record and report. A rerun skips what is done."""
     from ..changes import with_changes
-    from ..run_config import check_whole_run, run_config
+    from ..run_config import check_whole_run, on_every_core, run_config
 
     game = {"rules": rules, "city": city, "env": env, "map": place, "start": start, "ticks": ticks}
     flags = {
@@ -81,15 +81,19 @@ def run(
     }
     own = {"compile": compile, "loss": loss} | drift_flags(content, training, runtime)
     settings = run_config(preset, config, with_changes(flags | {"train": own}, changes), collecting=True)
+    settings = settings.model_copy(update={"train": on_every_core(settings.train)})
     check_whole_run(settings)
     check_folder(out)
+    from ...sim.compiled.jit import collecting_seldom
     from ..rehearsal import Helpers
 
-    scenes = ["step"] if settings.collect.pixels else ["step", "network", "learning", "teachers"]
+    scenes = ["step"] if settings.collect.pixels else ["step", "network", "learning", "give_way", "teachers"]
     with Helpers(scenes + ["film"] * video, settings.collect.threads) as helpers:
         helpers.expect(settings.collect.game)
-        from .. import pipeline, table  # torch loads while the helpers work
+        with collecting_seldom():
+            from .. import pipeline, table  # torch loads while the helpers work
 
+        helpers.share_the_start(settings.collect.game)
         result = pipeline.run(settings, out, video=video)
     if not as_json:
         table.print_players(result, settings.eval.game)

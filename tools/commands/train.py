@@ -125,7 +125,7 @@ def train(
 ) -> None:
     """Improve a policy with PPO on the live simulator."""
     from ..changes import with_changes
-    from ..run_config import run_config
+    from ..run_config import on_every_core, run_config
 
     name_own_code(network=network)
     game = {"rules": rules, "city": city, "env": env, "map": place, "start": start, "ticks": ticks}
@@ -157,5 +157,5 @@ def train(
 
         first = load_checkpoint(checkpoint_path(init, settings.game.rules))
         settings.check_sees_as(task_settings_of(first.manifest), "--init")
-    result = trainer.train(settings, out, init=init or None, corpus=corpus, resume=resume)
+    result = trainer.train(on_every_core(settings), out, init=init or None, corpus=corpus, resume=resume)
     show(dataclasses.asdict(result), as_json)

@@ -1,0 +1,1 @@
+"""The default network's sums without torch, whose own time for each operation outweighs sums this small."""
