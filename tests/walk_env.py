@@ -1,12 +1,22 @@
 """An env that a worker can import at once, as it needs no torch."""
 
+import multiprocessing
 import os
+import signal
+import subprocess
+import sys
+import time
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 
 PRIZE = 1
+
+
+def _wait(ready):
+    ready.set()
+    time.sleep(600)
 
 
 class Walk(gymnasium.Env):
@@ -16,6 +26,8 @@ class Walk(gymnasium.Env):
 
     def __init__(self, fault=None):
         self.fault = fault
+        if fault == "input" and sys.argv[0].endswith("shares.py"):
+            assert sys.stdin.readline() == ""
 
     def reset(self, seed=None, options=None):
         super().reset(seed=seed)
@@ -29,6 +41,17 @@ class Walk(gymnasium.Env):
             os._exit(3)
         if self.faulty and self.fault == "noise":
             os.write(1, b"from C\n")
+        if self.faulty and self.fault == "children":
+            program = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+            fork = multiprocessing.get_context("fork").Process(
+                target=_wait, args=[ready := multiprocessing.Event()]
+            )
+            fork.start()
+            ready.wait()
+            for child in (program, fork):
+                child.terminate()
+            fork.join()
+            assert program.wait() == fork.exitcode == -signal.SIGTERM
         self.place = self.place + action + self.np_random.normal(size=2).astype(np.float32)
         info = {"far": float(self.place[0]), "events": self.place[1] > 1, "unpicklable": lambda: 0}
         return self.place, PRIZE * float(self.place[0]), bool(abs(self.place).max() > 3), False, info

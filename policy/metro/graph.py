@@ -125,7 +125,7 @@ class Actor(nn.Module):
     def forward(self, graph: AnyGraph) -> Tensor:
         """Return unmasked (B, columns) logits, for the action list cropped to the graph's `room`."""
         if isinstance(graph, PackedGraph):
-            return self._program(graph.packed, action_count(*graph.room))
+            return self._program(self, graph.packed, action_count(*graph.room))
         context, stations, lines = self.trunk(graph)
         lines = self.line(torch.cat([lines, context.expand_as(lines)], -1)).relu()
         pairs = (
@@ -174,7 +174,7 @@ class Critic(nn.Module):
     def forward(self, graph: AnyGraph) -> Tensor:
         """Return (B, bins) logits for a histogram head, or (B, 1) outputs for a scalar one."""
         if isinstance(graph, PackedGraph):
-            return self._program(graph.packed, self.head.out_features)
+            return self._program(self, graph.packed, self.head.out_features)
         hidden = self.hidden(torch.cat([self.trunk(graph).context, graph.game], -1)[:, 0]).relu()
         logits: Tensor = self.head(hidden)
         return logits

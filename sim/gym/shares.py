@@ -69,12 +69,19 @@ class Share:
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
-    """The worker ends when its input does, however that comes about."""
+    """Ask a worker to end. If it is stuck, kill it together with whatever its envs have started."""
+    assert process.stdin is not None
+    assert process.stdout is not None
+    process.stdout.close()
+    with contextlib.suppress(OSError), process.stdin:
+        _write(process.stdin, ())
     try:
-        process.communicate(timeout=_SECONDS_TO_END)
-    except (subprocess.TimeoutExpired, OSError):
+        process.wait(_SECONDS_TO_END)
+    except subprocess.TimeoutExpired:
+        if sys.platform != "win32":
+            os.killpg(process.pid, signal.SIGKILL)
         process.kill()
-        process.communicate()
+        process.wait()
 
 
 class Worker:
@@ -138,8 +145,8 @@ def _serve(calls: IO[bytes], answers: IO[bytes]) -> None:
         _write(answers, None)
         return
     _write(answers, sample)
-    while True:
-        share.send(*pickle.load(calls))
+    while call := pickle.load(calls):
+        share.send(*call)
         try:
             answer: object = tuple(share.receive())
         except (HeadwayError, MemoryError) as error:
@@ -147,10 +154,25 @@ def _serve(calls: IO[bytes], answers: IO[bytes]) -> None:
         _write(answers, answer)
 
 
+def _main() -> None:
+    """An env, and any process that it starts, must not get the pipes or the signal handlers."""
+    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    # A scheduler may signal every process of a job. Unlike SIG_IGN, a handler does not outlast an exec.
+    usual = {number: signal.signal(number, lambda *_: None) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def leave_them_behind() -> None:
+        calls.close()
+        answers.close()
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=leave_them_behind)
+    with contextlib.suppress(EOFError, BrokenPipeError), answers:
+        _serve(calls, answers)
+
+
 if __name__ == "__main__":
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    own_output = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever an env prints, even from C, stays out of the answers
-    with contextlib.suppress(EOFError, BrokenPipeError), own_output:
-        _serve(sys.stdin.buffer, own_output)
+    _main()

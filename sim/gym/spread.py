@@ -1,12 +1,10 @@
 """PPO's envs, spread over several processes, since one Python steps only one env at a time."""
 
 import contextlib
-import pickle
 from typing import Any
 
 import numpy as np
 
-from ...store.errors import HeadwayError
 from ...store.imports import USERS_CODE
 from ..protocol import Seeds, Step
 from .envs import EVENTS, GymEnvs
@@ -83,7 +81,7 @@ def spread(maker: Maker, count: int, lead: int, processes: int) -> GymEnvs:
     shares, workers = min(processes, count // _ENVS_WORTH_A_PROCESS), list[Worker]()
     if shares > 1 and method_of(maker) == "replay":
         sample = sample_of(maker)
-        with contextlib.suppress(HeadwayError, OSError, TypeError, pickle.PicklingError):
+        with contextlib.suppress(Exception):  # pickling a user's code can raise anything
             workers.extend(Worker(maker, -(-count // shares), lead) for _ in range(shares - 1))
             if all(worker.receive() == sample for worker in workers):
                 return SpreadEnvs(maker, count, lead, workers)

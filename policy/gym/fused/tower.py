@@ -13,13 +13,19 @@ from ..bodies import Body
 from ..network import EnvNetwork
 from .kernels import BLOCK, LAYER, Pass, adam, backward, forward, norm_of
 
+_MOST_WEIGHTS = 250_000
+"""In one layer. Past that, torch multiplies faster."""
+
 
 def can_fuse(network: EnvNetwork) -> bool:
-    """Return whether a network is a plain MLP on a CPU, with one array or one choice for its observation."""
+    """Return whether a network is a small float32 MLP on a CPU, with a single array as its input."""
     leaves, config = network.layout.observations, network.config
     plain = len(leaves) == 1 and leaves[0].kind != "image" and not config.module and not config.lstm
-    learns = all(each.requires_grad for each in network.parameters())
-    return plain and learns and network.device.type == "cpu"
+    usual = all(each.requires_grad and each.dtype == torch.float32 for each in network.parameters())
+    small = all(
+        each.weight.numel() <= _MOST_WEIGHTS for each in network.modules() if isinstance(each, nn.Linear)
+    )
+    return plain and usual and small and network.device.type == "cpu"
 
 
 def _padded(size: int) -> int:
@@ -93,7 +99,7 @@ class Tower:
         """
         rows, layers = len(inputs), self._layers
         numbers, choices = np.empty((rows, 0), np.float32), np.empty((rows, 0), np.int64)
-        numbers, choices = (inputs, choices) if inputs.dtype == np.float32 else (numbers, inputs)
+        numbers, choices = (numbers, inputs) if inputs.dtype.kind == "i" else (inputs, choices)
         shape = 2, len(layers) - 1, rows, self._scratch.shape[-1]
         batch = Pass(layers, numbers, choices, *aligned(math.prod(shape)).reshape(shape))
         outputs = np.empty((rows, _padded(self.outputs)), np.float32)

@@ -97,10 +97,11 @@ class Program:
         laid_out = weights.take(arrays[places], out=aligned(len(arrays[places])), mode="clip")
         return Work(arrays["slabs"], arrays["steps"], np.zeros(len(arrays["slabs"]), int), memory, laid_out)
 
-    def __call__(self, packed: Packed, columns: int) -> Tensor:
-        """Run the steps with the module's weights, and return (B, columns), zero where no row is emitted."""
-        keep = torch.is_grad_enabled() and any(each.requires_grad for each in self._numbers)
-        result: Tensor = _Run.apply(self, packed, columns, keep, *self._numbers)  # type: ignore[no-untyped-call]
+    def __call__(self, module: nn.Module, packed: Packed, columns: int) -> Tensor:
+        """Run the steps with `module`'s weights, and return (B, columns), zero where no row is emitted."""
+        parameters = list(module.parameters())
+        keep = torch.is_grad_enabled() and any(each.requires_grad for each in parameters)
+        result: Tensor = _Run.apply(self, packed, columns, keep, *parameters)  # type: ignore[no-untyped-call]
         return result
 
 

@@ -5,6 +5,7 @@ import pytest
 import torch
 from gym_scenes import cue, small_ppo
 
+from headway.policy.gym.fused.tower import can_fuse
 from headway.policy.weights import weights_of
 from headway.ppo.inheritance import settled
 from headway.ppo.learner import Learner
@@ -64,6 +65,7 @@ def test_its_weights_do_not_depend_on_the_threads():
         ({"sight": "grid"}, {}),
         ({"sight": "nested"}, {}),
         ({}, {"network": {"lstm": 8}}),
+        ({}, {"network": {"mlp": {"width": 512}}}),
         ({}, {"optimiser": "muon"}),
         ({}, {"self_imitation": 0.1}),
         ({}, {"pull": 0.1}),
@@ -73,6 +75,10 @@ def test_it_leaves_to_torch_what_it_does_not_cover(kwargs, changes):
     learner = learner_of(kwargs, **changes)
     learner.advance()
     assert learner.rollout.shortcut is None
+
+
+def test_it_leaves_weights_of_another_type_to_torch():
+    assert not can_fuse(learner_of({}).network.double())
 
 
 def test_a_gradient_that_is_not_finite_is_an_error_and_moves_no_weight():

@@ -1,5 +1,8 @@
 """Envs in other processes, against the same envs in this one."""
 
+import ctypes
+import sys
+
 import numpy as np
 import pytest
 import walk_env
@@ -75,6 +78,21 @@ def test_a_fault_in_a_worker_is_an_error_for_the_user(fault, message):
     envs.reset(ROWS[:2], [0, 1000])
     with pytest.raises(HeadwayError, match=message):
         envs.step(ROWS[:2], np.zeros((2, 2), np.float32))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+@pytest.mark.parametrize("fault", ["input", "children"])
+def test_an_env_in_a_worker_may_read_its_input_and_end_processes_of_its_own(fault):
+    envs = envs_on(2, env=Walk, kwargs={"fault": fault})
+    assert envs.workers
+    envs.reset(ROWS[:2], [0, 1000])
+    assert len(envs.step(ROWS[:2], np.zeros((2, 2), np.float32)).rewards) == 2
+
+
+def test_an_env_that_cannot_be_pickled_stays_in_this_process(capsys):
+    pointer = ctypes.pointer(ctypes.c_int())
+    assert not isinstance(envs_on(2, env=lambda: Walk(pointer)), SpreadEnvs)
+    assert ALONE in capsys.readouterr().err
 
 
 def test_what_a_worker_prints_goes_to_stderr(capfd):
