@@ -1,6 +1,6 @@
 """Many games as one Gymnasium vector env, with no Python for each game."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy as shallow_copy
 from copy import deepcopy
 from typing import Any
@@ -10,8 +10,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from ..metro.actions.moves import step_games
 from ..metro.actions.space import ACTIONS
-from ..metro.games import Games
+from ..metro.games import Games, one_each
 from ..metro.observe.observation import Observation, Observer, observe, room_for_surveys
 from ..threads import available_cores
 from .single import MetroEnv
@@ -135,10 +136,12 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
             for row in rows.tolist():
                 self._frames.setdefault(row, []).append(self._viewer.picture(self.games.states[row]))
 
-    def _observe(self) -> Observation:
+    def _observe(self, prepare: Callable[[slice], None] | None = None) -> None:
         if self.copy:  # filling new arrays is faster than filling old ones and copying those
             self._observer = Observer(self.num_envs, timetable=self._timetable)
-        self._observer.fill(self.games.states, self._rows, self.games.threads, self._surveys)
+        self._observer.fill(self.games.states, self._rows, self.games.threads, self._surveys, prepare)
+
+    def _observation(self) -> Observation:
         arrays = as_space_types(self._observer.arrays)
         return arrays | {"action_mask": arrays["action_mask"].copy()} if self.copy else arrays
 
@@ -163,8 +166,23 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         self._restart(rows, seeds)
         self._is_reset = True
         self._show(rows)
-        observation = self._observe()
+        self._observe()
+        observation = self._observation()
         return observation, self._info(observation["action_mask"], chosen)
+
+    def _play(self, actions: np.ndarray) -> np.ndarray:
+        """Restart the games that had ended, step the rest, observe all, and return the rewards."""
+        rewards, playing = np.zeros(self.num_envs), ~self._done
+        if self._done.any():
+            self._restart(self._rows[self._done])
+
+        def step_part(part: slice) -> None:
+            rows = self._rows[part][playing[part]]
+            step_games(self.games.states, rows, actions[rows], delivered := np.empty(len(rows), np.int64))
+            rewards[rows] = delivered
+
+        self._observe(step_part)
+        return rewards
 
     def step(self, actions: np.ndarray) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
         """Play one macro action in each game, and restart those that end as `autoreset_mode` says."""
@@ -172,10 +190,7 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         mode, games = self.autoreset_mode, self.games
         if mode == AutoresetMode.DISABLED and self._done.any():
             raise gymnasium.error.ResetNeeded("a game has ended: call reset(options={'reset_mask': done})")
-        rewards = games.step(actions).astype(np.float64)
-        if self._done.any():
-            rewards[self._done] = 0
-            self._restart(self._rows[self._done])
+        rewards = self._play(one_each(actions, self._rows))
         terminated = games.lost
         truncated = games.finished & ~terminated
         if self._max_steps is not None:
@@ -185,13 +200,15 @@ class MetroVectorEnv(VectorEnv[Observation, np.ndarray, np.ndarray]):
         final: Info = {}
         if mode == AutoresetMode.SAME_STEP and self._done.any():
             final = self._final(self._done.copy())
-            self._restart(self._rows[self._done])
+            self._restart(ended := self._rows[self._done])
+            for name, array in observe(games.states, ended, timetable=self._timetable).items():
+                self._observer.arrays[name][ended] = array
         self._show(self._rows)
-        observation = self._observe()
+        observation = self._observation()
         return observation, rewards, terminated, truncated, self._info(observation["action_mask"]) | final
 
     def _final(self, done: np.ndarray) -> Info:
-        last = as_space_types(observe(self.games.states, self._rows[done], timetable=self._timetable))
+        last = as_space_types({name: array[done] for name, array in self._observer.arrays.items()})
         observations = np.full(self.num_envs, None, object)
         observations[done] = [{name: array[i] for name, array in last.items()} for i in range(done.sum())]
         masks = np.zeros((self.num_envs, ACTIONS), np.int8)

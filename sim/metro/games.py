@@ -19,6 +19,16 @@ from .snapshots import blank_states, raw, take
 Indices = Sequence[int] | np.ndarray
 
 
+def one_each(values: Indices, rows: np.ndarray) -> np.ndarray:
+    """Return a whole number for each of `rows`, as kernels take them."""
+    if len(rows) and (kind := np.asarray(values).dtype).kind not in "iu":
+        raise ValueError(f"expected whole numbers, got values of type {kind}")
+    array = np.require(values, np.int64, ["C", "W"])
+    if array.shape != rows.shape:
+        raise ValueError(f"expected one value for each of {len(rows)} games, got shape {array.shape}")
+    return array
+
+
 class Games:
     """A batch of games under one `GameSettings`, each at a pause and ready for a decision.
 
@@ -58,15 +68,6 @@ class Games:
             raise ValueError(f"expected the indices of games, got values of type {kind}")
         return self._all[np.asarray(rows, np.intp)]
 
-    @staticmethod
-    def _one_each(values: Indices, rows: np.ndarray) -> np.ndarray:
-        if len(rows) and (kind := np.asarray(values).dtype).kind not in "iu":
-            raise ValueError(f"expected whole numbers, got values of type {kind}")
-        array = np.require(values, np.int64, ["C", "W"])
-        if array.shape != rows.shape:
-            raise ValueError(f"expected one value for each of {len(rows)} games, got shape {array.shape}")
-        return array
-
     def _forget(self, rows: np.ndarray) -> None:
         for row in rows.tolist() if self.notes else ():
             self.notes.pop(row, None)
@@ -74,7 +75,7 @@ class Games:
     def restart(self, seeds: Indices, rows: Indices | None = None) -> None:
         """Start a new game in each of `rows`, from one seed each."""
         rows = self.checked(rows)
-        seeds = self._one_each(seeds, rows)
+        seeds = one_each(seeds, rows)
         self._forget(rows)
         raw(self.states)[rows] = raw(self._blank)
         if not begin_games(self.states, rows, seeds):
@@ -83,7 +84,7 @@ class Games:
     def step(self, actions: Indices, rows: Indices | None = None) -> np.ndarray:
         """Play one action's index in each game, and return the deliveries that followed."""
         chosen = self.checked(rows)
-        indices, rewards = self._one_each(actions, chosen), np.empty(len(chosen), np.int64)
+        indices, rewards = one_each(actions, chosen), np.empty(len(chosen), np.int64)
         run_all(
             lambda part: step_games(self.states, chosen[part], indices[part], rewards[part]),
             slices(len(chosen), self.threads),
@@ -102,7 +103,7 @@ class Games:
     def restore(self, snapshots: np.ndarray, seeds: Indices, rows: Indices | None = None) -> None:
         """Carry on from snapshots, each with a new future drawn from its seed."""
         rows = self.checked(rows)
-        seeds = self._one_each(seeds, rows)
+        seeds = one_each(seeds, rows)
         self._forget(rows)
         raw(self.states)[rows] = raw(snapshots)
         redraw_futures(self.states, rows, seeds)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from ...compiled.claims import claim
 from ...compiled.jit import entry, kernel
 from ...compiled.lanes import load, total
 from ...compiled.records import Array, local
@@ -226,17 +227,21 @@ def _describe_ahead(
 
 @entry
 def describe_games(
-    games: Array[Game], rows: Array[int], kept: Array[Surveys], out: Any, padded: Any, ahead: Any, flat: Any
+    games: Array[Game], rows: Array[int], counter: Any, kept: Array[Surveys], buffers: Any
 ) -> None:
-    """Write the observation of each of `rows`. `observation.py` makes the buffers.
+    """Write the observation of each of `rows` whose place it can `claim` from the counter.
 
-    `kept` has the surveys of each row, or else one set for all.
+    `observation.py` makes the buffers. `kept` has the surveys of each row, or else one set for all.
     """
     flow: Flow = local(FLOW)
     notes: Notes = local(NOTES)
+    out, padded, ahead, flat = buffers
     game, stations, lines, links, pairs, link_ends, station_present, line_present, mask = out
     _, line_room, station_room = pairs.shape
-    for i in range(len(rows)):
+    for _turn in range(len(rows)):  # Numba cannot type a `while` that claims in its test
+        i = claim(counter)
+        if i >= len(rows):
+            break
         g, surveys = games[rows[i]], kept[i % len(kept)]
         for numbers in padded:
             _clear(numbers[i])

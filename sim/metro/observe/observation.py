@@ -14,13 +14,14 @@
 | action_mask     | B, actions    | the legal actions, as `actions.space.cropped_actions` lists |
 """
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ...threads import share_out
+from ...threads import run_all, slices
 from ..actions.space import action_count
 from ..engine.names import MAX_LINES, MAX_STATIONS
 from .describe import describe_games
@@ -83,20 +84,31 @@ class Observer:
             self.arrays[name][...] = array
 
     def fill(
-        self, states: np.ndarray, rows: np.ndarray, threads: int = 1, kept: np.ndarray | None = None
+        self,
+        states: np.ndarray,
+        rows: np.ndarray,
+        threads: int = 1,
+        kept: np.ndarray | None = None,
+        prepare: Callable[[slice], None] | None = None,
     ) -> Observation:
         """Observe `states[rows]`, which must fit the buffers.
 
         A caller that observes the same games step after step saves work by passing `room_for_surveys`.
+        Each thread calls `prepare` on its own part of `rows` and observes that part, while those games are
+        in its cache. Then it helps with any other part that has been prepared.
         """
+        ready: list[tuple[np.ndarray, int]] = []
 
         def fill_part(part: slice) -> None:
-            buffers = self._buffers
-            if part != slice(0, len(rows)):
-                buffers = tuple(tuple(each[part] for each in group) for group in buffers)
-            describe_games(states, rows[part], room_for_surveys(1) if kept is None else kept[part], *buffers)
+            if prepare:
+                prepare(part)
+            ready.append(own := (np.array([part.start], np.int64), part.stop))
+            surveys = room_for_surveys(1) if kept is None else kept
+            for counter, stop in itertools.chain([own], ready):
+                if counter[0] < stop:
+                    describe_games(states, rows[:stop], counter, surveys, self._buffers)
 
-        share_out(fill_part, len(rows), threads, ROWS_WORTH_A_THREAD)
+        run_all(fill_part, slices(len(rows), min(threads, len(rows) // ROWS_WORTH_A_THREAD)), threads)
         return self.arrays
 
 

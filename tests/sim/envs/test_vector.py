@@ -50,6 +50,31 @@ def test_it_equals_sync_vector_env_and_successive_games_differ(mode, limit):
     assert len(maps) >= ended >= 6
 
 
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_threads_that_share_the_games_give_what_one_does(mode):
+    one, many = (
+        gymnasium.make_vec(ENV, 35, autoreset_mode=mode, threads=threads, max_seconds=45)
+        for threads in (1, 4)
+    )
+    assert_same(many.reset(seed=5), one.reset(seed=5))
+    rng, ended = np.random.default_rng(0), 0
+    for _ in range(60):
+        actions = np.where(rng.random(35) < 0.3, WAIT, any_legal(one.action_masks(), rng))
+        assert_same(many.step(actions), result := one.step(actions))
+        ended += result[3].sum()
+    assert ended > 35
+
+
+@pytest.mark.parametrize("actions", [[WAIT], [0.5, 0.5]], ids=str)
+def test_bad_actions_are_refused_before_an_ended_game_is_restarted(actions):
+    envs = gymnasium.make_vec(ENV, 2, max_seconds=1)
+    envs.reset(seed=0)
+    envs.step(np.array([WAIT, WAIT]))
+    with pytest.raises(ValueError, match="expected"):
+        envs.step(np.array(actions))
+    assert envs.games.finished.all()
+
+
 def test_stepping_a_finished_game_with_autoreset_disabled_is_an_error():
     envs = gymnasium.make_vec(ENV, 1, autoreset_mode=AutoresetMode.DISABLED, max_seconds=1)
     envs.reset(seed=0)
@@ -75,9 +100,10 @@ def test_buffers_are_reused_only_on_request(copy):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_forked_envs_work_after_threaded_stepping():
     waits = np.array([WAIT, WAIT])
-    threaded = gymnasium.make_vec(ENV, 2, threads=2)
-    threaded.reset(seed=0)
-    expected = threaded.step(waits)
+    gymnasium.make_vec(ENV, 32, threads=2).reset(seed=0)  # enough games to start the pool
+    native = gymnasium.make_vec(ENV, 2)
+    native.reset(seed=0)
+    expected = native.step(waits)
     forked = gymnasium.make_vec(ENV, 2, "async", {"context": "fork"})
     try:
         forked.reset(seed=0)
