@@ -2,11 +2,14 @@
 
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..store.atomic import discard, publish, staging_folder
 from ..store.errors import HeadwayError
-from ..store.manifest import MANIFEST, Manifest, write_manifest
 from ..store.paths import user_path
+
+if TYPE_CHECKING:  # `--help` reads the names here, and should not wait for NumPy and pydantic
+    from ..store.manifest import Manifest
 
 BEST, BEST_PIXELS = "best", "best-pixels"
 BUILT_IN = "headway:"
@@ -36,6 +39,8 @@ def built_in_name(name: str) -> str:
 
 def checkpoint_path(name: str, rules: str) -> Path:
     """Return where a checkpoint's name leads. `best` is the rules' shipped policy, and `./best` a folder."""
+    from ..store.manifest import MANIFEST
+
     if not is_shipped(name):
         return user_path(name)
     if built_in_name(name) == BEST_PIXELS:
@@ -45,8 +50,10 @@ def checkpoint_path(name: str, rules: str) -> Path:
     return _FOLDER / rules
 
 
-def copy_for_playing(source: Path, manifest: Manifest, out: Path) -> None:
+def copy_for_playing(source: Path, manifest: "Manifest", out: Path) -> None:
     """Copy a checkpoint less its training state to the folder `out`, which is replaced if it exists."""
+    from ..store.manifest import write_manifest
+
     with staging_folder(out.parent) as staged:
         shutil.copyfile(source / "weights.safetensors", staged / "weights.safetensors")
         write_manifest(staged, manifest)

@@ -84,3 +84,12 @@ def test_the_cli_and_the_settings_load_neither_torch_nor_numba():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_help_loads_neither_numpy_nor_pydantic():
+    code = (
+        "import sys; from headway.tools import cli; "
+        "cli.main(['--help']); sys.exit(sorted({'numpy', 'pydantic'} & set(sys.modules)) or 0)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

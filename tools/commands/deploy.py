@@ -10,9 +10,7 @@ import typer
 
 from ...store.errors import HeadwayError
 from ...store.extras import require_extra
-from ...store.manifest import MANIFEST
 from ...store.paths import is_clutter, user_path
-from ...store.settings import unknown
 from .common import (
     City,
     Json,
@@ -35,6 +33,7 @@ def _export_checkpoint(path: Path, out: Path, overwrite: bool) -> dict[str, obje
     """Even with `overwrite`, only an earlier export is replaced, and never a run's own checkpoint."""
     from ...policy.checkpoint import check_checkpoint, find_checkpoint
     from ...policy.shipped import copy_for_playing
+    from ...store.manifest import MANIFEST
 
     if out.suffix.lower() == ".onnx":
         raise HeadwayError(f"a checkpoint is a folder; leave .onnx out of {out}, or leave out --format")
@@ -69,6 +68,7 @@ def export(
     """Write a policy as one ONNX file or as a small checkpoint. Either is itself a PLAYER."""
     from ...policy.shipped import checkpoint_path
     from ...sim.games import parse_game
+    from ...store.settings import unknown
 
     out, kind = user_path(out), kind.strip().lower()
     if kind not in _FORMATS:
