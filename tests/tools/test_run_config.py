@@ -77,19 +77,19 @@ def test_a_bad_file_is_refused_with_its_name_and_the_key(from_text, text, messag
         from_text(text)
 
 
-def test_the_cli_and_the_settings_load_neither_torch_nor_numba():
-    code = (
-        "import sys; from headway.tools import cli, run_config; run_config.run_config('quick', None, {}); "
-        "cli.main(['train', '--help']); sys.exit(sorted({'torch', 'numba'} & set(sys.modules)) or 0)"
-    )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-
-
-def test_help_loads_neither_numpy_nor_pydantic():
-    code = (
-        "import sys; from headway.tools import cli; "
-        "cli.main(['--help']); sys.exit(sorted({'numpy', 'pydantic'} & set(sys.modules)) or 0)"
-    )
+@pytest.mark.parametrize(
+    ("work", "unwanted"),
+    [
+        ("cli.main(['--help'])", {"numpy", "pydantic"}),
+        (
+            "from headway.tools.run_config import run_config; run_config('quick', None, {}); "
+            "cli.main(['train', '--help'])",
+            {"torch", "numba"},
+        ),
+    ],
+    ids=["help", "settings"],
+)
+def test_the_cli_loads_no_slow_library_before_it_needs_one(work, unwanted):
+    code = f"import sys; from headway.tools import cli; {work}; sys.exit({unwanted} & set(sys.modules) or 0)"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
